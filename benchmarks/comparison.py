@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
-from pages import DOCS, command_line, hardware, pooled, publish, table
+from pages import DOCS, command_line, hardware, publish, table
 from studies import combiners, networks_alone
 
 from gaitdyn import METHODS, evaluate, show_progress
@@ -33,7 +33,7 @@ def summary(report: Report) -> str:
             for method in METHODS:
                 cells = [[report.result(method, rig, probes) for rig in rigs] for probes in SETS]
                 probe_ms = 1000 * np.mean([each.probe_s for each in cells[0]])
-                rates = [pooled(each.rank() for each in cell) for cell in cells]
+                rates = [Rate.pooled(each.rank() for each in cell) for cell in cells]
                 yield [f"`{method}`", label, *rates, f"{probe_ms:.1f}"]
 
     return table(["Method", "Cameras", "Normal", "Bag", "Coat", "ms per probe"], rows())

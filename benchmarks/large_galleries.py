@@ -20,7 +20,7 @@ from invented import synthetic_walk
 from pages import command_line, publish, table
 
 from gaitdyn import GaitWarning, Gallery
-from gaitdyn.gallery import blobs
+from gaitdyn.arrays import pack_arrays, unpack_arrays
 from gaitdyn.jobs import run_jobs
 
 FITTED, LARGEST = (1_000, 10_000), 100_000
@@ -74,10 +74,10 @@ def copy_people(path: Path, count: int) -> None:
                 "parts SELECT id + :by, template, networks FROM parts WHERE id <= :last",
             ):
                 sql.execute(f"INSERT INTO {statement}", shift)
-        basis = blobs.unpack_arrays(sql.execute("SELECT arrays FROM bases").fetchone()[0])
+        basis = unpack_arrays(sql.execute("SELECT arrays FROM bases").fetchone()[0])
         sql.execute(
             "UPDATE bases SET arrays = ?",
-            (blobs.pack_arrays(basis | {"size": np.array([count, count])}),),
+            (pack_arrays(basis | {"size": np.array([count, count])}),),
         )
 
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gaitdyn.dynamics import available_kernels
-from gaitdyn.evaluation import Rate
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -24,12 +23,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Markdown."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def pooled(rates: Iterable[Rate]) -> Rate:
-    """All the hits out of all the totals."""
-    hits, totals = zip(*((rate.hits, rate.total) for rate in rates), strict=True)
-    return Rate(sum(hits), sum(totals))
 
 
 def hardware() -> str:

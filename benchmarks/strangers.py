@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pages import command_line, pooled, publish, table
+from pages import command_line, publish, table
 
 from gaitdyn import evaluate, show_progress
-from gaitdyn.evaluation import Corpus, Protocol, Result, read_corpus
+from gaitdyn.evaluation import Corpus, Protocol, Rate, Result, read_corpus
 from gaitdyn.jobs import run_jobs
 
 
@@ -38,7 +38,7 @@ def rows_of(
                 f"{name} {cameras}".strip(),
                 probes,
                 size,
-                *(pooled(map(count, own)) for count in counts),
+                *(Rate.pooled(map(count, own)) for count in counts),
             ]
 
 

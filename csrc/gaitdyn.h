@@ -43,6 +43,13 @@ typedef struct {
     float sharpness;
 } gd_byte_bank;
 
+/* A matrix (rows, depth) whose element (i, j) is values[starts[i] + offsets[j]]. */
+typedef struct {
+    size_t rows, depth;
+    const float *values;
+    const int64_t *starts, *offsets;
+} gd_patches;
+
 /* The sampled adaptive law. */
 typedef struct {
     float pole, gain, leak;
@@ -74,6 +81,9 @@ typedef struct {
      * the bands of how far its product with the probe's lies above `floor`. */
     void (*sketch_scores)(const int8_t *sketches, size_t count, const int8_t *probe, int32_t floor,
                           int32_t *scores);
+
+    /* out (rows, columns) = left times right (depth, columns); columns is a multiple of GD_PAD. */
+    void (*patch_product)(const gd_patches *left, const float *right, size_t columns, float *out);
 } gd_kernels;
 
 /* The index-th kernel set that this CPU can run, fastest first; NULL past the last. */

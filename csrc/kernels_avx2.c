@@ -36,7 +36,8 @@ TARGET GD_INLINE vec v_times_power_of_two(vec x, vec n)
 #include "bank.h"
 #include "bytes.h"
 #include "learn.h"
+#include "patches.h"
 
 const gd_kernels gd_kernels_avx2 = {"avx2", bank_errors, learn, byte_bank_errors,
-                                    sketch_scores};
+                                    sketch_scores, patch_product};
 #endif

@@ -8,7 +8,8 @@
 #include "bank.h"
 #include "bytes.h"
 #include "learn.h"
+#include "patches.h"
 
 const gd_kernels gd_kernels_avx512 = {"avx512", bank_errors, learn, byte_bank_errors,
-                                      sketch_scores};
+                                      sketch_scores, patch_product};
 #endif

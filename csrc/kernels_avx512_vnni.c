@@ -9,6 +9,7 @@
 #include "activations.h"
 #include "bank.h"
 #include "learn.h"
+#include "patches.h"
 
 /* States are stored plus this, to be unsigned. */
 #define OFFSET 128
@@ -176,5 +177,5 @@ TARGET static void sketch_scores(const int8_t *sketches, size_t count, const int
 }
 
 const gd_kernels gd_kernels_avx512_vnni = {"avx512-vnni", bank_errors, learn, byte_bank_errors,
-                                           sketch_scores};
+                                           sketch_scores, patch_product};
 #endif

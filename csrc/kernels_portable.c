@@ -56,6 +56,7 @@ GD_INLINE vec v_times_power_of_two(vec x, vec n)
 #include "bank.h"
 #include "bytes.h"
 #include "learn.h"
+#include "patches.h"
 
 const gd_kernels gd_kernels_portable = {"portable", bank_errors, learn, byte_bank_errors,
-                                    sketch_scores};
+                                    sketch_scores, patch_product};

@@ -1,6 +1,7 @@
 """gaitdyn tells who is walking, from one or more fixed cameras, on a CPU."""
 
 from gaitdyn.capture import iter_walks, read_walks
+from gaitdyn.crossview import Background, train_background
 from gaitdyn.errors import (
     CameraError,
     GaitError,
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "METHODS",
+    "Background",
     "CameraError",
     "Candidate",
     "GaitError",
@@ -42,5 +44,6 @@ __all__ = [
     "limit_threads",
     "read_walks",
     "show_progress",
+    "train_background",
     "watch",
 ]

@@ -40,6 +40,12 @@ cdef extern from "gaitdyn.h" nogil:
         const float *floats
         float sharpness
 
+    ctypedef struct gd_patches:
+        size_t rows, depth
+        const float *values
+        const int64_t *starts
+        const int64_t *offsets
+
     ctypedef struct gd_law:
         float pole, gain, leak
         size_t replays
@@ -58,6 +64,7 @@ cdef extern from "gaitdyn.h" nogil:
         void (*sketch_scores)(
             const int8_t *, size_t, const int8_t *, int32_t, int32_t *
         ) noexcept nogil
+        void (*patch_product)(const gd_patches *, const float *, size_t, float *) noexcept nogil
 
     const gd_kernels *gd_available_kernels(size_t index)
     size_t gd_bank_scratch_size(const gd_bank *, const gd_trajectory *)
@@ -298,3 +305,27 @@ def coat_side(const float[:, :, ::1] frames, bint from_right, float hang, const 
         for i in range(frames.shape[0]):
             gd_coat_side(&frames[i, 0, 0], rows, from_right, hang, &thickness[0], &out[i, 0, 0])
     return side
+
+
+def patch_product(
+    size_t kernel,
+    const float[::1] values,
+    const int64_t[::1] starts,
+    const int64_t[::1] offsets,
+    const float[:, ::1] right,
+):
+    cdef const gd_kernels *kernels = _kernels(kernel)
+    if offsets.shape[0] != right.shape[0] or right.shape[1] % GD_PAD or not right.shape[1]:
+        raise ValueError("the factors do not fit")
+    places = np.asarray(starts), np.asarray(offsets)
+    reach = sum(int(each.max()) for each in places)
+    if min(each.min() for each in places) < 0 or reach >= values.shape[0]:
+        raise ValueError("a patch lies outside the values")
+    cdef gd_patches left = gd_patches(
+        starts.shape[0], offsets.shape[0], &values[0], &starts[0], &offsets[0]
+    )
+    product = np.empty((starts.shape[0], right.shape[1]), np.float32)
+    cdef float[:, ::1] out = product
+    with nogil:
+        kernels.patch_product(&left, &right[0, 0], right.shape[1], &out[0, 0])
+    return product

@@ -1,5 +1,7 @@
-"""Names for the array types that the stages pass around."""
+"""The array types that the stages pass around, and models as bare arrays."""
 
+import io
+import zipfile
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -30,6 +32,32 @@ def under_prefix(prefix: str, arrays: Arrays) -> Arrays:
 def stacked(items: Sequence[Arrays]) -> Arrays:
     """Dictionaries of equal arrays as one, with a new first axis."""
     return {name: np.stack([item[name] for item in items]) for name in items[0]}
+
+
+def pack_arrays(arrays: Arrays) -> bytes:
+    """An uncompressed `.npz`, which has checksums and cannot carry code."""
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+    return out.getvalue()
+
+
+def unpack_arrays(blob: bytes) -> Arrays:
+    """The inverse of `pack_arrays`. Raises ValueError if the bytes are damaged."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(blob)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > len(blob):
+                raise ValueError("compressed members")
+            return {
+                name.removesuffix(".npy"): np.load(
+                    io.BytesIO(archive.read(name)), allow_pickle=False
+                )
+                for name in archive.namelist()
+            }
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds between them
+        raise ValueError("a fitted model does not unpack") from error
 
 
 def median(values: ArrayLike) -> float:

@@ -14,6 +14,12 @@ MAX_WALK_FRAMES = 30_000
 #: The range of frame rates. Below the lowest, a step falls between two frames.
 MIN_FPS, MAX_FPS = 5.0, 1000.0
 
+#: Recordings that one background learns from. Each takes about 25 kB while it does.
+MAX_BACKGROUND_RECORDINGS = 200_000
+
+#: A background's file; real ones have 7 to 9 MB.
+MAX_BACKGROUND_BYTES = 64_000_000
+
 #: Characters in the name of a person or a camera.
 MAX_NAME_LENGTH = 200
 

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -99,6 +99,25 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     if thread_count() == 1:
         return map(alone, todo)
     return _pool(thread_count(), os.getpid()).map(alone, todo)
+
+
+def side_by_side(tasks: Iterable[Iterator[None]]) -> Iterator[None]:
+    """Run generators to their ends, one to a core, and yield after every step of any.
+
+    No step starts while the caller is away, so an interruption stops them all at once.
+    """
+    waiting = deque(tasks)
+    with serial_blas, ThreadPoolExecutor(thread_count(), "gaitdyn-task") as pool:
+        running: dict[Any, Iterator[None]] = {}
+        while waiting or running:
+            while waiting and len(running) < thread_count():
+                task = waiting.popleft()
+                running[pool.submit(next, task, StopIteration)] = task
+            for step in wait(running, return_when=FIRST_COMPLETED).done:
+                task = running.pop(step)
+                if step.result() is not StopIteration:
+                    waiting.appendleft(task)
+                    yield
 
 
 def read_ahead(items: Iterable[Item], count: int = 8) -> Iterator[Item]:

@@ -116,6 +116,14 @@ class Walk:
         return f"<Walk {', '.join(views)}>"
 
 
+def as_walks(given: Walk | Iterable[Walk]) -> list[Walk]:
+    """One walk or several, checked, as a list."""
+    walks = list(given) if isinstance(given, Iterable) else [given]
+    if not walks or not all(isinstance(walk, Walk) for walk in walks):
+        raise InputError("expected one or more walks, from read_walks or Walk.from_masks.")
+    return walks
+
+
 def by_camera(given: Given | Mapping[str, Given]) -> dict[str, Given]:
     """One thing, or one per camera, as a dictionary with checked names."""
     if not isinstance(given, Mapping):

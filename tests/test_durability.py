@@ -16,6 +16,7 @@ from walkers import gallery_of, rig_walk, walk
 
 from gaitdyn import Gallery, GalleryError
 from gaitdyn.gallery import blobs
+from gaitdyn.silhouettes.summaries import fingerprint, sketch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and modes")
 
@@ -113,7 +114,7 @@ def test_removing_erases_the_bytes_and_the_models(path):
         )
         models = [sql.execute(each).fetchone()[0] for each in query]
     stored = blobs.pack_silhouettes(view)
-    traces = [b"Xanthippe", blobs.fingerprint(view), blobs.sketch(view).tobytes()[100:250]]
+    traces = [b"Xanthippe", fingerprint(view), sketch(view).tobytes()[100:250]]
     traces += [
         whole[start : start + 24] for whole in (stored, *models) for start in (100, 9000, -90)
     ]

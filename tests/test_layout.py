@@ -10,7 +10,7 @@ import gaitdyn
 LAYERS = [
     *("_core", "arrays", "errors", "limits", "names", "parallel", "progress", "jobs", "synthetic"),
     *("silhouettes", "cameras", "walk", "recognizer", "capture", "shape", "dynamics", "ehi"),
-    *("gallery", "watching", "evaluation", "pictures", "__version__", "cli"),
+    *("crossview", "gallery", "watching", "evaluation", "pictures", "__version__", "cli"),
 ]
 
 

@@ -15,6 +15,7 @@ from gaitdyn.cli.evaluate import evaluate
 from gaitdyn.cli.identify import identify
 from gaitdyn.cli.inspect import inspect
 from gaitdyn.cli.people import list_people, remove
+from gaitdyn.cli.train import train
 from gaitdyn.cli.verify import verify
 from gaitdyn.cli.watch import watch
 from gaitdyn.errors import GaitError, GaitWarning
@@ -61,5 +62,16 @@ def main() -> None:
     """Tell who is walking, from one or more fixed cameras."""
 
 
-for _command in demo, enroll, evaluate, identify, inspect, list_people, remove, verify, watch:
+for _command in (
+    demo,
+    enroll,
+    evaluate,
+    identify,
+    inspect,
+    list_people,
+    remove,
+    train,
+    verify,
+    watch,
+):
     main.add_command(_command)

@@ -6,6 +6,7 @@ import click
 
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
+from gaitdyn.crossview import Background
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery
 from gaitdyn.gallery.bulk import BulkEnrolment, enroll_folder
@@ -31,6 +32,7 @@ from gaitdyn.names import clean_name
     multiple=True,
     help="Enrol only this passage, counted from 1, or all, whoever they seem to show.",
 )
+@options.background_option
 @options.reading_options
 @options.jobs_options
 @options.json_option
@@ -40,6 +42,7 @@ def enroll(
     sources: tuple[str, ...],
     root: Path | None,
     passages: tuple[str, ...],
+    background: Path | None,
     reading: options.Reading,
     jobs: int | None,
     scheduler: str | None,
@@ -52,7 +55,15 @@ def enroll(
 
     With --from, an unusable recording is reported and the others are enrolled. Running it again
     continues where it stopped.
+
+    --background lets the gallery recognize people from other views. The gallery keeps a copy, so
+    give it once: with an enrolment, or alone.
     """
+    trained = None if background is None else Background.load(background)
+    if trained and root is None and name is None:
+        Gallery(gallery_path, background=trained).close()
+        click.echo(f"{gallery_path} now has the background {background}.", err=True)
+        return _report(BulkEnrolment(), as_json)
     if (root is None) == (name is None) or (root is None and not sources):
         raise click.UsageError("give either NAME and SOURCE, or --from.")
     if passages != ("all",) and not all(each.isdecimal() and len(each) < 9 for each in passages):
@@ -65,12 +76,12 @@ def enroll(
     if root is None:
         name = clean_name(name, "person")
         walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
-        with Gallery(gallery_path) as gallery:
+        with Gallery(gallery_path, background=trained) as gallery:
             walks = gallery.enroll(name, walks)
         outcome = BulkEnrolment({name: [len(walk) for walk in walks]})
     else:
         list(recordings_by_person(root))  # so that a mistyped folder creates no gallery
-        with cluster(scheduler), Gallery(gallery_path) as gallery:
+        with cluster(scheduler), Gallery(gallery_path, background=trained) as gallery:
             outcome = enroll_folder(gallery, root, all_passages=bool(chosen), jobs=jobs, **reading)
     _report(outcome, as_json)
 

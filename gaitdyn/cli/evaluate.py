@@ -28,6 +28,7 @@ from gaitdyn.jobs import cluster
 )
 @click.option("--cameras", multiple=True, help="A rig such as 90 or 0+90. May be repeated.")
 @click.option("--people", multiple=True, help="A name or a range such as 1-74. May be repeated.")
+@options.background_option
 @options.jobs_options
 @click.option(
     "--out",
@@ -41,6 +42,7 @@ def evaluate(
     methods: tuple[str, ...],
     cameras: tuple[str, ...],
     people: tuple[str, ...],
+    background: Path | None,
     jobs: int | None,
     scheduler: str | None,
     out: Path | None,
@@ -50,16 +52,13 @@ def evaluate(
     chosen = list(METHODS) if "all" in methods else methods
     with cluster(scheduler):
         report = evaluation.evaluate(
-            data, protocol, chosen, cameras=cameras, people=people, jobs=jobs
+            data, protocol, chosen, cameras=cameras, people=people, background=background, jobs=jobs
         )
     if as_json:
         options.print_json(evaluation.to_json(report))
     else:
         click.echo(evaluation.to_table(report))
-    if report.unreadable:
-        count = options.counted(len(report.unreadable), "recording")
-        first = next(iter(report.unreadable.values()))
-        click.echo(f"No walk in {count}; the JSON lists them. The first: {first}", err=True)
+    options.report_unreadable(list(report.unreadable.values()))
     if out is not None:
         _save(report, out)
         click.echo(f"Saved tables and plots in {out}", err=True)

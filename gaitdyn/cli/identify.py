@@ -55,7 +55,8 @@ def headline(walk: Walk, found: Identification) -> str:
     """The answer on one line, the name first."""
     cameras = f"; cameras: {', '.join(found.cameras)}" if any(found.cameras) else ""
     name = found.name or "unknown"
-    return f"{name}  ({walk.source}, {walk.start_s:.1f}-{walk.end_s:.1f} s{cameras})"
+    reason = f"; {found.reason}" if found.reason else ""
+    return f"{name}  ({walk.source}, {walk.start_s:.1f}-{walk.end_s:.1f} s{cameras}{reason})"
 
 
 def as_record(walk: Walk, found: Identification, top: int) -> dict[str, Any]:

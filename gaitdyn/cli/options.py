@@ -24,6 +24,9 @@ method_option = click.option(
     default=DEFAULT_METHOD,
     show_default=True,
 )
+background_option = click.option(
+    "--background", type=click.Path(path_type=Path), help="A file that gaitdyn train saved."
+)
 fps_option = click.option(
     "--fps", default=25.0, show_default=True, help="Frame numbers per second, for masks and images."
 )
@@ -114,6 +117,13 @@ def print_json(value: object) -> None:
 def counted(count: int, noun: str) -> str:
     """'1 walk' or '2 walks'."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def report_unreadable(reasons: Sequence[str]) -> None:
+    """Count a data set's recordings that show no walk."""
+    if reasons:
+        count = counted(len(reasons), "recording")
+        click.echo(f"No walk in {count}. The first: {reasons[0]}", err=True)
 
 
 def whereabouts(walk: Walk) -> dict[str, object]:

@@ -11,6 +11,7 @@ from gaitdyn.evaluation.sources import Archive, Recording, Wanted
 from gaitdyn.gallery import blobs
 from gaitdyn.jobs import run_jobs
 from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk
 
 _RECORDINGS_PER_JOB = 16
@@ -55,9 +56,7 @@ class Corpus:
         if isinstance(view, str):
             self.unreadable[key] = view
         else:
-            self.packed[key] = _Packed(
-                len(view), blobs.pack_silhouettes(view), blobs.fingerprint(view)
-            )
+            self.packed[key] = _Packed(len(view), blobs.pack_silhouettes(view), fingerprint(view))
 
     def only(self, wanted: Callable[[Key], bool]) -> "Corpus":
         """Some of the recordings."""

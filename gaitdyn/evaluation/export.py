@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import product
 
 import numpy as np
 
@@ -23,7 +24,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_table(report: Report) -> str:
-    """Aligned text: one row for each result and, with two methods, their paired tests."""
+    """Aligned text: one row for each result and, with two methods, their paired tests.
+
+    A protocol that goes across cameras adds a matrix for each method and set of probes.
+    """
     header = ["cameras", "probes", "method", "rank-1 %", "95% interval", "rank-5 %", "95% interval"]
     rows = [[*header, "chance %", "EER %", "unscored", "ms/probe"]]
     for each in report.results:
@@ -52,7 +56,23 @@ def to_table(report: Report) -> str:
             counts = map(str, (test.only_first, test.only_second))
             rows.append([camera_label(first.cameras), first.probes, *counts, f"{test.p_value:.2g}"])
         text += "\n\n" + _aligned(rows, labels=2)
-    return text
+    return "\n\n".join([text, *_across(report)]) if report.across else text
+
+
+def _across(report: Report) -> Iterator[str]:
+    rigs = list(map(camera_label, report.distinct("cameras")))
+    summary = [["probes", "method", "rank-1 %", "named %", "misnamed %", "strangers named %"]]
+    for method, probes in product(report.distinct("method"), report.distinct("probes")):
+        cells = ["-" if np.isnan(c) else f"{c:.0f}" for c in report.matrix(method, probes).ravel()]
+        rows = [
+            [rig, *row] for rig, row in zip(rigs, np.reshape(cells, (len(rigs), -1)), strict=True)
+        ]
+        table = _aligned([["gallery \\ probe", *rigs], *rows], labels=1)
+        yield f"Rank-1 % of {method}, {probes}:\n{table}"
+        counts = Result.rank, Result.named, Result.misnamed, Result.strangers_named
+        rates = [report.crossed(method, probes, count) for count in counts]
+        summary.append([probes, method, *(str(rate) if rate.total else "-" for rate in rates)])
+    yield f"Over all pairs of different cameras:\n{_aligned(summary, labels=2)}"
 
 
 def to_json(report: Report) -> dict[str, object]:
@@ -60,6 +80,7 @@ def to_json(report: Report) -> dict[str, object]:
     return {
         "protocol": asdict(report.protocol),
         "results": [_summary(each) | _curves(each) for each in report.results],
+        "across": list(map(_summary, report.across)),
         "paired_tests": [
             {"cameras": a.cameras, "probes": a.probes, "first": a.method, "second": b.method}
             | asdict(test)
@@ -71,18 +92,28 @@ def to_json(report: Report) -> dict[str, object]:
 
 def to_csv(report: Report) -> str:
     """One row for each result."""
-    rows = [_summary(each) for each in report.results]
+    rows = list(map(_summary, [*report.results, *report.across]))
     return _csv([list(rows[0]), *(list(row.values()) for row in rows)])
 
 
 def probes_to_csv(report: Report) -> str:
     """One row for each probe of each result, with its best candidate and its person's rank."""
     rows = (
-        [each.method, each.cameras, each.probes, *walk, best, None if np.isinf(rank) else int(rank)]
-        for each in report.results
+        [
+            each.method,
+            each.cameras,
+            each.probes,
+            *walk,
+            best,
+            None if np.isinf(rank) else int(rank),
+            each.probe_cameras,
+        ]
+        for each in [*report.results, *report.across]
         for walk, best, rank in zip(each.walks, each.best, each.ranks, strict=True)
     )
-    return _csv([["method", "cameras", "probes", "person", "walk", "best", "rank"], *rows])
+    return _csv(
+        [["method", "cameras", "probes", "person", "walk", "best", "rank", "probe_cameras"], *rows]
+    )
 
 
 def _summary(result: Result) -> dict[str, object]:
@@ -101,7 +132,10 @@ def _summary(result: Result) -> dict[str, object]:
     row |= {"named_hits": result.named().hits, "misnamed_hits": result.misnamed().hits}
     row |= {f"strangers_{name}": n for name, n in asdict(result.strangers_named()).items()}
     row["eer_percent"] = result.roc and round(100 * result.roc.equal_error_rate, 2)
-    return row | {"ms_per_probe": round(1000 * result.probe_s, 2)}
+    return row | {
+        "ms_per_probe": round(1000 * result.probe_s, 2),
+        "probe_cameras": result.probe_cameras,
+    }
 
 
 def _curves(result: Result) -> dict[str, object]:

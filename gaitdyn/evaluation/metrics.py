@@ -1,6 +1,8 @@
 """Rates with their intervals, CMC, ROC, and a paired test."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +23,12 @@ class Rate:
 
     hits: int
     total: int
+
+    @classmethod
+    def pooled(cls, rates: Iterable["Rate"]) -> Self:
+        """All the hits out of all the totals."""
+        given = list(rates)
+        return cls(sum(rate.hits for rate in given), sum(rate.total for rate in given))
 
     @property
     def percent(self) -> float:

@@ -14,7 +14,16 @@ from gaitdyn.errors import InputError
 from gaitdyn.evaluation.layouts import Key, loosely
 
 _BUILT_IN = Path(__file__).with_name("protocols")
-_SETTINGS = ("description", "people", "cameras", "gallery", "probes", "background", "strangers")
+_SETTINGS = (
+    "description",
+    "people",
+    "cameras",
+    "gallery",
+    "probes",
+    "background",
+    "strangers",
+    "across",
+)
 
 #: Names, wildcards such as ``bg-*``, or ranges of numbers such as ``075-124``.
 Patterns = tuple[str, ...]
@@ -36,6 +45,9 @@ class Protocol:
         Learned from, with all their walks, and never a candidate.
     strangers : patterns of people
         Probed with the same walks as the others, but never enrolled.
+    across : bool
+        Probe each rig's gallery from every rig with as many cameras. The background people then
+        train a `Background`, from all the cameras in the data.
     """
 
     name: str
@@ -46,6 +58,7 @@ class Protocol:
     background: Patterns = ()
     strangers: Patterns = ()
     description: str = ""
+    across: bool = False
 
     @classmethod
     def load(cls, source: Source) -> Self:
@@ -75,6 +88,8 @@ class Protocol:
         sets = probes if isinstance(probes, dict) else {"probes": probes}
         if misplaced := [key for key in sets if key in _SETTINGS and sets is probes]:
             raise InputError(f"{misplaced[0]} must stand above the [probes] table.")
+        if not isinstance(across := settings.get("across", False), bool):
+            raise InputError(f"across must be true or false, without quotes, not {across!r}.")
         cameras = settings.get("cameras", [])
         return cls(
             name,
@@ -85,6 +100,7 @@ class Protocol:
             _patterns(settings.get("background", []), "background"),
             _patterns(settings.get("strangers", []), "strangers"),
             str(settings.get("description", "")),
+            across,
         )
 
     def narrowed(self, cameras: Iterable[object] = (), people: Iterable[object] = ()) -> Self:
@@ -119,9 +135,13 @@ class Protocol:
     def uses(self, key: Key) -> bool:
         """Whether a recording needs reading."""
         seen = not self.cameras or any(matches(key.camera, rig) for rig in self.cameras)
-        return seen and (
-            self.is_background(key.person) or self.in_gallery(key) or self.is_probe(key)
-        )
+        if self.is_background(key.person):
+            return seen or self.across
+        return seen and (self.in_gallery(key) or self.is_probe(key))
+
+    def tests(self, key: Key) -> bool:
+        """Whether a recording needs reading where the background is trained already."""
+        return self.uses(key) and not self.is_background(key.person)
 
     def check_overlap(self, keys: Iterable[Key]) -> None:
         """Refuse a protocol that would let anything learn from a probe."""

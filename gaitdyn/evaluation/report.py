@@ -1,6 +1,6 @@
 """What an evaluation found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -35,6 +35,8 @@ class Result:
         A name is given where it does not exceed the rate set.
     probe_s : float
         The time to score one probe on one core.
+    probe_cameras : str
+        The rig that saw the probes. It differs from `cameras` only in `Report.across`.
     """
 
     method: str
@@ -46,6 +48,7 @@ class Result:
     chances: FloatArray
     stranger_chances: FloatArray
     probe_s: float
+    probe_cameras: str
 
     @cached_property
     def truth(self) -> IntArray:
@@ -110,22 +113,49 @@ class Result:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """Every `Result` of an evaluation, and why some recordings showed no walk."""
+    """Every `Result` of an evaluation, and why some recordings showed no walk.
+
+    `across` holds those in which the probes come from another rig than the gallery.
+    """
 
     protocol: Protocol
     results: Sequence[Result]
     unreadable: Mapping[Key, str]
+    across: Sequence[Result] = ()
 
-    def result(self, method: str, cameras: object, probes: str) -> Result:
-        """One result. `cameras` is written as in a protocol."""
-        for each in self.results:
-            if (each.method, loosely(each.cameras), each.probes) == (
-                method,
-                loosely(str(cameras)),
-                probes,
-            ):
+    def result(
+        self, method: str, cameras: object, probes: str, probe_cameras: object = None
+    ) -> Result:
+        """One result. Rigs are written as in a protocol."""
+        rigs = cameras, cameras if probe_cameras is None else probe_cameras
+        wanted = method, probes, *(loosely(str(rig)) for rig in rigs)
+        for each in [*self.results, *self.across]:
+            if (
+                each.method,
+                each.probes,
+                loosely(each.cameras),
+                loosely(each.probe_cameras),
+            ) == wanted:
                 return each
         raise InputError(f"the report has no result for {method} on {cameras}, {probes}.")
+
+    def matrix(self, method: str, probes: str) -> FloatArray:
+        """Rank-1 in percent, by the gallery's rig and the probes', in the order of `distinct`."""
+        rigs = self.distinct("cameras")
+        cells = np.full((len(rigs), len(rigs)), np.nan)
+        for each in [*self.results, *self.across]:
+            if (each.method, each.probes) == (method, probes):
+                cells[rigs.index(each.cameras), rigs.index(each.probe_cameras)] = (
+                    each.rank().percent
+                )
+        return cells
+
+    def crossed(
+        self, method: str, probes: str, count: Callable[[Result], Rate] = Result.rank
+    ) -> Rate:
+        """Rank-1, or another count, summed over all pairs of different rigs."""
+        own = (each for each in self.across if (each.method, each.probes) == (method, probes))
+        return Rate.pooled(map(count, own))
 
     def distinct(self, attribute: str) -> list[str]:
         """The values of ``method``, ``cameras`` or ``probes``, in order."""

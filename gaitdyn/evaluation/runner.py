@@ -1,12 +1,14 @@
 """Runs methods over a data set by a protocol."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.evaluation.across import check_unseen, probe_gallery, train_on
 from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.layouts import loosely
 from gaitdyn.evaluation.protocol import Protocol, Rig, matches
@@ -17,6 +19,7 @@ from gaitdyn.gallery.comparison import chance_of_best
 from gaitdyn.gallery.decision import WITNESS, is_own_witness
 from gaitdyn.gallery.methods import DEFAULT_METHOD, find_method
 from gaitdyn.jobs import run_jobs
+from gaitdyn.parallel import limit_threads, thread_count
 from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
 
 Method = str | Recognizer
@@ -29,6 +32,7 @@ def evaluate(
     *,
     cameras: Iterable[object] = (),
     people: Iterable[object] = (),
+    background: Background | Source | None = None,
     jobs: int | None = None,
 ) -> Report:
     """Measure how well methods name the probes of a data set.
@@ -42,6 +46,8 @@ def evaluate(
     methods : names or recognizers
     cameras, people : optional
         In place of the protocol's, as in ``["090", "000+090"]`` and ``"001-074"``.
+    background : Background or path, optional
+        A trained one, in place of the protocol's background people.
     jobs : int, optional
         Cores to use; all by default. The result does not depend on it.
     """
@@ -49,15 +55,39 @@ def evaluate(
     recognizers = list({repr(each): each for each in map(find_method, given)}.values())
     if not recognizers or len({each.name for each in recognizers}) < len(recognizers):
         raise InputError("give one or more methods, each with a name of its own.")
+    trained = None if background is None else as_background(background)
     if isinstance(data, Corpus):
         rules = _protocol(protocol).narrowed(cameras, people)
         corpus = data.only(rules.uses)
     else:
-        corpus, rules = read_corpus(data, protocol, cameras=cameras, people=people, jobs=jobs)
+        corpus, rules = read_corpus(
+            data, protocol, cameras=cameras, people=people, jobs=jobs, with_background=not trained
+        )
     rules.check_overlap(corpus)
     _check_copies(corpus, rules)
 
     rigs = _rigs(corpus, rules)
+    if rules.across and rules.background and not trained:
+        with limit_threads(thread_count() if jobs is None else jobs):
+            trained = train_on(corpus, rules)
+    if trained:
+        check_unseen(trained, corpus, rules)
+    if trained or rules.across:
+        results = list(_in_galleries(recognizers, trained, corpus, rules, rigs, jobs))
+    else:
+        results = _by_cameras(recognizers, corpus, rules, rigs, jobs)
+    same = [each for each in results if each.probe_cameras == each.cameras]
+    across = [each for each in results if each.probe_cameras != each.cameras]
+    return Report(rules, same, dict(sorted(corpus.unreadable.items())), across)
+
+
+def _by_cameras(
+    recognizers: Sequence[Recognizer],
+    corpus: Corpus,
+    rules: Protocol,
+    rigs: Sequence[Rig],
+    jobs: int | None,
+) -> list[Result]:
     # A method that models each camera apart is fitted once for each, and shared between rigs.
     witness = next(filter(is_own_witness, recognizers), WITNESS)
     tasks = {
@@ -74,13 +104,34 @@ def evaluate(
     def table(method: Recognizer, rig: Rig) -> ScoreTable:
         return ScoreTable.mean([tables[repr(method), part] for part in _parts(method, rig)])
 
-    results = [
+    return [
         result
         for rig in rigs
         for method in recognizers
-        for result in _results(method.name, rig, table(method, rig), table(witness, rig), rules)
+        for result in _results(
+            method.name, (rig, rig), table(method, rig), table(witness, rig), rules
+        )
     ]
-    return Report(rules, results, dict(sorted(corpus.unreadable.items())))
+
+
+def _in_galleries(
+    recognizers: Sequence[Recognizer],
+    background: Background | None,
+    corpus: Corpus,
+    rules: Protocol,
+    rigs: Sequence[Rig],
+    jobs: int | None,
+) -> Iterator[Result]:
+    def probing(rig: Rig) -> list[Rig]:
+        return [other for other in rigs if len(other) == len(rig)] if rules.across else [rig]
+
+    tested = corpus.only(rules.tests)
+    tasks = [(rig, method) for rig in rigs for method in recognizers]
+    work = ((method, background, tested, rules, rig, probing(rig)) for rig, method in tasks)
+    done = run_jobs(probe_gallery, work, len(tasks), jobs, "evaluating")
+    for (rig, method), tables in zip(tasks, done, strict=True):
+        for other, table in zip(probing(rig), tables, strict=True):
+            yield from _results(method.name, (rig, other), table, table, rules)
 
 
 def read_corpus(
@@ -90,6 +141,7 @@ def read_corpus(
     cameras: Iterable[object] = (),
     people: Iterable[object] = (),
     jobs: int | None = None,
+    with_background: bool = True,
 ) -> tuple[Corpus, Protocol]:
     """The recordings that a protocol needs, for any number of calls to `evaluate`."""
     chosen = None if protocol is None else _protocol(protocol)
@@ -97,7 +149,7 @@ def read_corpus(
     rules = _protocol(chosen or usual).narrowed(cameras, people)
     # Refuse before the long read, where the names alone show an overlap.
     rules.check_overlap(key for s in sources if isinstance(s, Recording) for key in s.keys())  # noqa: SIM118
-    return Corpus.read(sources, rules.uses, jobs), rules
+    return Corpus.read(sources, rules.uses if with_background else rules.tests, jobs), rules
 
 
 def _protocol(protocol: Source | Protocol | None) -> Protocol:
@@ -156,7 +208,7 @@ def _seen_by(corpus: Corpus, rig: Rig) -> Corpus:
 
 
 def _results(
-    method: str, rig: Rig, table: ScoreTable, witnessed: ScoreTable, rules: Protocol
+    method: str, rigs: tuple[Rig, Rig], table: ScoreTable, witnessed: ScoreTable, rules: Protocol
 ) -> Iterator[Result]:
     scores = table.values[:, 0]
     candidates = np.count_nonzero(~np.isnan(scores), axis=1)
@@ -170,10 +222,11 @@ def _results(
             own = [table.walks[row] for row in members], table.people, scores[members]
             yield Result(
                 method,
-                "+".join(rig),
+                "+".join(rigs[0]),
                 label,
                 *own,
                 chances[members],
                 chances[strangers],
                 table.probe_s,
+                "+".join(rigs[1]),
             )

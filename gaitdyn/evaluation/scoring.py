@@ -33,6 +33,18 @@ class ScoreTable:
     probe_s: float
 
     @classmethod
+    def of(
+        cls,
+        people: list[str],
+        walks: list[tuple[str, str]],
+        rows: Iterable[tuple[FloatArray, float]],
+    ) -> Self:
+        """From each probe's values and the time that they took; NaN if it could not be read."""
+        values, times_s = zip(*rows, strict=True)
+        timed = [each for each in times_s if not np.isnan(each)]
+        return cls(people, walks, np.array(values, np.float32), sum(timed) / max(len(timed), 1))
+
+    @classmethod
     def mean(cls, tables: Sequence[Self]) -> Self:
         """The mean over cameras, each of which may lack some people and some probes."""
         people = sorted({person for table in tables for person in table.people})
@@ -53,8 +65,8 @@ class ScoreTable:
 
 def score_probes(method: Recognizer, corpus: Corpus, rules: Protocol, rig: Rig) -> ScoreTable:
     """The background is fitted like the gallery, and its scores are then dropped."""
-    gallery = _walks_by_person(corpus, filter(rules.in_gallery, corpus), rig)
-    background = _walks_by_person(corpus, (k for k in corpus if rules.is_background(k.person)), rig)
+    gallery = walks_by_person(corpus, filter(rules.in_gallery, corpus), rig)
+    background = walks_by_person(corpus, (k for k in corpus if rules.is_background(k.person)), rig)
     model = method.fit([*gallery.values(), *background.values()])
     people, judges = list(gallery), is_own_witness(method)
     del gallery, background
@@ -68,12 +80,11 @@ def score_probes(method: Recognizer, corpus: Corpus, rules: Protocol, rig: Rig) 
         return values[:, : len(people)], time.thread_time() - start
 
     walks = sorted({(key.person, key.walk) for key in corpus if rules.is_probe(key)})
-    values, times_s = zip(*thread_map(score, walks), strict=True)
-    timed = [each for each in times_s if not np.isnan(each)]
-    return ScoreTable(people, walks, np.array(values, np.float32), sum(timed) / max(len(timed), 1))
+    return ScoreTable.of(people, walks, thread_map(score, walks))
 
 
-def _walks_by_person(corpus: Corpus, keys: Iterable[Key], rig: Rig) -> dict[str, list[Walk]]:
+def walks_by_person(corpus: Corpus, keys: Iterable[Key], rig: Rig) -> dict[str, list[Walk]]:
+    """The walks that `keys` belong to, as a rig saw them."""
     people: dict[str, list[Walk]] = {}
     for person, name in sorted({(key.person, key.walk) for key in keys}):
         if (walk := corpus.walk(person, name, rig)) is not None:

@@ -1,18 +1,11 @@
-"""Silhouettes and models as bytes. Neither form can carry code, and both have a checksum."""
+"""Silhouettes as bytes, with a checksum."""
 
-import hashlib
-import io
-import zipfile
 import zlib
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, ByteArray
 from gaitdyn.limits import MAX_MASK_FRAMES
 from gaitdyn.silhouettes import SIZE, Silhouettes
-from gaitdyn.silhouettes.sequence import remembered
-
-SKETCH_BYTES = 32 * 11
 
 _FRAME = np.dtype([("time_s", "<f8"), ("box_px", "<f4", 4), ("pixels", "u1", (SIZE, SIZE))])
 
@@ -47,42 +40,3 @@ def unpack_silhouettes(blob: bytes, frames: int) -> Silhouettes:
     ):
         raise ValueError("a walk's times are out of order")
     return Silhouettes(records["pixels"].copy(), times_s, boxes_px)
-
-
-@remembered
-def fingerprint(view: Silhouettes) -> bytes:
-    """Equal for the same recording read twice."""
-    return hashlib.sha256(view.frames.tobytes()).digest()
-
-
-@remembered
-def sketch(view: Silhouettes) -> ByteArray:
-    """The average frame in `SKETCH_BYTES`, for finding look-alikes without a model."""
-    middle = view.frames[:, :, 10:54].mean(axis=0, dtype=np.float32)
-    return middle.reshape(32, 2, 11, 4).mean(axis=(1, 3)).round().astype(np.uint8).ravel()
-
-
-def pack_arrays(arrays: Arrays) -> bytes:
-    """An uncompressed `.npz`."""
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
-    return out.getvalue()
-
-
-def unpack_arrays(blob: bytes) -> Arrays:
-    """The inverse of `pack_arrays`. Raises ValueError if the bytes are damaged."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(blob)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > len(blob):
-                raise ValueError("compressed members")
-            return {
-                name.removesuffix(".npy"): np.load(
-                    io.BytesIO(archive.read(name)), allow_pickle=False
-                )
-                for name in archive.namelist()
-            }
-    except Exception as error:  # zipfile and NumPy raise a dozen kinds between them
-        raise ValueError("a fitted model does not unpack") from error

@@ -13,11 +13,10 @@ from typing import Any
 from gaitdyn.capture.reading import Source, as_path
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.errors import GaitWarning, InputError
-from gaitdyn.gallery.enrolling import Passages, read_for_enrolment
+from gaitdyn.gallery.enrolling import read_quietly
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.gallery.rig import for_enrolment
 from gaitdyn.jobs import run_jobs
-from gaitdyn.names import clean_name
 from gaitdyn.walk import Walk
 
 # An interruption loses at most this much reading.
@@ -71,22 +70,24 @@ def enroll_folder(
     if not isinstance(gallery, Gallery):
         raise InputError("expected a Gallery first, as in enroll_folder(Gallery(path), root).")
     outcome, known = BulkEnrolment(), gallery.origins()
-    todo = []
+    todo, origins = [], []
     for person, sources in recordings_by_person(as_path(root).absolute()):
         if (origin := _origin(person, sources)) in known:
             outcome.skipped += 1
         else:
-            todo.append((person, sources, origin, "all" if all_passages else (), reading))
+            todo.append((person, sources, "all" if all_passages else (), reading))
+            origins.append(origin)
 
     batch: dict[str, list[Walk]] = defaultdict(list)
     cameras, saved_s = set(gallery.cameras), time.monotonic()
-    for name, walks, notes in run_jobs(_read, todo, len(todo), jobs, "enrolling"):
+    read = run_jobs(read_quietly, todo, len(todo), jobs, "enrolling")
+    for (name, walks, notes), origin in zip(read, origins, strict=True):
         for note in notes:
             warnings.warn(note, GaitWarning, stacklevel=2)
         try:
             if isinstance(walks, str):
                 raise InputError(walks)
-            walks = [_fitted_to(cameras, walk) for walk in walks]
+            walks = [_fitted_to(cameras, replace(walk, origin=origin)) for walk in walks]
         except InputError as error:
             outcome.problems.append(str(error))
             continue
@@ -97,27 +98,6 @@ def enroll_folder(
             batch, saved_s = defaultdict(list), time.monotonic()
     outcome.count(gallery.enroll_all(batch))
     return outcome
-
-
-def _read(
-    person: str,
-    sources: Mapping[str, Path],
-    origin: bytes,
-    passages: Passages,
-    reading: dict[str, Any],
-) -> tuple[str, list[Walk] | str, list[str]]:
-    """The name, the walks or the problem, and any warnings, which a worker cannot show."""
-    walks: list[Walk] | str
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", GaitWarning)
-        try:
-            person = clean_name(person, "person")
-            walks = [
-                replace(w, origin=origin) for w in read_for_enrolment(sources, passages, **reading)
-            ]
-        except InputError as error:
-            walks = str(error)
-    return person, walks, [str(each.message) for each in caught]
 
 
 def _fitted_to(cameras: set[str], walk: Walk) -> Walk:

@@ -5,24 +5,20 @@ person's part is learned in it, from their own walks alone.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, pack_arrays, unpack_arrays
 from gaitdyn.dynamics.shapes import StateMap
 from gaitdyn.ehi import bands
 from gaitdyn.ehi.strangers import Circumstances
-from gaitdyn.errors import GalleryError
-from gaitdyn.gallery import blobs, parts
+from gaitdyn.gallery import parts
 from gaitdyn.gallery.fused import FusedModel
 from gaitdyn.gallery.parts import FUSED, Part
-from gaitdyn.gallery.shelf import Shelf
+from gaitdyn.gallery.roster import Roster
 from gaitdyn.gallery.store import Store
 from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes
 
@@ -33,38 +29,19 @@ MODEL_VERSION = 1
 _FEW_PEOPLE, _GROWTH = 32, 1.25
 
 # These bound the memory of fitting.
-_PEOPLE_IN_BASIS, _WALKS_EACH, _PEOPLE_PER_BATCH = 256, 8, 128
-
-Unpacked = TypeVar("Unpacked")
+_PEOPLE_IN_BASIS, _WALKS_EACH = 256, 8
 
 
-class GalleryChangedError(GalleryError):
-    """Another process removed someone who was being read. Starting again will do."""
-
-
-class CameraIndex:
-    """The people whom a camera has seen. Building one fits whatever the file lacks.
-
-    Attributes
-    ----------
-    people, walks : ndarray
-        Each one's id and number of walks, in the order of `names`.
-    digests : ndarray of shape (people, 512)
-    """
+class CameraIndex(Roster):
+    """The people whom a camera has seen. Building one fits whatever the file lacks."""
 
     def __init__(self, store: Store, camera: str, refit: bool = False) -> None:
-        self._store, self._camera, self._shelf = store, camera, Shelf(store.database, camera)
+        super().__init__(store, camera)
         self._at_hand: dict[int, list[Silhouettes]] = {}
-        self._unsaved: dict[int, Part] = {}
-        members = self._shelf.members()
-        if not members:
-            raise GalleryChangedError(f"{store.database.label} is damaged, or keeps changing.")
-        people, self.names, walks = zip(*members, strict=True)
-        self.people, self.walks = np.array(people), np.array(walks)
-        self._tag, basis = (not refit and self._kept_basis()) or self._new_basis()
+        tag, basis = (not refit and self._kept_basis()) or self._new_basis()
         self.states = self._checked(StateMap.from_arrays, basis)
         self._steadiness = self._checked(lambda arrays: float(arrays["steadiness"]), basis)
-        self.digests = self._complete_digests()
+        self._complete(tag)
         self._at_hand.clear()
 
     def templates(self, places: IntArray) -> bands.BandTemplates:
@@ -97,7 +74,7 @@ class CameraIndex:
         row = self._shelf.basis()
         if row is None:
             return None
-        basis = self._checked(blobs.unpack_arrays, row[1])
+        basis = self._checked(unpack_arrays, row[1])
         if str(basis.get("method")) != f"{MODEL_VERSION}:{FUSED!r}":
             return None
         people, walks = self._checked(lambda arrays: arrays["size"].tolist(), basis)
@@ -118,45 +95,11 @@ class CameraIndex:
             "size": np.array([len(self.people), self.walks.sum()]),
             "steadiness": np.array(bands.steadiness(states.space, sample)),
         }
-        packed = blobs.pack_arrays(basis)
+        packed = pack_arrays(basis)
         tag = hashlib.sha256(packed).digest()
         self._shelf.keep_basis(tag, packed, chosen)
         return tag, basis
 
-    def _complete_digests(self) -> IntArray:
-        kept = self._shelf.digests(self._tag)
-        members = list(zip(self.people.tolist(), self.walks.tolist(), strict=True))
-        missing = [member for member in members if member not in kept]
-        for start in progress(range(0, len(missing), _PEOPLE_PER_BATCH), "learning people"):
-            batch = missing[start : start + _PEOPLE_PER_BATCH]
-            learned = self._learn([person for person, _ in batch])
-            kept |= {member: part.digest for member, part in zip(batch, learned, strict=True)}
-        joined = b"".join(kept[member] for member in members)
-        return np.frombuffer(joined, np.int8).reshape(len(members), -1)
-
-    def _learn(self, people: Sequence[int]) -> list[Part]:
-        learned = list(
-            thread_map(lambda p: parts.learn_part(self.states, p, self._views(p)), people)
-        )
-        if not self._shelf.keep(self._tag, learned):
-            self._unsaved |= {part.person: part for part in learned}
-        return learned
-
-    def _read(self, column: Literal["template", "networks"], places: IntArray) -> list[bytes]:
-        people = self.people[places].tolist()
-        found = self._shelf.read(self._tag, column, people)
-        found |= {p: getattr(self._unsaved[p], column) for p in people if p in self._unsaved}
-        if lost := [person for person in people if person not in found]:
-            found |= {part.person: getattr(part, column) for part in self._learn(lost)}
-        return [found[person] for person in people]
-
-    def _views(self, person: int) -> list[Silhouettes]:
-        if views := self._at_hand.get(person) or self._store.views(person, self._camera):
-            return views
-        raise GalleryChangedError(f"{self._store.database.label} keeps changing. Try again.")
-
-    def _checked(self, unpack: Callable[[Any], Unpacked], stored: Any) -> Unpacked:
-        try:
-            return unpack(stored)
-        except (KeyError, TypeError, ValueError) as error:
-            raise self._store.database.damaged(error) from error
+    def _part(self, person: int) -> Part:
+        views = self._at_hand.get(person) or self._views(person)
+        return parts.learn_part(self.states, person, views)

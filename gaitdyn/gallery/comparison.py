@@ -15,7 +15,8 @@ from gaitdyn.gallery.results import Candidate, Identification, Verification
 class Comparison:
     """A method's scores and the witness's evidence for each of `names`; NaN where unseen.
 
-    `candidates` counts everyone who was searched, on a shortlist or not.
+    `candidates` counts everyone who was searched, on a shortlist or not. `obstacle` is the reason
+    to give if nobody is alike enough, where one is known.
     """
 
     names: Sequence[str]
@@ -24,6 +25,12 @@ class Comparison:
     candidates: int
     method: str
     cameras: tuple[str, ...]
+    obstacle: str | None = None
+
+    def of(self, names: Sequence[str]) -> FloatArray:
+        """The scores and the evidence of some people: (2, names)."""
+        known = dict(zip(self.names, zip(self.scores, self.evidence, strict=True), strict=True))
+        return np.array([known.get(name, (np.nan, np.nan)) for name in names]).T
 
     def identification(self, rate: float) -> Identification:
         """Name the best candidate, if few enough strangers would come as close."""
@@ -35,7 +42,7 @@ class Comparison:
         reason = None
         if chance > rate:
             rival = self._rival(order[0])
-            reason = "nobody enrolled is alike enough"
+            reason = self.obstacle or "nobody enrolled is alike enough"
             if rival is not None and self._chance(rival, self.candidates) <= rate:
                 reason = f"it could be {ranking[0].name} or {self.names[rival]}"
         name = None if reason else ranking[0].name
@@ -49,7 +56,7 @@ class Comparison:
         chance, rival = self._chance(claimed, 1), self._rival(claimed)
         reason = None
         if chance > rate:
-            reason = f"the walk is not alike enough to {name}'s"
+            reason = self.obstacle or f"the walk is not alike enough to {name}'s"
         elif rival is not None:
             reason = "someone else in the gallery fits at least as well"
         score = float(self.scores[claimed])

@@ -11,7 +11,7 @@ from pathlib import Path
 from gaitdyn.errors import GalleryError
 
 #: Stored as SQLite's user_version. docs/gallery.md describes each version.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _APPLICATION_ID = int.from_bytes(b"gait")
 _WAIT_FOR_LOCK_S = 120.0
@@ -67,8 +67,11 @@ _SCHEMA = (
     )""",
     "CREATE TABLE models (method TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "PRAGMA user_version = 1",
 )
+
+# Format 2 is format 1 and this table. A file gets it with its first background.
+_BACKGROUND = "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)"
 
 
 class Database:
@@ -155,7 +158,8 @@ class Database:
                 f"{FORMAT_VERSION}. Upgrade gaitdyn to open it."
             )
         # A trigger or a view would be someone else's code.
-        if version < 1 or schema != {each for each in _SCHEMA if each.startswith("CREATE")}:
+        expected = {each for each in _SCHEMA if each.startswith("CREATE")}
+        if version < 1 or schema != expected | ({_BACKGROUND} if version > 1 else set()):
             raise self.damaged("its tables are not those of its format")
 
     @contextmanager
@@ -171,6 +175,18 @@ class Database:
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_ERROR")):
                 raise self.damaged(error) from error
             raise GalleryError(f"{self.label}: {error}. Nothing was changed.") from error
+
+
+def has_background_table(sql: sqlite3.Connection) -> bool:
+    """Whether the file has format 2 or later."""
+    return _pragma(sql, "user_version") > 1
+
+
+def add_background_table(sql: sqlite3.Connection) -> None:
+    """Migrate from format 1, as part of the caller's transaction."""
+    if not has_background_table(sql):
+        sql.execute(_BACKGROUND)
+        sql.execute("PRAGMA user_version = 2")
 
 
 def _address(path: Path, create: bool) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from gaitdyn.capture.reading import Source, read_walks
-from gaitdyn.errors import InputError, LostCameraWarning, RigWarning
+from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, RigWarning
 from gaitdyn.gallery.one_person import several_people
+from gaitdyn.names import clean_name
 from gaitdyn.walk import Walk
 
 #: Passages by number from 1, or all of them. If empty, all, provided they show one person.
@@ -26,6 +27,21 @@ def read_for_enrolment(
     except (LostCameraWarning, RigWarning) as warning:
         raise InputError(str(warning)) from warning
     return walks if passages == "all" else _meant(walks, sorted(set(passages)))
+
+
+def read_quietly(
+    person: str, sources: Mapping[str, Source], passages: Passages, reading: Mapping[str, Any]
+) -> tuple[str, list[Walk] | str, list[str]]:
+    """The name, the walks or the problem, and any warnings, which a worker cannot show."""
+    walks: list[Walk] | str
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", GaitWarning)
+        try:
+            person = clean_name(person, "person")
+            walks = read_for_enrolment(sources, passages, **reading)
+        except InputError as error:
+            walks = str(error)
+    return person, walks, [str(each.message) for each in caught]
 
 
 def _meant(walks: list[Walk], numbers: Sequence[int]) -> list[Walk]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 from gaitdyn.capture.reading import as_path
+from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
@@ -18,7 +19,7 @@ from gaitdyn.gallery.search import Search, checked_shortlist
 from gaitdyn.gallery.store import Enrolment, Store
 from gaitdyn.names import clean_name
 from gaitdyn.recognizer import Recognizer
-from gaitdyn.walk import Walk
+from gaitdyn.walk import Walk, as_walks
 
 
 class Gallery:
@@ -28,6 +29,9 @@ class Gallery:
     ----------
     path : str or Path, optional
         Without one, the gallery lives in memory.
+    background : Background or path, optional
+        From `train_background`. With one, people are recognized from any view. It is stored in
+        the gallery, in place of any other, and need not be given again.
     false_name_rate : float
         The share of strangers' walks that may get a name. At 1, the best candidate is named.
     shortlist : int
@@ -49,6 +53,7 @@ class Gallery:
         self,
         path: str | os.PathLike[str] | None = None,
         *,
+        background: Background | str | os.PathLike[str] | None = None,
         false_name_rate: float = DEFAULT_FALSE_NAME_RATE,
         shortlist: int = DEFAULT_SHORTLIST,
         create: bool = True,
@@ -56,8 +61,20 @@ class Gallery:
         shortlist = checked_shortlist(shortlist)
         self.false_name_rate = checked_rate(false_name_rate)
         self.path = None if path is None else as_path(path)
+        given = None if background is None else as_background(background)
         self._store = Store(Database(self.path, create or path is None))
         self._search = Search(self._store, shortlist)
+        if given:
+            self.background = given
+
+    @property
+    def background(self) -> Background | None:
+        """What the gallery knows of other views. Assign another, or None, to replace it."""
+        return self._search.models.background()
+
+    @background.setter
+    def background(self, given: Background | str | os.PathLike[str] | None) -> None:
+        self._store.set_background(None if given is None else as_background(given))
 
     @property
     def names(self) -> list[str]:
@@ -100,7 +117,7 @@ class Gallery:
         known, cameras = self._store.sketches(), self._store.cameras()
         new: dict[str, list[Walk]] = {}
         for name, given in people.items():
-            walks = [for_enrolment(walk, cameras) for walk in _as_walks(given)]
+            walks = [for_enrolment(walk, cameras) for walk in as_walks(given)]
             new.setdefault(clean_name(name, "person"), []).extend(walks)
         for message in mix_ups(new, known, self._store.walks):
             warnings.warn(message, GaitWarning, stacklevel=2)
@@ -118,10 +135,18 @@ class Gallery:
         return new
 
     def remove(self, name: str) -> None:
-        """Erase a person's walks, and every model that learned from them."""
-        if not self._store.remove(clean_name(name, "person")):
+        """Erase a person's walks, and every model that the gallery fitted on them."""
+        name = clean_name(name, "person")
+        fingerprints = self._store.fingerprints(name)
+        if not self._store.remove(name):
             raise self._store.not_enrolled(name)
-        self._search.forget()
+        self._search.models.forget()
+        if (background := self.background) and any(map(background.learned_from, fingerprints)):
+            message = (
+                f"{name} is removed, but the gallery's background was trained on their walks too. "
+                "Replace it with one that was trained without them."
+            )
+            warnings.warn(message, GaitWarning, stacklevel=2)
 
     def fit(self, method: str | Recognizer | None = None, *, afresh: bool = False) -> None:
         """Fit now what the next `identify` would have to.
@@ -184,10 +209,3 @@ class Gallery:
 
     def _rate(self, given: float | None) -> float:
         return checked_rate(self.false_name_rate if given is None else given)
-
-
-def _as_walks(given: Walk | Iterable[Walk]) -> list[Walk]:
-    walks = list(given) if isinstance(given, Iterable) else [given]
-    if not walks or not all(isinstance(walk, Walk) for walk in walks):
-        raise InputError("expected one or more walks, from read_walks or Walk.from_masks.")
-    return walks

@@ -9,8 +9,9 @@ from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.ehi import EhiBands
 from gaitdyn.ehi.bands import by_band
 from gaitdyn.gallery import parts
-from gaitdyn.gallery.camera_index import CameraIndex, GalleryChangedError
+from gaitdyn.gallery.camera_index import CameraIndex
 from gaitdyn.gallery.fused import FusedModel
+from gaitdyn.gallery.roster import GalleryChangedError
 from gaitdyn.gallery.store import Store
 from gaitdyn.recognizer import Recognizer, mean_scores
 from gaitdyn.shape import WalkPixels
@@ -109,10 +110,10 @@ class Index:
 
         # One more place than there are people takes the -1 of newcomers.
         rough = mean_scores(len(self.places) + 1, map(by_digest, probes, probes.values()))[:-1]
-        listed = _best(rough, shortlist)
+        listed = parts.best_places(rough, shortlist)
         if len(listed) <= _CONTENDERS:
             return listed
-        return listed[_best(self._mean(listed, probes, by_template), _CONTENDERS)]
+        return listed[parts.best_places(self._mean(listed, probes, by_template), _CONTENDERS)]
 
     def _mean(
         self,
@@ -132,8 +133,3 @@ class Index:
                     )
 
         return mean_scores(len(chosen), each_camera())
-
-
-def _best(scores: FloatArray, count: int) -> IntArray:
-    """The places of the highest scores, in order of place. NaN is lowest."""
-    return np.sort(np.argpartition(-scores, count - 1)[:count])

@@ -7,11 +7,11 @@ import numpy as np
 
 from gaitdyn.arrays import ByteArray
 from gaitdyn.ehi import EhiBands
-from gaitdyn.gallery.blobs import sketch
 from gaitdyn.gallery.decision import false_name_chance
 from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import ShapeLearner
+from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.walk import Walk
 
 # Fitting the whole gallery for each enrolment would take quadratic time. So sketches pick out the

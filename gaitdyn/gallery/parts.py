@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, unit_length
+from gaitdyn.arrays import AnyArray, Arrays, FloatArray, IntArray, unit_length
 from gaitdyn.dynamics.shapes import REGIONS, StateMap
 from gaitdyn.ehi.bands import CHANCE_COSINE
 from gaitdyn.gallery.fused import Fused
@@ -64,8 +64,13 @@ def unpack_networks(blobs: Sequence[bytes]) -> Arrays:
 def digest(template: FloatArray) -> IntArray:
     """A template (bands, 5 × axes) averaged over its leg states, in bytes."""
     average = template.astype(np.float32).reshape(len(template), LEG_STATES, -1).mean(axis=1)
+    return as_digest(unit_length(average))
+
+
+def as_digest(vectors: FloatArray) -> IntArray:
+    """Up to 16 unit vectors of 32 axes, as the core scans them."""
     full = np.zeros((_core.SKETCH_BANDS, _core.SKETCH_AXES), np.int8)
-    full[: len(average)] = np.round(127 * unit_length(average))
+    full[: len(vectors)] = np.round(127 * vectors)
     return full.reshape(len(full), -1, 4).transpose(1, 0, 2).ravel()
 
 
@@ -74,15 +79,28 @@ def digest_scores(digests: IntArray, template: FloatArray) -> IntArray:
     return _core.sketch_scores(0, digests, digest(template), _CHANCE)
 
 
-def _pack(arrays: Arrays, layout: np.dtype) -> bytes:
-    data = np.array(tuple(arrays[name] for name in layout.names or ()), layout).tobytes()
+def best_places(scores: AnyArray, count: int) -> IntArray:
+    """The places of the highest scores, in order of place. NaN is lowest."""
+    return np.sort(np.argpartition(-scores, count - 1)[:count])
+
+
+def sealed(data: bytes) -> bytes:
+    """With a checksum at its end."""
     return data + zlib.crc32(data).to_bytes(4, "little")
 
 
+def unsealed(blob: bytes) -> memoryview:
+    """The inverse of `sealed`. Raises ValueError or TypeError if the bytes are damaged."""
+    data = memoryview(blob)[:-4]
+    if zlib.crc32(data).to_bytes(4, "little") != blob[-4:]:
+        raise ValueError("a person's model fails its checksum")
+    return data
+
+
+def _pack(arrays: Arrays, layout: np.dtype) -> bytes:
+    return sealed(np.array(tuple(arrays[name] for name in layout.names or ()), layout).tobytes())
+
+
 def _unpack(blobs: Sequence[bytes], layout: np.dtype) -> Arrays:
-    for blob in blobs:
-        whole = isinstance(blob, bytes) and len(blob) == layout.itemsize + 4
-        if not whole or zlib.crc32(memoryview(blob)[:-4]).to_bytes(4, "little") != blob[-4:]:
-            raise ValueError("a person's model fails its checksum")
-    records = np.frombuffer(b"".join(memoryview(blob)[:-4] for blob in blobs), layout)
+    records = np.frombuffer(b"".join(map(unsealed, blobs)), layout).reshape(len(blobs))
     return {name: np.ascontiguousarray(records[name]) for name in layout.names or ()}

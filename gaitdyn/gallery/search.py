@@ -1,45 +1,62 @@
-"""Compares a walk with a store's people, fitting and keeping whatever models that takes."""
+"""Compares a walk with a store's people: by each camera's own model, and across views."""
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
-from gaitdyn.errors import GalleryError, InputError
-from gaitdyn.gallery.camera_index import MODEL_VERSION, GalleryChangedError
+from gaitdyn.arrays import FloatArray
+from gaitdyn.crossview import AnyHeading, Background, sightings_of
+from gaitdyn.crossview.people import Sighting
+from gaitdyn.crossview.training import FEWEST_FOR_NAMES
+from gaitdyn.errors import InputError
 from gaitdyn.gallery.comparison import Comparison
-from gaitdyn.gallery.index import Index, is_indexed
-from gaitdyn.gallery.rig import for_probing
-from gaitdyn.gallery.store import Contents, Store
+from gaitdyn.gallery.index import is_indexed
+from gaitdyn.gallery.models import Models
+from gaitdyn.gallery.parts import FUSED
+from gaitdyn.gallery.rig import for_probing, under_known_cameras
+from gaitdyn.gallery.roster import GalleryChangedError
+from gaitdyn.gallery.store import Store
 from gaitdyn.parallel import serial_blas
-from gaitdyn.recognizer import Model, Recognizer
+from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 
 # How often a search starts again because another process removed someone under it.
 _ATTEMPTS = 5
 
-_LONGEST_SHORTLIST = 20_000
+LONGEST_SHORTLIST = 20_000
+
+# If anyone was enrolled from a probe's view, they are among so many of the best.
+_VIEWS_CHECKED = 16
+
+# The estimators' share of a score in the shared space, where the templates are the stronger.
+_DYNAMICS_SHARES = {"fused": 0.15, "shape-dynamics": 1.0}
+
+# Where a camera's own model has seen the view: its weight, and what the shared evidence gives up
+# so that two chances to be named let in no more strangers than one.
+_OWN_WEIGHT, _SECOND_CHANCE = 0.75, 0.5
+
+_HEADING_WEIGHT = 0.5
+
+OTHER_VIEW = "it is seen from another view than anyone was enrolled in"
 
 
 class Search:
-    """Holds the models of one revision of a store, and replaces them when it changes."""
+    """Answers from `Models`, and starts again if the store changes under it."""
 
     def __init__(self, store: Store, shortlist: int) -> None:
         self._store, self._shortlist = store, shortlist
-        self._index: Index | None = None
-        self._models: dict[str, tuple[Contents, Model]] = {}
-
-    def forget(self) -> None:
-        """Drop every model from memory."""
-        self._index = None
-        self._models.clear()
+        self.models = Models(store)
 
     def fit(self, recognizer: Recognizer, afresh: bool) -> None:
         """Fit what `compare` would have to."""
         with serial_blas:
-            self._current_index(afresh)
+            self.models.index(afresh)
+            if background := self.models.background():
+                self.models.shared(background)
             if not is_indexed(recognizer):
-                self._fitted(recognizer)
+                self.models.fitted(recognizer)
 
     def compare(self, walk: Walk, recognizer: Recognizer, claimed: str | None = None) -> Comparison:
         """Scores and evidence. A `claimed` person is among them, on the shortlist or not."""
@@ -50,23 +67,39 @@ class Search:
             for _ in range(_ATTEMPTS - 1):
                 with suppress(GalleryChangedError):
                     return self._search(walk, recognizer, claimed)
-                self._index = None
+                self.models.forget()
             return self._search(walk, recognizer, claimed)
 
     def _search(self, walk: Walk, recognizer: Recognizer, claimed: str | None) -> Comparison:
-        index = self._current_index()
+        if background := self.models.background():
+            return self._across_views(background, walk, recognizer, claimed)
+        index = self.models.index()
         if claimed is not None and claimed not in index.places:
             raise self._store.not_enrolled(claimed)
         walk = for_probing(walk, index.contents.cameras)
-        besides = [] if claimed is None else [index.places[claimed]]
+        compared = self._by_cameras(walk, recognizer, [] if claimed is None else [claimed])
+        best = [compared.names[i] for i in np.argsort(-compared.scores)[:_VIEWS_CHECKED].tolist()]
+        known = self.models.viewpoints().match(walk, best).any(axis=1)
+        if known.all():
+            return compared
+        compared = replace(compared, obstacle=f"{OTHER_VIEW}, and the gallery has no background")
+        if not known.any():
+            compared = replace(compared, evidence=np.full(len(compared.names), -np.inf))
+        if len(walk.views) > 1 and recognizer == FUSED and compared.candidates <= self._shortlist:
+            by_heading = np.nan_to_num(self._scores(AnyHeading(), walk, compared.names))
+            compared = replace(compared, scores=compared.scores + _HEADING_WEIGHT * by_heading)
+        return compared
+
+    def _by_cameras(self, walk: Walk, recognizer: Recognizer, wanted: Sequence[str]) -> Comparison:
+        """By each camera's own model. The walk has only cameras that the gallery has."""
+        index = self.models.index()
+        besides = [index.places[name] for name in wanted if name in index.places]
         names: Sequence[str] = index.contents.names
         if is_indexed(recognizer):
             chosen, (scores, evidence) = index.judge(walk, recognizer, self._shortlist, besides)
             names = [names[place] for place in chosen.tolist()]
         else:
-            contents, model = self._fitted(recognizer)
-            own = dict(zip(contents.names, model.score(walk), strict=True))
-            scores = np.array([own.get(name, np.nan) for name in names], float)
+            scores = self._scores(recognizer, walk, names)
             besides.append(int(np.argsort(-scores, kind="stable")[0]))
             chosen, judged = index.judge(walk, recognizer, self._shortlist, besides)
             evidence = np.full(len(names), -np.inf)
@@ -74,44 +107,60 @@ class Search:
         candidates = index.candidates(walk)
         return Comparison(names, scores, evidence, candidates, recognizer.name, walk.cameras)
 
-    def _current_index(self, refit: bool = False) -> Index:
-        index = self._index
-        if refit or index is None or index.contents.revision != self._store.revision():
-            if not self._store.cameras():
-                raise self._empty()
-            index = self._index = Index(self._store, refit)
-        return index
+    def _across_views(
+        self, background: Background, walk: Walk, recognizer: Recognizer, claimed: str | None
+    ) -> Comparison:
+        """In the shared space. A camera's own model joins in for those whom it saw this way."""
+        index = self.models.shared(background)
+        if claimed is not None and claimed not in index.places:
+            raise self._store.not_enrolled(claimed)
+        sightings = sightings_of(background, walk.views.values())
+        chosen = index.shortlist(sightings, self._shortlist)
+        chosen = np.union1d(chosen, [] if claimed is None else [index.places[claimed]]).astype(int)
+        names = [index.names[place] for place in chosen.tolist()]
 
-    def _fitted(self, recognizer: Recognizer) -> tuple[Contents, Model]:
-        key = f"{MODEL_VERSION}:{recognizer!r}"
-        held = self._models.get(key)
-        if held is None or held[0].revision != self._store.revision():
-            held = self._models[key] = self._load(recognizer, key) or self._refit(recognizer, key)
-        return held
+        cameras, own = index.cameras, None
+        if not is_indexed(recognizer):
+            own = self._by_cameras(for_probing(walk, cameras), recognizer, names)
+        familiar = under_known_cameras(walk, cameras)
+        if familiar and not own and self.models.viewpoints().match(familiar, names).any():
+            own = self._by_cameras(familiar, recognizer, names)
+        if own and is_indexed(recognizer):
+            names = [name for name in own.names if name in index.places]
+            chosen = np.array([index.places[name] for name in names])
 
-    def _load(self, recognizer: Recognizer, key: str) -> tuple[Contents, Model] | None:
-        contents, arrays = self._store.model(key)
-        try:
-            return None if arrays is None else (contents, recognizer.load(arrays))
-        except (KeyError, TypeError, ValueError) as error:
-            raise self._store.database.damaged("a fitted model is incomplete") from error
+        scores, evidence = index.judge(chosen, sightings, _DYNAMICS_SHARES.get(recognizer.name, 0))
+        same = np.zeros(len(names), bool)
+        if own and familiar:
+            own_scores, own_evidence = own.of(names)
+            same |= self.models.viewpoints().match(familiar, names).any(axis=0)
+            same &= ~np.isnan(own_scores)
+            evidence[same] = np.maximum(own_evidence, evidence - _SECOND_CHANCE)[same]
+            if not is_indexed(recognizer):
+                scores = own_scores
+            elif same.any():
+                scores[same] += _OWN_WEIGHT * (own_scores[same] - own_scores[same].mean())
+        obstacle = None if same.any() else _obstacle(background, sightings)
+        return Comparison(
+            names, scores, evidence, len(index.names), recognizer.name, walk.cameras, obstacle
+        )
 
-    def _refit(self, recognizer: Recognizer, key: str) -> tuple[Contents, Model]:
-        contents, people = self._store.everyone()
-        if not people:
-            raise self._empty()
-        with serial_blas:
-            model = recognizer.fit(people)
-        if self._store.database.is_file:
-            self._store.keep_model(key, model.to_arrays(), contents.revision)
-        return contents, model
+    def _scores(self, recognizer: Recognizer, walk: Walk, names: Sequence[str]) -> FloatArray:
+        contents, model = self.models.fitted(recognizer)
+        own = dict(zip(contents.names, model.score(walk), strict=True))
+        return np.array([own.get(name, np.nan) for name in names], float)
 
-    def _empty(self) -> GalleryError:
-        return GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
+
+def _obstacle(background: Background, sightings: Sequence[Sighting]) -> str | None:
+    if not background.can_name:
+        return f"{OTHER_VIEW}, and the background has fewer than {FEWEST_FOR_NAMES} people"
+    if not any(each.familiar for each in sightings):
+        return f"{OTHER_VIEW}, and the background never saw that view"
+    return None
 
 
 def checked_shortlist(length: int) -> int:
     """Refuse a length that is no count, or is past the limit."""
-    if not isinstance(length, int) or not 1 <= length <= _LONGEST_SHORTLIST:
-        raise InputError(f"the shortlist takes 1 to {_LONGEST_SHORTLIST:,} people.")
+    if not isinstance(length, int) or not 1 <= length <= LONGEST_SHORTLIST:
+        raise InputError(f"the shortlist takes 1 to {LONGEST_SHORTLIST:,} people.")
     return length

@@ -12,21 +12,28 @@ from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.parts import DIGEST_BYTES, Part
 
+# No camera's name can hold a control character.
+_EVERY_CAMERA = "\n"
+
 _IS_CURRENT = "EXISTS (SELECT 1 FROM bases WHERE camera = :camera AND tag = :tag)"
 
 
 class Shelf:
-    """Rows of one camera. Failing to write is no error: all of them can be learned again."""
+    """Rows of one camera or, if it is None, of the background.
 
-    def __init__(self, database: Database, camera: str) -> None:
-        self._database, self._camera = database, camera
+    Failing to write is no error: all of them can be learned again.
+    """
+
+    def __init__(self, database: Database, camera: str | None) -> None:
+        self._database, self._camera = database, _EVERY_CAMERA if camera is None else camera
 
     def members(self) -> list[tuple[int, str, int]]:
         """The id, the name and the number of walks of everyone whom the camera saw, by name."""
-        query = """
+        query = f"""
             SELECT people.id, name, count(*)
             FROM views JOIN walks ON walk = walks.id JOIN people ON person = people.id
-            WHERE camera = ? GROUP BY people.id ORDER BY name
+            WHERE camera {"!=" if self._camera == _EVERY_CAMERA else "="} ?
+            GROUP BY people.id ORDER BY name
         """
         with self._database.transaction() as sql:
             rows = sql.execute(query, (self._camera,)).fetchall()

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, ByteArray
-from gaitdyn.errors import GalleryError
+from gaitdyn.arrays import Arrays, ByteArray, pack_arrays, unpack_arrays
+from gaitdyn.crossview import Background
+from gaitdyn.errors import GalleryError, InputError
 from gaitdyn.gallery import blobs
-from gaitdyn.gallery.database import Database
+from gaitdyn.gallery.database import Database, add_background_table, has_background_table
 from gaitdyn.gallery.rig import for_enrolment
 from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
 from gaitdyn.walk import Walk
 
 _WALKS_SKETCHED = 10_000
@@ -102,23 +104,25 @@ class Store:
         )
         rows: dict[str, list[tuple[str, bytes]]] = defaultdict(list)
         with self.database.transaction() as sql:
-            for name, _, camera, sketch in sql.execute(query):
-                if not (
-                    isinstance(sketch, bytes)
-                    and len(sketch) == blobs.SKETCH_BYTES
-                    and isinstance(name, str)
-                ):
-                    raise self.database.damaged("a value has the wrong type")
-                rows[camera].append((name, sketch))
+            for name, _, camera, blob in sql.execute(query):
+                if not isinstance(name, str):
+                    raise self.database.damaged("a name is not text")
+                rows[camera].append((name, blob))
         return {
-            camera: (
-                [name for name, _ in own],
-                np.frombuffer(b"".join(sketch for _, sketch in own), np.uint8).reshape(
-                    len(own), -1
-                ),
-            )
+            camera: ([name for name, _ in own], self._sketches([blob for _, blob in own]))
             for camera, own in rows.items()
         }
+
+    def sketches_of(self, name: str, camera: str) -> ByteArray:
+        """The sketch of each view that one camera has of one person."""
+        query = _select_views("sketch", "name = ? AND +camera = ?")
+        with self.database.transaction() as sql:
+            return self._sketches([row[2] for row in sql.execute(query, (name, camera))])
+
+    def _sketches(self, stored: Sequence[bytes]) -> ByteArray:
+        if not all(isinstance(each, bytes) and len(each) == SKETCH_BYTES for each in stored):
+            raise self.database.damaged("a value has the wrong type")
+        return np.frombuffer(b"".join(stored), np.uint8).reshape(-1, SKETCH_BYTES)
 
     def add(self, people: Mapping[str, Sequence[Walk]]) -> list[Repeat]:
         """Store all the walks, or none. A walk that its person already has is passed over."""
@@ -177,12 +181,46 @@ class Store:
             rows = sql.execute(_select_views(_VIEW, "name = ?"), (name,)).fetchall()
         return self._unpacked(rows).get(name, [])
 
-    def views(self, person: int, camera: str) -> list[Silhouettes]:
-        """What one camera has of the person with that id."""
-        query = _select_views(_VIEW, "person = ? AND +camera = ?")
+    def views(self, person: int, camera: str | None) -> list[Silhouettes]:
+        """What one camera has of the person with that id; what all have, if it is None."""
+        query = _select_views(_VIEW, "person = ? AND camera = coalesce(?, camera)")
         with self.database.transaction() as sql:
             rows = sql.execute(query, (person, camera)).fetchall()
-        return [walk.views[camera] for own in self._unpacked(rows).values() for walk in own]
+        walks = (walk for own in self._unpacked(rows).values() for walk in own)
+        return [view for walk in walks for view in walk.views.values()]
+
+    def fingerprints(self, name: str) -> list[bytes]:
+        """Of each of a person's recordings."""
+        with self.database.transaction() as sql:
+            rows = sql.execute(_select_views("CAST(fingerprint AS BLOB)", "name = ?"), (name,))
+            return [row[2] for row in rows]
+
+    def background(self, held: Background | None = None) -> Background | None:
+        """The gallery's, if it has one. If that is `held`, it is not read again."""
+        with self.database.transaction() as sql:
+            row = has_background_table(sql) and sql.execute("SELECT tag FROM background").fetchone()
+            if not row or (held and held.tag == row[0]):
+                return held if row else None
+            (packed,) = sql.execute("SELECT arrays FROM background").fetchone()
+        try:
+            return Background.unpack(packed)
+        except InputError as error:
+            raise GalleryError(f"{self.database.label}: its background: {error}") from error
+
+    def set_background(self, background: Background | None) -> None:
+        """Replace the background. The one that it has already leaves the file untouched."""
+        with suppress(GalleryError):
+            if self.background(background) is background:
+                return
+        with self.database.transaction(write=True) as sql:
+            add_background_table(sql)
+            sql.execute("DELETE FROM background")
+            sql.execute("DELETE FROM bases WHERE camera NOT IN (SELECT camera FROM views)")
+            if background:
+                sql.execute(
+                    "INSERT INTO background VALUES (?, ?)", (background.tag, background.packed)
+                )
+            sql.execute("UPDATE state SET revision = revision + 1")
 
     def _unpacked(self, rows: list[Any]) -> dict[str, list[Walk]]:
         people: dict[str, list[Walk]] = {}
@@ -202,13 +240,13 @@ class Store:
             contents = self._contents(sql)
             row = sql.execute("SELECT arrays FROM models WHERE method = ?", (method,)).fetchone()
         try:
-            return contents, None if row is None else blobs.unpack_arrays(row[0])
+            return contents, None if row is None else unpack_arrays(row[0])
         except ValueError as error:
             raise self.database.damaged(error) from error
 
     def keep_model(self, method: str, arrays: Arrays, revision: int) -> None:
         """Keep a model, unless the gallery changed while it was being fitted."""
-        blob = blobs.pack_arrays(arrays)
+        blob = pack_arrays(arrays)
         # A read-only file or a full disk must not stop an answer: the model can be fitted again.
         with suppress(GalleryError, OverflowError), self.database.transaction(write=True) as sql:
             if self._revision(sql) == revision:
@@ -244,7 +282,7 @@ def _select_views(columns: str, condition: str = "1") -> str:
 
 def _holders(sql: sqlite3.Connection, camera: str, view: Silhouettes) -> set[str]:
     query = _select_views("camera", "camera = ? AND fingerprint = ?")
-    return {row[0] for row in sql.execute(query, (camera, blobs.fingerprint(view)))}
+    return {row[0] for row in sql.execute(query, (camera, fingerprint(view)))}
 
 
 def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
@@ -253,7 +291,7 @@ def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
         (walk.origin, name),
     )
     for camera, view in walk.views.items():
-        stored = blobs.fingerprint(view), blobs.sketch(view).tobytes(), blobs.pack_silhouettes(view)
+        stored = fingerprint(view), sketch(view).tobytes(), blobs.pack_silhouettes(view)
         sql.execute(
             "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
             (row.lastrowid, camera, len(view), walk.offsets_s.get(camera), *stored),

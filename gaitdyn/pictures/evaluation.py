@@ -1,6 +1,7 @@
-"""Plots of an evaluation: accuracy by view, CMC, ROC, naming and confusion."""
+"""Plots of an evaluation: accuracy by view, CMC, ROC, naming, confusion, and across views."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from gaitdyn.evaluation.export import FALSE_NAME_RATES, ROC_POINTS
 from gaitdyn.names import camera_label
 from gaitdyn.pictures.canvas import picture
 
-_MOST_RANKS, _MOST_LABELS, _MOST_CONFUSED = 20, 25, 500
+_MOST_RANKS, _MOST_LABELS, _MOST_CONFUSED, _MOST_NUMBERED = 20, 25, 500, 16
 _PANEL_IN = 4.2
 _MARKERS = "osD^vP"
 
@@ -22,12 +23,16 @@ _Draw = Callable[[Axes, Sequence[Result], dict[str, Any]], object]
 
 
 def draw_report(report: Report, folder: Path) -> None:
-    """Save accuracy.png, cmc.png, roc.png, naming.png and confusion.png."""
+    """Save accuracy.png, cmc.png, roc.png, naming.png, confusion.png and, if any, across.png."""
     draw_accuracy(report, folder / "accuracy.png")
     draw_cmc(report, folder / "cmc.png")
     draw_roc(report, folder / "roc.png")
     draw_naming(report, folder / "naming.png")
     draw_confusion(report, folder / "confusion.png")
+    if report.across:
+        draw_across(report, folder / "across.png")
+    else:
+        (folder / "across.png").unlink(missing_ok=True)
 
 
 def draw_accuracy(report: Report, path: Path) -> None:
@@ -112,6 +117,27 @@ def draw_confusion(report: Report, path: Path) -> None:
             steps = np.unique([0, *np.geomspace(1, max(counts.max(), 1), 4).round()])
             bar = figure.colorbar(image, shrink=0.6, label="probes", ticks=steps, format="{x:g}")
             bar.minorticks_off()
+
+
+def draw_across(report: Report, path: Path) -> None:
+    """Rank-1 by the gallery's rig and the probes', for each method and set of probes."""
+    rigs = list(map(camera_label, report.distinct("cameras")))
+    cases = list(product(report.distinct("method"), report.distinct("probes")))
+    with picture(path, *_size(len(cases), _PANEL_IN)) as figure:
+        for axes, (method, probes) in zip(_panels(figure, len(cases)), cases, strict=True):
+            cells = report.matrix(method, probes)
+            axes.imshow(cells, cmap="Blues", vmin=0, vmax=100)
+            for row, column in np.argwhere(~np.isnan(cells) & (len(rigs) <= _MOST_NUMBERED)):
+                percent = cells[row, column]
+                colour = "white" if percent > 55 else "black"
+                axes.text(
+                    column, row, f"{percent:.0f}", ha="center", va="center", color=colour, size=7
+                )
+            axes.set_xticks(range(len(rigs)), rigs, rotation=90)
+            axes.set_yticks(range(len(rigs)), rigs)
+            mean = report.crossed(method, probes).percent
+            axes.set_title(f"{method}, {probes}: rank-1 {mean:.1f}% off the diagonal")
+            axes.set(xlabel="probes' cameras", ylabel="gallery's cameras")
 
 
 def _by_probe_set(report: Report, path: Path, draw: _Draw) -> None:

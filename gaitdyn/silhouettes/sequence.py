@@ -54,6 +54,10 @@ class Silhouettes:
     def __len__(self) -> int:
         return len(self.frames)
 
+    def cut(self, frames: slice) -> Self:
+        """Some of the frames."""
+        return type(self)(self.frames[frames], self.times_s[frames], self.boxes_px[frames])
+
     def mirrored(self) -> Self:
         """The same walk, facing the other way."""
         return replace(self, frames=np.ascontiguousarray(self.frames[:, :, ::-1]))

@@ -1,0 +1,108 @@
+"""`gaitdyn train`."""
+
+import warnings
+from pathlib import Path
+
+import click
+
+from gaitdyn.capture.tree import recordings_by_person
+from gaitdyn.cli import options
+from gaitdyn.crossview import Background
+from gaitdyn.crossview.background import check_target
+from gaitdyn.crossview.training import FEWEST_FOR_NAMES, Lessons, check_recordings
+from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.evaluation import Corpus, Protocol
+from gaitdyn.evaluation.across import train_on
+from gaitdyn.evaluation.protocol import matches
+from gaitdyn.evaluation.sources import find_sources
+from gaitdyn.gallery.enrolling import read_quietly
+from gaitdyn.jobs import run_jobs
+from gaitdyn.parallel import limit_threads, thread_count
+
+
+@click.command(short_help="Learn to recognize people from other views.")
+@click.argument("target", metavar="BACKGROUND", type=click.Path(path_type=Path))
+@click.option(
+    "--from",
+    "root",
+    type=click.Path(path_type=Path),
+    help="A folder laid out as person/walk[/camera], as for enroll.",
+)
+@click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    help="A data set's folder or archive, or a CSV manifest, as for evaluate.",
+)
+@click.option("--people", multiple=True, help="A name or a range such as 1-74. May be repeated.")
+@click.option(
+    "--steps", type=click.IntRange(1), help="Batches to learn from.  [default: grows with the data]"
+)
+@options.reading_options
+@click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+@options.json_option
+def train(
+    target: Path,
+    root: Path | None,
+    data: Path | None,
+    people: tuple[str, ...],
+    steps: int | None,
+    reading: options.Reading,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Learn from people seen from several sides, and save BACKGROUND for enroll --background.
+
+    They need not be in any gallery, and no angle has to be given. A recording that cannot be used
+    is reported and left out.
+    """
+    if (root is None) == (data is None):
+        raise click.UsageError("give either --from or --data.")
+    if data and reading != options.Reading(fps=25.0, empty_scene=None, offsets_s=None):
+        raise click.UsageError("--fps, --empty-scene and --offset go with --from.")
+    check_target(target)
+    with limit_threads(jobs or thread_count()):
+        if root is not None:
+            background = _from_folder(root, people or ("*",), steps, reading)
+        elif data is not None:
+            background = _from_data_set(data, people or ("*",), steps)
+    background.save(target)
+
+    if not background.can_name:
+        click.echo(
+            f"With fewer than {FEWEST_FOR_NAMES} people, it ranks walks from other views "
+            "but names none.",
+            err=True,
+        )
+    counts = {
+        "people": background.people,
+        "recordings": len(background.marks),
+        "views": len(background.views),
+    }
+    if as_json:
+        options.print_json({"background": str(target), **counts})
+    else:
+        click.echo(f"Saved {target}: {', '.join(f'{n} {what}' for what, n in counts.items())}")
+
+
+def _from_folder(
+    root: Path, people: tuple[str, ...], steps: int | None, reading: options.Reading
+) -> Background:
+    found = [each for each in recordings_by_person(root.absolute()) if matches(each[0], people)]
+    check_recordings(sum(len(sources) for _, sources in found))
+    work = ((person, sources, (), reading) for person, sources in found)
+    lessons = Lessons()
+    for name, walks, notes in run_jobs(read_quietly, work, len(found), None, "reading"):
+        for note in [*notes, walks] if isinstance(walks, str) else notes:
+            warnings.warn(note, GaitWarning, stacklevel=1)
+        if not isinstance(walks, str):
+            lessons.add(name, walks)
+    return lessons.train(steps)
+
+
+def _from_data_set(data: Path, people: tuple[str, ...], steps: int | None) -> Background:
+    rules = Protocol("train", (), {}, background=people)
+    corpus = Corpus.read(find_sources(data)[0], rules.uses)
+    if not list(corpus):
+        raise InputError(f"{data} has no recording of the people {', '.join(people)}.")
+    options.report_unreadable(list(corpus.unreadable.values()))
+    return train_on(corpus, rules, steps)

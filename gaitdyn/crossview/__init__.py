@@ -1,0 +1,22 @@
+"""Recognition from a view in which a person was never enrolled."""
+
+from gaitdyn.crossview.background import Background
+from gaitdyn.crossview.headings import AnyHeading, synthesized_states
+from gaitdyn.crossview.people import SharedModel, aspects_of, sightings_of
+from gaitdyn.crossview.pieces import pieces_of
+from gaitdyn.crossview.space import SharedSpace
+from gaitdyn.crossview.training import train_background
+from gaitdyn.crossview.views import ViewFinder
+
+__all__ = [
+    "AnyHeading",
+    "Background",
+    "SharedModel",
+    "SharedSpace",
+    "ViewFinder",
+    "aspects_of",
+    "pieces_of",
+    "sightings_of",
+    "synthesized_states",
+    "train_background",
+]

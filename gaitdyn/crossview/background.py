@@ -1,0 +1,194 @@
+"""A trained background, and its file."""
+
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from gaitdyn.arrays import (
+    Arrays,
+    ByteArray,
+    FloatArray,
+    pack_arrays,
+    under_prefix,
+    unpack_arrays,
+    with_prefix,
+)
+from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.crossview.calibration import Calibration
+from gaitdyn.crossview.encoders import AXES, POSE_BANDS
+from gaitdyn.crossview.space import STATE_AXES, SharedSpace
+from gaitdyn.crossview.views import ViewFinder
+from gaitdyn.errors import InputError
+from gaitdyn.limits import MAX_BACKGROUND_BYTES
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
+from gaitdyn.silhouettes.viewpoint import is_same_view
+
+#: docs/backgrounds.md describes each version. Unlike a gallery's models, this cannot be refitted.
+FORMAT_VERSION = 1
+
+#: The start of a recording's fingerprint that a background keeps.
+MARK_BYTES = 8
+
+_FORMAT_KEY = "gaitdyn background"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Background:
+    """What `train_background` learned. It holds no name and no frame.
+
+    Attributes
+    ----------
+    people : int
+        How many it learned from.
+    axes : ndarray
+        From `state_axes`.
+    marks : uint8 ndarray of shape (recordings, 8)
+        Identifies what it learned from, so that an evaluation can refuse to test on that.
+    """
+
+    people: int
+    space: SharedSpace
+    axes: FloatArray
+    views: ViewFinder
+    calibration: Calibration
+    marks: ByteArray
+
+    @property
+    def can_name(self) -> bool:
+        """Whether it had enough people to measure how strangers score."""
+        return bool(np.isfinite(self.calibration.spread).all())
+
+    def view_of(self, view: Silhouettes) -> int | None:
+        """The number of the view that a camera sees, or None if training saw none like it."""
+        own = sketch(view)
+        return int(self.views(own)) if is_same_view(own, self.views.typical) else None
+
+    def learned_from(self, fingerprint: bytes) -> bool:
+        """Whether a recording was among those of the training."""
+        return fingerprint[:MARK_BYTES] in self._marks
+
+    def save(self, path: Source) -> None:
+        """Write a file that only its owner can read. It replaces nothing but another background."""
+        target = check_target(path).resolve()
+        try:
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+                draft = Path(folder, "draft")
+                draft.touch(0o600)
+                with draft.open("wb") as file:
+                    file.write(self.packed)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(target)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from error
+
+    @classmethod
+    def load(cls, path: Source) -> Self:
+        """Read what `save` wrote. Nothing in the file is ever run."""
+        file = as_path(path)
+        try:
+            if file.exists() and not (
+                file.is_file() and file.stat().st_size <= MAX_BACKGROUND_BYTES
+            ):
+                raise InputError("it is not a gaitdyn background.")
+            return cls.unpack(file.read_bytes())
+        except OSError as error:
+            raise InputError(f"{file}: {error.strerror}.") from error
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from error
+
+    @cached_property
+    def packed(self) -> bytes:
+        """The file's content."""
+        return pack_arrays(
+            {_FORMAT_KEY: np.array(FORMAT_VERSION), "people": np.array(self.people)}
+            | {"axes": self.axes, "marks": self.marks}
+            | with_prefix("views", vars(self.views))
+            | with_prefix("calibration", vars(self.calibration))
+            | self.space.to_arrays()
+        )
+
+    @cached_property
+    def tag(self) -> bytes:
+        """Equal for equal backgrounds."""
+        return hashlib.sha256(self.packed).digest()
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        """The inverse of `packed`."""
+        try:
+            arrays = unpack_arrays(packed)
+            if (version := int(arrays[_FORMAT_KEY])) <= FORMAT_VERSION:
+                return cls._from_arrays(arrays)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError("it is not a gaitdyn background, or is damaged.") from error
+        raise InputError(
+            f"the background has format {version}, and this gaitdyn reads up to {FORMAT_VERSION}. "
+            "Upgrade gaitdyn to use it."
+        )
+
+    @classmethod
+    def _from_arrays(cls, arrays: Arrays) -> Self:
+        count = len(arrays["views/typical"])
+        shapes = dict.fromkeys(["mean", "spread", "weight"], (count, count))
+        shapes = {f"calibration/{name}": shape for name, shape in shapes.items()} | {
+            "views/weights": (SKETCH_BYTES + 1, count),
+            "views/typical": (count, SKETCH_BYTES),
+            "axes": (POSE_BANDS * AXES, STATE_AXES - 2),
+            "marks": (len(arrays["marks"]), MARK_BYTES),
+        }
+        for name, array in arrays.items():
+            if array.dtype.kind not in "fiu" or array.shape != shapes.get(name, array.shape):
+                raise ValueError(f"{name} has the wrong form")
+            positive = name.endswith(("spread", "weight", "variance"))
+            in_range = np.abs(array) < 1e9 if not name.endswith("spread") else array > 0
+            if not (array.size and in_range.all()) or (positive and array.min() < 0):
+                raise ValueError(f"{name} is out of range")
+        return cls(
+            int(arrays["people"]),
+            SharedSpace.from_arrays(arrays),
+            arrays["axes"],
+            ViewFinder(**under_prefix("views", arrays)),
+            Calibration(**under_prefix("calibration", arrays)),
+            arrays["marks"],
+        )
+
+    @cached_property
+    def _marks(self) -> set[bytes]:
+        return {mark.tobytes() for mark in self.marks}
+
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        return self.unpack, (self.packed,)
+
+    def __repr__(self) -> str:
+        counts = f"{self.people} people, {len(self.marks)} recordings, {len(self.views)} views"
+        return f"<Background: {counts}>"
+
+
+def as_background(given: Background | Source) -> Background:
+    """A background, or the one in a file."""
+    if isinstance(given, Background):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError("expected a background from train_background, or the path of a saved one.")
+    return Background.load(given)
+
+
+def check_target(path: Source) -> Path:
+    """Refuse a place where saving would fail, or would destroy some other file."""
+    target = as_path(path)
+    if not os.access(target.resolve().parent, os.W_OK) or not target.resolve().parent.is_dir():
+        raise InputError(f"{target}: its folder is missing, or cannot be written.")
+    if target.exists() and (not target.is_file() or target.stat().st_size):
+        try:
+            Background.load(target)
+        except InputError as error:
+            raise InputError(f"{error} It is left as it is: choose another name.") from error
+    return target

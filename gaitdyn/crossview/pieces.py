@@ -1,0 +1,38 @@
+"""What the shared space needs of a stretch of walking that is seen from one side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.shape import WalkPixels
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import sketch
+from gaitdyn.silhouettes.viewpoint import steady_pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """About a twentieth of the frames' size, so that a whole data set fits in memory.
+
+    Attributes
+    ----------
+    images : uint8 ndarray of shape (5, 64, 64)
+        The energy images.
+    phases : list of ndarray
+        The step's phase in each frame, for each stretch between gaps.
+    """
+
+    images: ByteArray
+    phases: list[FloatArray]
+    sketch: ByteArray
+
+
+def pieces_of(view: Silhouettes) -> list[Piece]:
+    """One piece, unless the view changes along the walk."""
+    pieces = []
+    for part in steady_pieces(view):
+        pixels = WalkPixels.of(part)
+        images = np.round(255 * pixels.energy_images).astype(np.uint8)
+        pieces.append(Piece(images, [pixels.phase[run] for run in pixels.runs], sketch(part)))
+    return pieces

@@ -1,0 +1,155 @@
+"""Trains a background on people who need not be in any gallery."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gaitdyn.arrays import ByteArray
+from gaitdyn.crossview.background import MARK_BYTES, Background
+from gaitdyn.crossview.calibration import Calibration
+from gaitdyn.crossview.contrast import Contrast
+from gaitdyn.crossview.encoders import Encoder, pose_encoder, step_encoder
+from gaitdyn.crossview.pieces import Piece, pieces_of
+from gaitdyn.crossview.space import SharedSpace, state_axes
+from gaitdyn.crossview.views import ViewFinder
+from gaitdyn.errors import InputError
+from gaitdyn.limits import MAX_BACKGROUND_RECORDINGS
+from gaitdyn.names import clean_name
+from gaitdyn.parallel import serial_blas, side_by_side, thread_map
+from gaitdyn.progress import progress
+from gaitdyn.recognizer import spread_sample
+from gaitdyn.silhouettes.summaries import fingerprint
+from gaitdyn.walk import Walk, as_walks
+
+#: With fewer people, too few are left to play the strangers.
+FEWEST_FOR_NAMES = 12
+
+_STEP, _POSE = Contrast(0.006, 0.1), Contrast(0.003, 0.05, one_state=True, reshaping=0)
+
+# Steps grow with the root of the number of pieces, up to what takes a few minutes.
+_STEPS_PER_ROOT, _MOST_STEPS = 30, 2700
+_POSE_STEPS_PER_STEP, _REHEARSAL_SHARE = 1.5, 0.5
+
+# These bound the time and memory of what follows the encoders.
+_MOST_HELD_OUT, _PIECES_EACH, _PIECES_FOR_AXES = 48, 120, 1000
+
+People = Sequence[Sequence[Piece]]
+
+
+@dataclass
+class Lessons:
+    """Walks reduced to what training needs, so that their frames need not stay in memory."""
+
+    people: dict[str, list[Piece]] = field(default_factory=dict)
+    owners: dict[bytes, str] = field(default_factory=dict)
+
+    def add(self, name: str, walks: Walk | Iterable[Walk]) -> None:
+        """Take some of a person's walks. A recording that they already have is passed over."""
+        name, new = clean_name(name, "person"), []
+        for walk in as_walks(walks):
+            for view in walk.views.values():
+                mark = fingerprint(view)[:MARK_BYTES]
+                if mark not in self.owners:
+                    self.owners[mark] = name
+                    new.append(view)
+                elif self.owners[mark] != name:
+                    where = f"{walk.source}: " if walk.source else ""
+                    raise InputError(
+                        f"{where}one recording is given for both {self.owners[mark]} and {name}."
+                    )
+        check_recordings(len(self.owners))
+        pieces = self.people.setdefault(name, [])
+        pieces += [piece for own in thread_map(pieces_of, new) for piece in own]
+
+    def train(self, steps: int | None = None) -> Background:
+        """See `train_background`."""
+        people = [self.people[name] for name in sorted(self.people)]
+        if sum(len(own) > 1 for own in people) < 2:
+            raise InputError(
+                "a background needs two or more people who each have two or more recordings: "
+                f"other walks, or other cameras. Names across views take {FEWEST_FOR_NAMES} people."
+            )
+        usual = min(_MOST_STEPS, round(_STEPS_PER_ROOT * sum(map(len, people)) ** 0.5))
+        steps = checked_steps(steps) or usual
+        # Strangers are measured on a rehearsal without them: a model knows its own people too well.
+        held_out = []
+        if len(people) >= FEWEST_FOR_NAMES:
+            held_out = spread_sample(people, min(len(people) // 3, _MOST_HELD_OUT))
+        rest = [own for own in people if not any(own is other for other in held_out)]
+        runs = [(people, steps), (rest, int(np.ceil(_REHEARSAL_SHARE * steps)))]
+        with serial_blas:
+            views = ViewFinder.learn([_sketches(own) for own in people])
+            space, *rehearsals = _spaces(runs if held_out else runs[:1])
+            calibration = Calibration.unknown(len(views))
+            for rehearsal in rehearsals:
+                samples = [spread_sample(own, _PIECES_EACH) for own in held_out]
+                seen = thread_map(rehearsal.templates, samples)
+                strangers = list(zip(seen, (views(_sketches(own)) for own in samples), strict=True))
+                calibration = Calibration.measure(strangers, len(views))
+            sample = spread_sample([piece for own in people for piece in own], _PIECES_FOR_AXES)
+            axes = state_axes(space.templates(sample))
+        marks = np.frombuffer(b"".join(sorted(self.owners)), np.uint8).reshape(-1, MARK_BYTES)
+        return Background(len(people), space, axes, views, calibration, marks)
+
+
+def train_background(
+    people: Mapping[str, Walk | Iterable[Walk]], *, steps: int | None = None
+) -> Background:
+    """Learn a space in which a person's walks lie together, whatever their view.
+
+    Parameters
+    ----------
+    people : mapping of name to walks
+        Each seen from several sides: by several cameras, or walking different ways. Angles and
+        the cameras' names are not used. Give generators, and only one person's frames are in
+        memory at a time.
+    steps : int, optional
+        Batches to learn from. By default their number grows with the data, up to 2,700.
+    """
+    if not isinstance(people, Mapping):
+        raise InputError("expected a dictionary from names to walks.")
+    checked_steps(steps)
+    lessons = Lessons()
+    for name in progress(people, "preparing", len(people)):
+        lessons.add(name, people[name])
+    return lessons.train(steps)
+
+
+def check_recordings(count: int) -> None:
+    """Refuse more than `MAX_BACKGROUND_RECORDINGS`."""
+    if count > MAX_BACKGROUND_RECORDINGS:
+        raise InputError(
+            f"{count:,} recordings are past a background's limit of {MAX_BACKGROUND_RECORDINGS:,}."
+        )
+
+
+def checked_steps(steps: int | None) -> int | None:
+    """Refuse what is neither None nor a count."""
+    if steps is not None and not (isinstance(steps, int | np.integer) and steps > 0):
+        raise InputError(f"the number of steps must be a whole number above 0, not {steps!r}.")
+    return steps
+
+
+def _spaces(runs: Sequence[tuple[People, int]]) -> list[SharedSpace]:
+    """Train each run's two encoders. Each has a thread to itself, so cores change nothing."""
+    encoders: list[Encoder] = []
+    courses: list[Iterator[None]] = []
+    total = 0
+    for make, contrast, share in (
+        (step_encoder, _STEP, 1),
+        (pose_encoder, _POSE, _POSE_STEPS_PER_STEP),
+    ):
+        for people, steps in runs:
+            rng, count = np.random.default_rng(len(encoders)), round(share * steps)
+            encoders.append(make(rng))
+            images = [[piece.images for piece in own] for own in people]
+            courses.append(contrast.steps(encoders[-1], images, count, rng))
+            total += count
+    for _ in progress(side_by_side(courses), "training", total):
+        pass
+    return list(map(SharedSpace, encoders[: len(runs)], encoders[len(runs) :]))
+
+
+def _sketches(pieces: Sequence[Piece]) -> ByteArray:
+    return np.stack([piece.sketch for piece in pieces])

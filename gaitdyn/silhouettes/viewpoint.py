@@ -1,0 +1,52 @@
+"""Whether two walks are seen from different sides, judged without any training.
+
+The average of the shins is a column when seen head-on, and a wide triangle from the side. It
+changes far more with the view than with the person, and no coat or bag covers it.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.silhouettes.direction import FAINT_DRIFT, stance_drift
+from gaitdyn.silhouettes.phase import step_rhythm
+from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes
+from gaitdyn.silhouettes.summaries import SKETCH_COLUMNS, sketch
+
+#: Two people's walks from one view lie further apart than this about once in fifty.
+OTHER_VIEW = 0.13
+
+_SHINS = slice(24 * SKETCH_COLUMNS, None)
+
+# A single stride is noisier than a walk, and a straight path changes its view a little too.
+_TURNED = 0.16
+
+
+def view_distances(first: ByteArray, others: ByteArray) -> FloatArray:
+    """From one `sketch` to each of others: the shins' root-mean-square difference, 0 to 1."""
+    differences = others[..., _SHINS].astype(np.float32) - first[_SHINS]
+    return np.sqrt(np.square(differences).mean(axis=-1)) / 255
+
+
+def is_same_view(first: ByteArray, others: ByteArray) -> bool:
+    """Whether any of the other sketches could be of the first's view."""
+    return bool((view_distances(first, others) <= OTHER_VIEW).any())
+
+
+def steady_pieces(view: Silhouettes) -> list[Silhouettes]:
+    """The walk in pieces of whole strides, cut wherever its view has clearly changed."""
+    walk = view.resampled()
+    strides = int(len(walk) / RATE_HZ * step_rhythm(view).cadence_hz / 2)
+    bounds = np.linspace(0, len(walk), max(strides, 1) + 1).round().astype(int).tolist()
+    starts: list[int] = []
+    opening = None
+    for start, stop in pairwise(bounds):
+        own = sketch(walk.cut(slice(start, stop)))
+        if opening is None or view_distances(opening, own) > _TURNED:
+            starts.append(start)
+            opening = own
+    pieces = [walk.cut(slice(*ends)) for ends in pairwise([*starts, len(walk)])]
+    if len(pieces) == 1:
+        return [view]
+    return [each.mirrored() if stance_drift(each) < -FAINT_DRIFT else each for each in pieces]
