@@ -1,7 +1,8 @@
 """Recognition from a view in which a person was never enrolled."""
 
+from gaitdyn.crossview.any_heading import AnyHeading, synthesized_states
+from gaitdyn.crossview.any_view import AnyView
 from gaitdyn.crossview.background import Background
-from gaitdyn.crossview.headings import AnyHeading, synthesized_states
 from gaitdyn.crossview.people import SharedModel, aspects_of, sightings_of
 from gaitdyn.crossview.pieces import pieces_of
 from gaitdyn.crossview.space import SharedSpace
@@ -10,6 +11,7 @@ from gaitdyn.crossview.views import ViewFinder
 
 __all__ = [
     "AnyHeading",
+    "AnyView",
     "Background",
     "SharedModel",
     "SharedSpace",

@@ -26,7 +26,7 @@ class Calibration:
     Attributes
     ----------
     mean, spread : ndarray
-        Of −log(1 − `likeness`) for a stranger. The spread is infinite if there was nobody to measure it on.
+        Of −log(1 − `likeness`) for a stranger. Unmeasured, the spread is infinite.
     weight : ndarray
         How much a pair of views counts beside others: the square of the right person's lead.
     """
@@ -47,8 +47,10 @@ class Calibration:
         return cls(0 * ones, np.inf * ones, ones)
 
     @classmethod
-    def measure(cls, people: Sequence[tuple[FloatArray, IntArray]], views: int) -> Self:
-        """From each person's templates, and their views."""
+    def measure(
+        cls, people: Sequence[tuple[FloatArray, IntArray]], views: int, shift: float
+    ) -> Self:
+        """From each person's templates and their views, for a space `shift` more `crowded`."""
         owners, columns, enrolled = zip(
             *(
                 (person, view, unit_length(own[seen == view][:_WALKS_IN_TEMPLATE].mean(axis=0)))
@@ -71,7 +73,12 @@ class Calibration:
         (mean, square), (right, _) = sums[:, 1:] / sums[:, :1]
         spread = np.sqrt(np.maximum(square - mean**2, 1e-4))
         margin = _MARGIN + _MARGIN_IF_FEW / len(people)
-        return cls(mean, margin * spread, np.square(np.maximum(right - mean, _LEAST_GAP)))
+        return cls(mean + shift, margin * spread, np.square(np.maximum(right - mean, _LEAST_GAP)))
+
+
+def crowded(templates: FloatArray) -> float:
+    """How close any two templates usually lie. It differs by chance from training to training."""
+    return float(np.median(_stretched(likeness(templates, templates))))
 
 
 def _stretched(likenesses: FloatArray) -> FloatArray:

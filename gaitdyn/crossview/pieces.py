@@ -1,10 +1,12 @@
 """What the shared space needs of a stretch of walking that is seen from one side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.crossview.encoders import COLUMNS
 from gaitdyn.shape import WalkPixels
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import sketch
@@ -36,3 +38,8 @@ def pieces_of(view: Silhouettes) -> list[Piece]:
         images = np.round(255 * pixels.energy_images).astype(np.uint8)
         pieces.append(Piece(images, [pixels.phase[run] for run in pixels.runs], sketch(part)))
     return pieces
+
+
+def encoder_input(pieces: Sequence[Piece]) -> FloatArray:
+    """(pieces, 5, 64, 48), from 0 to 1."""
+    return np.stack([each.images[..., COLUMNS] for each in pieces]) / np.float32(255)

@@ -9,14 +9,13 @@ import numpy as np
 from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
 from gaitdyn.crossview.encoders import (
     AXES,
-    COLUMNS,
     POSE_BANDS,
     STEP_BANDS,
     Encoder,
     pose_encoder,
     step_encoder,
 )
-from gaitdyn.crossview.pieces import Piece
+from gaitdyn.crossview.pieces import Piece, encoder_input
 from gaitdyn.shape import LEG_STATES
 
 #: Of a template: the unit vectors of the step's bands, then those of each leg state's.
@@ -48,8 +47,7 @@ class SharedSpace:
         out = np.empty((len(pieces), *TEMPLATE_SHAPE), np.float32)
         for start in range(0, len(pieces), _PIECES_AT_ONCE):
             part = slice(start, start + _PIECES_AT_ONCE)
-            images = np.stack([each.images[..., COLUMNS] for each in pieces[part]])
-            pixels = images / np.float32(255)
+            pixels = encoder_input(pieces[part])
             out[part, :STEP_BANDS] = self.step(pixels)
             out[part, STEP_BANDS:] = self.pose(pixels).reshape(len(pixels), -1, AXES)
         return out

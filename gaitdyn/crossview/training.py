@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitdyn.arrays import ByteArray
 from gaitdyn.crossview.background import MARK_BYTES, Background
-from gaitdyn.crossview.calibration import Calibration
+from gaitdyn.crossview.calibration import Calibration, crowded
 from gaitdyn.crossview.contrast import Contrast
 from gaitdyn.crossview.encoders import Encoder, pose_encoder, step_encoder
 from gaitdyn.crossview.pieces import Piece, pieces_of
@@ -32,7 +32,7 @@ _STEPS_PER_ROOT, _MOST_STEPS = 30, 2700
 _POSE_STEPS_PER_STEP, _REHEARSAL_SHARE = 1.5, 0.5
 
 # These bound the time and memory of what follows the encoders.
-_MOST_HELD_OUT, _PIECES_EACH, _PIECES_FOR_AXES = 48, 120, 1000
+_MOST_HELD_OUT, _PIECES_EACH, _PIECES_IN_SAMPLE = 48, 120, 1000
 
 People = Sequence[Sequence[Piece]]
 
@@ -81,14 +81,15 @@ class Lessons:
         with serial_blas:
             views = ViewFinder.learn([_sketches(own) for own in people])
             space, *rehearsals = _spaces(runs if held_out else runs[:1])
+            templates = space.templates(_sample(people))
             calibration = Calibration.unknown(len(views))
             for rehearsal in rehearsals:
+                shift = crowded(templates) - crowded(rehearsal.templates(_sample(rest)))
                 samples = [spread_sample(own, _PIECES_EACH) for own in held_out]
                 seen = thread_map(rehearsal.templates, samples)
                 strangers = list(zip(seen, (views(_sketches(own)) for own in samples), strict=True))
-                calibration = Calibration.measure(strangers, len(views))
-            sample = spread_sample([piece for own in people for piece in own], _PIECES_FOR_AXES)
-            axes = state_axes(space.templates(sample))
+                calibration = Calibration.measure(strangers, len(views), shift)
+            axes = state_axes(templates)
         marks = np.frombuffer(b"".join(sorted(self.owners)), np.uint8).reshape(-1, MARK_BYTES)
         return Background(len(people), space, axes, views, calibration, marks)
 
@@ -149,6 +150,10 @@ def _spaces(runs: Sequence[tuple[People, int]]) -> list[SharedSpace]:
     for _ in progress(side_by_side(courses), "training", total):
         pass
     return list(map(SharedSpace, encoders[: len(runs)], encoders[len(runs) :]))
+
+
+def _sample(people: People) -> list[Piece]:
+    return spread_sample([piece for own in people for piece in own], _PIECES_IN_SAMPLE)
 
 
 def _sketches(pieces: Sequence[Piece]) -> ByteArray:

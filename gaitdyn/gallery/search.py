@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaitdyn.arrays import FloatArray
-from gaitdyn.crossview import AnyHeading, Background, sightings_of
+from gaitdyn.crossview import AnyHeading, AnyView, Background, sightings_of
 from gaitdyn.crossview.people import Sighting
 from gaitdyn.crossview.training import FEWEST_FOR_NAMES
 from gaitdyn.errors import InputError
@@ -35,9 +35,10 @@ _DYNAMICS_SHARES = {"fused": 0.15, "shape-dynamics": 1.0}
 
 # Where a camera's own model has seen the view: its weight, and what the shared evidence gives up
 # so that two chances to be named let in no more strangers than one.
-_OWN_WEIGHT, _SECOND_CHANCE = 0.75, 0.5
+_OWN_WEIGHT, _SECOND_CHANCE = 0.75, 1.0
 
-_HEADING_WEIGHT = 0.5
+# What is added to the ranking of a walk from another view; the second takes two cameras.
+_WITHOUT_BACKGROUND: list[tuple[Recognizer, float]] = [(AnyView(), 0.8), (AnyHeading(), 0.2)]
 
 OTHER_VIEW = "it is seen from another view than anyone was enrolled in"
 
@@ -85,10 +86,12 @@ class Search:
         compared = replace(compared, obstacle=f"{OTHER_VIEW}, and the gallery has no background")
         if not known.any():
             compared = replace(compared, evidence=np.full(len(compared.names), -np.inf))
-        if len(walk.views) > 1 and recognizer == FUSED and compared.candidates <= self._shortlist:
-            by_heading = np.nan_to_num(self._scores(AnyHeading(), walk, compared.names))
-            compared = replace(compared, scores=compared.scores + _HEADING_WEIGHT * by_heading)
-        return compared
+        if recognizer != FUSED or claimed or not 1 < len(index.places) <= self._shortlist:
+            return compared
+        scores = compared.scores.copy()
+        for method, weight in _WITHOUT_BACKGROUND[: len(walk.views)]:
+            scores += weight * np.nan_to_num(self._scores(method, walk, compared.names))
+        return replace(compared, scores=scores)
 
     def _by_cameras(self, walk: Walk, recognizer: Recognizer, wanted: Sequence[str]) -> Comparison:
         """By each camera's own model. The walk has only cameras that the gallery has."""

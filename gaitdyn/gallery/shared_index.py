@@ -20,6 +20,9 @@ from gaitdyn.recognizer import spread_sample
 _FEWEST_FOR_SHIFT, _FEWEST_FOR_SPREAD = 2, 8
 _TAIL_SHARE, _TAIL_DEVIATE = 0.05, 1.645
 
+# One person cannot show it, so a shift as between real and synthetic walkers is assumed.
+_SHIFT_IF_ALONE = 1.2
+
 
 class SharedIndex(Roster):
     """One revision of a gallery that has a background. Building one fits what the file lacks."""
@@ -49,7 +52,8 @@ class SharedIndex(Roster):
         scores, evidence = model.judge(sightings, dynamics_share)
         # Away from the background's own cameras everyone looks alike, and so will strangers.
         middle, spread = self._likeness
-        return np.array([scores, (evidence - max(middle, 0)) / max(spread, 1)])
+        shift = max(middle, 0) + _SHIFT_IF_ALONE / len(self.people) ** 1.5
+        return np.array([scores, (evidence - shift) / max(spread, 1)])
 
     @cached_property
     def _whole_model(self) -> SharedModel:

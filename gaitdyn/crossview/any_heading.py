@@ -9,10 +9,10 @@ import numpy as np
 
 from gaitdyn.arrays import Arrays, FloatArray, unit_length
 from gaitdyn.cameras import outline
+from gaitdyn.crossview.filming import filmed
 from gaitdyn.parallel import thread_map
 from gaitdyn.shape.pixels import LEG_STATES, energy_images
 from gaitdyn.silhouettes import SIZE, Silhouettes, step_rhythm
-from gaitdyn.synthetic import Camera, Person, render_walk
 from gaitdyn.walk import Walk
 
 _VALUES = 2 * SIZE
@@ -99,15 +99,9 @@ def _squares(view: Silhouettes) -> FloatArray:
 def _synthetic_changes() -> tuple[FloatArray, FloatArray]:
     """The covariance of one person's states over headings, and that of a bag or a coat."""
 
-    def film(seed: int, heading_deg: float, bag: bool = False, coat: bool = False) -> FloatArray:
-        masks = {}
-        for turn_deg in 0, 90:
-            # Near and far, low and high.
-            camera = Camera(heading_deg + turn_deg, (140, 220), 6 + seed / 2, 1.2 + seed % 4 / 4)
-            masks[str(turn_deg)] = render_walk(
-                Person.random(seed), camera, frames=36, start_s=0.8, bag=bag, coat=coat
-            )
-        return synthesized_states(Walk.from_masks(masks))
+    def film(seed: int, heading_deg: int, **outfit: bool) -> FloatArray:
+        views = {str(turn): filmed(seed, heading_deg + turn, **outfit) for turn in (0, 90)}
+        return synthesized_states(Walk(views))
 
     by_heading, by_outfit = [], []
     for seed in range(_SYNTHETIC_PEOPLE):
