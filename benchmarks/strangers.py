@@ -10,27 +10,33 @@ from pathlib import Path
 
 from pages import command_line, publish, table
 
-from gaitdyn import evaluate, show_progress
-from gaitdyn.evaluation import Corpus, Protocol, Rate, Result, read_corpus
+from gaitdyn import Background, evaluate, show_progress
+from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
 from gaitdyn.jobs import run_jobs
 
 
-def in_one_gallery(corpus: Corpus, rules: Protocol) -> Sequence[Result]:
-    return evaluate(corpus, rules, jobs=1).results
+def in_one_gallery(corpus: Corpus, rules: Protocol, background: Background | None) -> Report:
+    return evaluate(corpus, rules, background=background, jobs=1)
+
+
+def dealt(
+    corpus: Corpus, rules: Protocol, size: int, background: Background | None = None
+) -> list[Report]:
+    """One report for each gallery."""
+    people = sorted({key.person for key in corpus})
+    groups = [people[start : start + size] for start in range(0, len(people) - size + 1, size)]
+    roles = (
+        replace(rules, people=tuple(own), strangers=tuple(set(people) - set(own))) for own in groups
+    )
+    work = ((corpus, each, background) for each in roles)
+    return list(run_jobs(in_one_gallery, work, len(groups), None, f"galleries of {size}"))
 
 
 def rows_of(
     name: str, corpus: Corpus, rules: Protocol, sizes: Sequence[int]
 ) -> Iterator[list[object]]:
-    people = sorted({key.person for key in corpus})
     for size in sizes:
-        groups = [people[start : start + size] for start in range(0, len(people) - size + 1, size)]
-        work = (
-            (corpus, replace(rules, people=tuple(own), strangers=tuple(set(people) - set(own))))
-            for own in groups
-        )
-        found = run_jobs(in_one_gallery, work, len(groups), None, f"{name}, {size}")
-        results = [result for own in found for result in own]
+        results = [result for report in dealt(corpus, rules, size) for result in report.results]
         for cameras, probes in dict.fromkeys((each.cameras, each.probes) for each in results):
             own = [each for each in results if (each.cameras, each.probes) == (cameras, probes)]
             counts = Result.named, Result.misnamed, Result.strangers_named

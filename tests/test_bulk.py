@@ -13,7 +13,7 @@ from walkers import NAMES, masks, walk
 from gaitdyn import Gallery, InputError, cluster, enroll_folder, evaluate
 from gaitdyn.ehi import Gei
 from gaitdyn.evaluation import Protocol
-from gaitdyn.gallery import bulk
+from gaitdyn.gallery import bulk, enrolling
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_an_unreadable_recording_is_reported_and_the_rest_enrolled(run, tree):
 
 
 def test_an_interrupted_enrolment_resumes(tree, monkeypatch):
-    reads, read = [], bulk.read_for_enrolment
+    reads, read = [], enrolling.read_for_enrolment
 
     def read_until_interrupted(sources, passages):
         reads.append(sources)
@@ -55,7 +55,7 @@ def test_an_interrupted_enrolment_resumes(tree, monkeypatch):
         return read(sources, passages)
 
     expected, gallery = whole(tree), Gallery()
-    monkeypatch.setattr(bulk, "read_for_enrolment", read_until_interrupted)
+    monkeypatch.setattr(enrolling, "read_for_enrolment", read_until_interrupted)
     monkeypatch.setattr(bulk, "_SAVE_EVERY_WALKS", 1)
     with pytest.raises(KeyboardInterrupt):
         enroll_folder(gallery, tree, jobs=1)

@@ -212,3 +212,22 @@ def test_sizes_that_disagree_never_reach_c():
         tampered.errors(Trajectory.from_runs([np.ones((5, 2))]))
     with pytest.raises(InputError, match="portable"):
         bank.errors(Trajectory.from_runs([np.ones((5, 2))]), kernel="abacus")
+
+
+@each_kernel
+@given(st.integers(1, 40), st.integers(1, 300), st.integers(1, 6))
+def test_a_product_of_patches(kernel, rows, depth, vectors):
+    rng = np.random.default_rng([rows, depth])
+    starts, offsets = rng.integers(50, size=rows), rng.integers(50, size=depth)
+    values = rng.normal(size=starts.max() + offsets.max() + 1).astype(np.float32)
+    right = rng.normal(size=(depth, 16 * vectors)).astype(np.float32)
+    product = _core.patch_product(available_kernels().index(kernel), values, starts, offsets, right)
+    np.testing.assert_allclose(product, values[starts[:, None] + offsets] @ right, atol=1e-3)
+
+
+@pytest.mark.parametrize(("start", "offset"), [(2, 2), (-1, 1), (2**62, 2**62)])
+def test_a_patch_outside_the_values_is_refused(start, offset):
+    with pytest.raises(ValueError, match="outside"):
+        _core.patch_product(
+            0, np.ones(4, "f4"), np.array([start]), np.array([offset]), np.ones((1, 16), "f4")
+        )

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from gaitdyn import evaluate
-from gaitdyn.evaluation import Protocol, read_corpus
+from gaitdyn.evaluation import Protocol, Result, read_corpus
+from gaitdyn.evaluation.across import train_on
 
 SETS = "normal", "bag", "coat"
 
@@ -40,6 +41,20 @@ def test_strangers_on_casia_b(casia_b):
     result = evaluate(casia_b, "casia-b-strangers").result("fused", 90, "normal")
     assert result.named().percent >= 95
     assert result.strangers_named().percent <= 2
+
+
+def test_a_small_background_carries_people_across_views(real_data):
+    rules = replace(
+        Protocol.load("casia-b-cross-view"),
+        background=("001-036",),
+        people=("075-094",),
+        strangers=("095-114",),
+        probes={"normal": ("nm-05",)},
+    )
+    corpus, rules = read_corpus(real_data / "casia-b", rules, cameras=["036", "090"])
+    report = evaluate(corpus, rules, background=train_on(corpus, rules, steps=120))
+    assert report.crossed("fused", "normal").percent >= 80
+    assert report.crossed("fused", "normal", Result.strangers_named).hits <= 1
 
 
 def test_raw_masks_of_casia_a(real_data):

@@ -3,6 +3,7 @@
 from functools import cache
 
 import cv2
+import numpy as np
 
 from gaitdyn import Gallery, Walk
 from gaitdyn.synthetic import Person, render_walk
@@ -30,6 +31,12 @@ def rig_walk(person, views=(90, 0), **options):
     side = silhouettes(person, views[0], **options)
     front = silhouettes(person, views[1], start_s=0.3, frames=60, **options)
     return Walk({"side": side, "front": front})
+
+
+def turning_walk(person, views):
+    """Three seconds from each view, on the spot and in one take."""
+    parts = [masks(person, v, take=3, start_s=3 * i, treadmill=True) for i, v in enumerate(views)]
+    return Walk.from_masks(np.concatenate(parts))
 
 
 def gallery_of(people, path=None, takes=(1, 2), make=walk):

@@ -11,11 +11,12 @@ from typing import Self
 import numpy as np
 
 from gaitdyn.arrays import (
+    AnyArray,
     Arrays,
+    BoolArray,
     ByteArray,
     FloatArray,
     pack_arrays,
-    under_prefix,
     unpack_arrays,
     with_prefix,
 )
@@ -37,6 +38,7 @@ FORMAT_VERSION = 1
 MARK_BYTES = 8
 
 _FORMAT_KEY = "gaitdyn background"
+_TABLES = "mean", "spread", "weight"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +119,7 @@ class Background:
 
     @cached_property
     def tag(self) -> bytes:
-        """Equal for equal backgrounds."""
+        """The SHA-256 of `packed`."""
         return hashlib.sha256(self.packed).digest()
 
     @classmethod
@@ -126,7 +128,10 @@ class Background:
         try:
             arrays = unpack_arrays(packed)
             if (version := int(arrays[_FORMAT_KEY])) <= FORMAT_VERSION:
-                return cls._from_arrays(arrays)
+                background = cls._from_arrays(arrays)
+                # Packing again need not give the same bytes, and so the same tag.
+                vars(background)["packed"] = packed
+                return background
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise InputError("it is not a gaitdyn background, or is damaged.") from error
         raise InputError(
@@ -137,8 +142,7 @@ class Background:
     @classmethod
     def _from_arrays(cls, arrays: Arrays) -> Self:
         count = len(arrays["views/typical"])
-        shapes = dict.fromkeys(["mean", "spread", "weight"], (count, count))
-        shapes = {f"calibration/{name}": shape for name, shape in shapes.items()} | {
+        shapes = {f"calibration/{name}": (count, count) for name in _TABLES} | {
             "views/weights": (SKETCH_BYTES + 1, count),
             "views/typical": (count, SKETCH_BYTES),
             "axes": (POSE_BANDS * AXES, STATE_AXES - 2),
@@ -147,16 +151,14 @@ class Background:
         for name, array in arrays.items():
             if array.dtype.kind not in "fiu" or array.shape != shapes.get(name, array.shape):
                 raise ValueError(f"{name} has the wrong form")
-            positive = name.endswith(("spread", "weight", "variance"))
-            in_range = np.abs(array) < 1e9 if not name.endswith("spread") else array > 0
-            if not (array.size and in_range.all()) or (positive and array.min() < 0):
+            if not (array.size and _in_range(name, array).all()):
                 raise ValueError(f"{name} is out of range")
         return cls(
             int(arrays["people"]),
             SharedSpace.from_arrays(arrays),
             arrays["axes"],
-            ViewFinder(**under_prefix("views", arrays)),
-            Calibration(**under_prefix("calibration", arrays)),
+            ViewFinder(arrays["views/weights"], arrays["views/typical"]),
+            Calibration(*(arrays[f"calibration/{name}"] for name in _TABLES)),
             arrays["marks"],
         )
 
@@ -192,3 +194,11 @@ def check_target(path: Source) -> Path:
         except InputError as error:
             raise InputError(f"{error} It is left as it is: choose another name.") from error
     return target
+
+
+def _in_range(name: str, array: AnyArray) -> BoolArray:
+    if name == "calibration/spread":
+        return array > 0
+    if name == "calibration/weight":
+        return (array > 0) & (array < 1e9)
+    return (array < 1e9) & (array >= (0 if name.endswith("variance") else -1e9))

@@ -3,11 +3,12 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Self
 
 from gaitdyn.capture.reading import as_path
 from gaitdyn.crossview.background import Background, as_background
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import GaitWarning, GalleryError, InputError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.gallery.index import DEFAULT_SHORTLIST
@@ -141,12 +142,14 @@ class Gallery:
         if not self._store.remove(name):
             raise self._store.not_enrolled(name)
         self._search.models.forget()
-        if (background := self.background) and any(map(background.learned_from, fingerprints)):
-            message = (
-                f"{name} is removed, but the gallery's background was trained on their walks too. "
-                "Replace it with one that was trained without them."
-            )
-            warnings.warn(message, GaitWarning, stacklevel=2)
+        # A damaged background must not make the removal look as if it had failed.
+        with suppress(GalleryError):
+            if (background := self.background) and any(map(background.learned_from, fingerprints)):
+                message = (
+                    f"{name} is removed, but the gallery's background was trained on their walks "
+                    "too. Replace it with one that was trained without them."
+                )
+                warnings.warn(message, GaitWarning, stacklevel=2)
 
     def fit(self, method: str | Recognizer | None = None, *, afresh: bool = False) -> None:
         """Fit now what the next `identify` would have to.

@@ -1,6 +1,7 @@
 """What a gallery holds: people, their walks, and the models fitted on them."""
 
 import difflib
+import hashlib
 import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -201,16 +202,18 @@ class Store:
             row = has_background_table(sql) and sql.execute("SELECT tag FROM background").fetchone()
             if not row or (held and held.tag == row[0]):
                 return held if row else None
-            (packed,) = sql.execute("SELECT arrays FROM background").fetchone()
+            (packed,) = sql.execute("SELECT CAST(arrays AS BLOB) FROM background").fetchone()
+        if hashlib.sha256(packed).digest() != row[0]:
+            raise self.database.damaged("its background fails its checksum")
         try:
             return Background.unpack(packed)
         except InputError as error:
-            raise GalleryError(f"{self.database.label}: its background: {error}") from error
+            raise GalleryError(f"{self.database.label}: {error}") from error
 
     def set_background(self, background: Background | None) -> None:
         """Replace the background. The one that it has already leaves the file untouched."""
         with suppress(GalleryError):
-            if self.background(background) is background:
+            if getattr(self.background(), "tag", None) == (background and background.tag):
                 return
         with self.database.transaction(write=True) as sql:
             add_background_table(sql)
