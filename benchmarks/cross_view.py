@@ -142,9 +142,9 @@ def views_found(corpus: Corpus, background: Background) -> Iterator[tuple[str, s
     yield (
         "views found",
         (
-            f"The view that it estimates is that of the camera for {Rate(right, tested.total())} of "
-            "the probes. Walks that turn, made by joining a walk's 0° and 90° recordings, rank first "
-            f"in {Rate(sum(map(bool, turning)), len(turning))} against a gallery at 54°."
+            f"The estimated view is the camera's for {Rate(right, tested.total())} percent of the "
+            "probes.\nA walk that turns, made by joining its 0° and 90° recordings, ranks first in "
+            f"{Rate(sum(map(bool, turning)), len(turning))} percent against a gallery at 54°."
         ),
     )
 

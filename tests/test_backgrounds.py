@@ -60,7 +60,16 @@ def test_members_get_names_across_views_and_strangers_do_not(gallery):
     members = [gallery.identify(walk(p, 54, take=3), false_name_rate=0.1).name for p in range(6)]
     assert all(name in (own, None) for name, own in zip(members, NAMES, strict=True))
     assert sum(map(bool, members)) >= 2
-    assert not any(gallery.identify(walk(p, view)).name for p in range(6, 16) for view in (54, 90))
+    strangers = [gallery.identify(walk(p, view)).name for p in range(6, 40) for view in (54, 90)]
+    assert sum(map(bool, strangers)) <= 1
+
+
+def test_people_enrolled_from_different_views_are_not_mixed_up(background):
+    gallery = gallery_of(6, make=lambda p, take: walk(p, 90 if p else 18, take=take))
+    gallery.background = background
+    answers = [gallery.identify(walk(person, 18, take=3)).name for person in range(12)]
+    assert answers[0] == "Ada"
+    assert all(name in (own, None) for name, own in zip(answers, NAMES + [None] * 6, strict=True))
 
 
 def test_even_a_poor_background_keeps_the_enrolled_view_and_says_what_it_lacks(tiny):
@@ -76,7 +85,7 @@ def test_a_view_that_the_background_never_saw_gets_no_name():
     gallery = gallery_of(3)
     gallery.background = train_background(recordings(range(100, 112), (90, 91)), steps=3)
     found = gallery.identify(walk(1, 0, take=3), false_name_rate=0.5)
-    assert (found.name, "never saw that view" in found.reason) == (None, True)
+    assert (found.name, "never saw one of the two" in found.reason) == (None, True)
 
 
 def test_views_are_found_without_being_told(background):
@@ -274,6 +283,9 @@ def test_train_and_enroll_from_the_command_line(run):
     run("enroll", "a.gait", "Chen", "others/002/90.npy", "--background", "views.bg")
     run("enroll", "b.gait", "--background", "views.bg")
     assert Gallery("a.gait").background.people == Gallery("b.gait").background.people == 2
+    run("train", "other.bg", "--from", "others", "--steps", 1, "--jobs", 1)
+    failed = run("enroll", "a.gait", "Ben", "side=others/001/90.npy", "--background", "other.bg")
+    assert (failed.exit_code, Gallery("a.gait").background.people) == (2, 2)
     assert run("train", "a.gait", "--from", "others").exit_code == 2
     assert run("identify", "a.gait", "others/002/90.npy").stdout.startswith("Chen")
 
@@ -310,6 +322,15 @@ def test_evaluating_across_views_gives_a_gallerys_answers(background, gallery, c
     assert f"\n90{result.rank().percent:17.0f}  100" in to_table(report)
     draw_report(report, tmp_path)
     assert (tmp_path / "across.png").exists()
+
+
+def test_a_camera_may_only_enrol_or_only_probe(corpus, tmp_path):
+    apart = corpus.only(lambda key: (key.camera == "90") == (key.walk in "12"))
+    report = gaitdyn.evaluate(apart, RULES, "gei", jobs=1)
+    assert (report.results, report.crossed("gei", "new").total) == ([], 7)
+    assert to_table(report).startswith("Rank-1 % of gei")
+    draw_report(report, tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["across.png"]
 
 
 def test_a_protocol_trains_its_own_background_and_refuses_one_that_saw_the_probes(

@@ -75,3 +75,15 @@ def test_a_walk_is_cut_where_its_view_changes_and_each_piece_faces_left():
     for third in 1, 2:
         assert min(abs(each.times_s[0] - 3 * third) for each in pieces) < 1
     assert stance_drift(pieces[0]) > 0.03 < stance_drift(pieces[-1])
+
+
+@pytest.mark.parametrize(("usual", "rare"), [(90, 0), (0, 90), (90, 36)])
+@pytest.mark.parametrize("people", [2, 6])
+def test_the_only_one_enrolled_from_a_view_does_not_lend_their_name_to_all_there(
+    usual, rare, people
+):
+    gallery = gallery_of(people, make=lambda p, take: walk(p, usual if p else rare, take=take))
+    assert gallery.identify(walk(0, rare, take=3)).name == "Ada"
+    for person in range(1, 10):
+        assert gallery.identify(walk(person, rare, take=3), "ehi-bands").name != "Ada"
+        assert not gallery.verify("Ada", walk(person, rare, take=3))

@@ -61,8 +61,7 @@ def enroll(
     """
     trained = None if background is None else Background.load(background)
     if trained and root is None and name is None:
-        Gallery(gallery_path, background=trained).close()
-        click.echo(f"{gallery_path} now has the background {background}.", err=True)
+        _attach(trained, gallery_path)
         return _report(BulkEnrolment(), as_json)
     if (root is None) == (name is None) or (root is None and not sources):
         raise click.UsageError("give either NAME and SOURCE, or --from.")
@@ -76,14 +75,22 @@ def enroll(
     if root is None:
         name = clean_name(name, "person")
         walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
-        with Gallery(gallery_path, background=trained) as gallery:
+        with Gallery(gallery_path) as gallery:
             walks = gallery.enroll(name, walks)
         outcome = BulkEnrolment({name: [len(walk) for walk in walks]})
     else:
         list(recordings_by_person(root))  # so that a mistyped folder creates no gallery
-        with cluster(scheduler), Gallery(gallery_path, background=trained) as gallery:
+        with cluster(scheduler), Gallery(gallery_path) as gallery:
             outcome = enroll_folder(gallery, root, all_passages=bool(chosen), jobs=jobs, **reading)
+    # Last, so that a failed enrolment replaces nothing.
+    if trained and (outcome.frames or not outcome.problems or outcome.skipped):
+        _attach(trained, gallery_path)
     _report(outcome, as_json)
+
+
+def _attach(background: Background, gallery_path: Path) -> None:
+    Gallery(gallery_path, background=background).close()
+    click.echo(f"{gallery_path} has a background of {background.people} people.", err=True)
 
 
 def _report(outcome: BulkEnrolment, as_json: bool) -> None:

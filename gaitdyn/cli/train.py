@@ -18,6 +18,7 @@ from gaitdyn.evaluation.sources import find_sources
 from gaitdyn.gallery.enrolling import read_quietly
 from gaitdyn.jobs import run_jobs
 from gaitdyn.parallel import limit_threads, thread_count
+from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, view_distances
 
 
 @click.command(short_help="Learn to recognize people from other views.")
@@ -73,6 +74,9 @@ def train(
             "but names none.",
             err=True,
         )
+    typical = background.views.typical
+    if max(view_distances(each, typical).max() for each in typical) <= OTHER_VIEW:
+        click.echo("All its walks seem to be seen from one side, so it knows no other.", err=True)
     counts = {
         "people": background.people,
         "recordings": len(background.marks),
@@ -88,6 +92,8 @@ def _from_folder(
     root: Path, people: tuple[str, ...], steps: int | None, reading: options.Reading
 ) -> Background:
     found = [each for each in recordings_by_person(root.absolute()) if matches(each[0], people)]
+    if not found:
+        raise InputError(f"{root} has no folder for the people {', '.join(people)}.")
     check_recordings(sum(len(sources) for _, sources in found))
     work = ((person, sources, (), reading) for person, sources in found)
     lessons = Lessons()
@@ -102,7 +108,5 @@ def _from_folder(
 def _from_data_set(data: Path, people: tuple[str, ...], steps: int | None) -> Background:
     rules = Protocol("train", (), {}, background=people)
     corpus = Corpus.read(find_sources(data)[0], rules.uses)
-    if not list(corpus):
-        raise InputError(f"{data} has no recording of the people {', '.join(people)}.")
     options.report_unreadable(list(corpus.unreadable.values()))
     return train_on(corpus, rules, steps)

@@ -29,7 +29,6 @@ from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_BACKGROUND_BYTES
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
-from gaitdyn.silhouettes.viewpoint import is_same_view
 
 #: docs/backgrounds.md describes each version. Unlike a gallery's models, this cannot be refitted.
 FORMAT_VERSION = 1
@@ -69,8 +68,8 @@ class Background:
 
     def view_of(self, view: Silhouettes) -> int | None:
         """The number of the view that a camera sees, or None if training saw none like it."""
-        own = sketch(view)
-        return int(self.views(own)) if is_same_view(own, self.views.typical) else None
+        number, familiar = self.views.of(sketch(view))
+        return number if familiar else None
 
     def learned_from(self, fingerprint: bytes) -> bool:
         """Whether a recording was among those of the training."""

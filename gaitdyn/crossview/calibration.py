@@ -35,6 +35,13 @@ class Calibration:
     spread: FloatArray
     weight: FloatArray
 
+    def levelled(self, likenesses: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+        """What they would be between average views, so that no enrolled view has an advantage."""
+        if not np.isfinite(self.spread).all():
+            return likenesses
+        evidence = self.evidence(likenesses, first, second)
+        return 1 - np.exp(-self.mean.mean() - self.spread.mean() * evidence)
+
     def evidence(self, likenesses: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """Standard deviations above a stranger's, for rows and columns from these views."""
         cells = np.ix_(first, second)

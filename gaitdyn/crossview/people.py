@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, FloatArray, IntArray, unit_length
+from gaitdyn.arrays import AnyArray, FloatArray, IntArray, median, unit_length
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.pieces import pieces_of
 from gaitdyn.crossview.space import STATE_AXES, TEMPLATE_SHAPE, likeness, state_runs
 from gaitdyn.dynamics import ByteBank, Identifier, Trajectory, clustered_centres
 from gaitdyn.dynamics.byte_bank import rounded
 from gaitdyn.silhouettes import Silhouettes
-from gaitdyn.silhouettes.viewpoint import is_same_view
 
 _CENTRES, _WIDTH, _POLE = 48, 0.6, 0.3
 _IDENTIFIER = Identifier(gain=0.1, replays=5)
@@ -25,11 +24,19 @@ ASPECT = np.dtype(
         ("view", "<i4"),
         ("familiar", "?"),
         ("frames", "<i4"),
+        ("cadence_hz", "<f4"),
         ("template", "<f2", TEMPLATE_SHAPE),
         ("floats", "<f4", _CENTRES + 2),
         ("bytes", "i1", 2 * _CENTRES * STATE_AXES),
     ]
 )
+
+# The estimators' errors hardly show a cadence that is a few percent off, so it is compared too.
+_CADENCE_SPREAD, _CADENCE_WEIGHT = 0.06, 0.2
+
+# Within one view, whatever a camera does to every silhouette makes strangers alike, and the
+# camera's own model gives them a second chance of a name.
+_SAME_VIEW_DOUBT = 1.0
 
 # More frames than this make a template little better.
 _ENOUGH_FRAMES = 150
@@ -41,6 +48,7 @@ class Sighting(NamedTuple):
     view: int
     familiar: bool
     frames: int
+    cadence_hz: float
     template: FloatArray
     runs: list[FloatArray]
 
@@ -50,9 +58,9 @@ def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[S
     pieces = [piece for view in views for piece in pieces_of(view)]
     return [
         Sighting(
-            int(background.views(piece.sketch)),
-            is_same_view(piece.sketch, background.views.typical),
+            *background.views.of(piece.sketch),
             sum(map(len, piece.phases)),
+            piece.cadence_hz,
             template,
             state_runs(piece, template, background.axes),
         )
@@ -70,7 +78,8 @@ def aspects_of(sightings: Sequence[Sighting]) -> AnyArray:
         path = Trajectory.from_runs(run for each in own for run in each.runs)
         network = _IDENTIFIER.learn(path, clustered_centres(path.states, _CENTRES), _WIDTH)
         packed, floats = rounded(network, _CENTRES)
-        aspects.append((view, familiar, sum(frames), template, floats, packed))
+        cadence_hz = median([each.cadence_hz for each in own])
+        aspects.append((view, familiar, sum(frames), cadence_hz, template, floats, packed))
     return np.array(aspects, ASPECT)
 
 
@@ -85,7 +94,7 @@ class SharedModel:
         """Scores, and standard deviations above a stranger's: (2, people).
 
         Both are means over every piece and every enrolled view. Long pieces count more, and so
-        do views that are easy to compare.
+        do views that are easy to compare. Views that the background never saw give no evidence.
         """
         aspects, table = self._aspects, self.background.calibration
         views = np.array([each.view for each in sightings]), aspects["view"]
@@ -93,15 +102,18 @@ class SharedModel:
         weights = (
             table.weight[np.ix_(*views)] * frames * np.minimum(aspects["frames"], _ENOUGH_FRAMES)
         )
-        scores = likeness(np.stack([each.template for each in sightings]), self._templates)
-        familiar = np.outer([each.familiar for each in sightings], aspects["familiar"])
-        evidence = familiar * table.evidence(scores, *views)
+        alike = likeness(np.stack([each.template for each in sightings]), self._templates)
+        scores = table.levelled(alike, *views)
         if dynamics_share:
             explained = [self._bank.explained(Trajectory.from_runs(s.runs)) for s in sightings]
-            scores += dynamics_share * (np.array(explained) - scores)
-        totals = np.sum([weights * scores, weights * evidence, weights], axis=1)
-        sums = np.add.reduceat(totals, self._starts, axis=1)
-        return sums[:2] / sums[2]
+            paces = np.log([[each.cadence_hz] for each in sightings] / aspects["cadence_hz"])
+            in_step = np.exp(-0.5 * np.square(paces / _CADENCE_SPREAD))
+            scores += dynamics_share * (explained + _CADENCE_WEIGHT * in_step - scores)
+        vouched = weights * np.outer([each.familiar for each in sightings], aspects["familiar"])
+        evidence = table.evidence(alike, *views) - _SAME_VIEW_DOUBT * np.equal.outer(*views)
+        parts = [weights * scores, vouched * evidence, weights, vouched]
+        sums = np.add.reduceat(np.sum(parts, axis=1), self._starts, axis=1)
+        return np.divide(sums[:2], sums[2:], np.full_like(sums[:2], -np.inf), where=sums[2:] > 0)
 
     def mutual_evidence(self) -> FloatArray:
         """The evidence that each person's first view gives for each of the others'."""

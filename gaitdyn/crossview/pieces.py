@@ -8,7 +8,7 @@ import numpy as np
 from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.crossview.encoders import COLUMNS
 from gaitdyn.shape import WalkPixels
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes import Silhouettes, step_rhythm
 from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.silhouettes.viewpoint import steady_pieces
 
@@ -27,6 +27,7 @@ class Piece:
 
     images: ByteArray
     phases: list[FloatArray]
+    cadence_hz: float
     sketch: ByteArray
 
 
@@ -36,7 +37,8 @@ def pieces_of(view: Silhouettes) -> list[Piece]:
     for part in steady_pieces(view):
         pixels = WalkPixels.of(part)
         images = np.round(255 * pixels.energy_images).astype(np.uint8)
-        pieces.append(Piece(images, [pixels.phase[run] for run in pixels.runs], sketch(part)))
+        phases = [pixels.phase[run] for run in pixels.runs]
+        pieces.append(Piece(images, phases, step_rhythm(part).cadence_hz, sketch(part)))
     return pieces
 
 

@@ -24,10 +24,14 @@ TEMPLATE_SHAPE = STEP_BANDS + LEG_STATES * POSE_BANDS, AXES
 #: Of the dynamics' state. The last two are the step's phase, as a point on a circle.
 STATE_AXES = 64
 
-# The two encoders count alike.
-_BAND_SHARES = np.repeat(
-    [0.5 / STEP_BANDS, 0.5 / (LEG_STATES * POSE_BANDS)], [STEP_BANDS, LEG_STATES * POSE_BANDS]
-).astype(np.float32)
+# The two encoders count alike. The trunk, which coats and bags change, counts less.
+_BAND_WEIGHTS = np.repeat(np.array([1, 0.6, 1], np.float32), [3, 6, 7])
+_BAND_SHARES = np.concatenate(
+    [
+        own / own.sum() / 2
+        for own in (_BAND_WEIGHTS, np.tile(_BAND_WEIGHTS[:POSE_BANDS], LEG_STATES))
+    ]
+)
 
 # The circle keeps leg states apart for the RBF units, and its speed is the cadence.
 _CIRCLE_RADIUS, _CONCENTRATION = 2.0, 4.0

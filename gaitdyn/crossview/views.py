@@ -8,6 +8,7 @@ import numpy as np
 
 from gaitdyn.arrays import ByteArray, FloatArray, IntArray
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, SKETCH_COLUMNS
+from gaitdyn.silhouettes.viewpoint import is_same_view
 
 _MOST_VIEWS, _LEAST_PIECES_PER_VIEW = 12, 8
 _LEGS = slice(22 * SKETCH_COLUMNS, None)
@@ -31,6 +32,10 @@ class ViewFinder:
     def __call__(self, sketches: ByteArray) -> IntArray:
         """The view of each of `sketches` (count, bytes)."""
         return (sketches @ self.weights[:-1] + self.weights[-1]).argmax(axis=-1)
+
+    def of(self, sketch: ByteArray) -> tuple[int, bool]:
+        """One sketch's view, and whether training saw anything like it."""
+        return int(self(sketch)), is_same_view(sketch, self.typical)
 
     def __len__(self) -> int:
         return len(self.typical)

@@ -24,6 +24,10 @@ from gaitdyn.walk import Walk
 def train_on(corpus: Corpus, rules: Protocol, steps: int | None = None) -> Background:
     """A background from every recording of the protocol's background people."""
     keys = [key for key in sorted(corpus.packed) if rules.is_background(key.person)]
+    if not keys:
+        raise InputError(
+            f"no walk of the background people {', '.join(rules.background)} was found."
+        )
     check_recordings(len(keys))
     cameras, lessons = sorted({key.camera for key in keys}), Lessons()
     for person in progress(sorted({key.person for key in keys}), "preparing"):

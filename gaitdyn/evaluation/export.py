@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from itertools import product
 
 import numpy as np
 
@@ -56,13 +55,14 @@ def to_table(report: Report) -> str:
             counts = map(str, (test.only_first, test.only_second))
             rows.append([camera_label(first.cameras), first.probes, *counts, f"{test.p_value:.2g}"])
         text += "\n\n" + _aligned(rows, labels=2)
-    return "\n\n".join([text, *_across(report)]) if report.across else text
+    parts = [text] if report.results else []
+    return "\n\n".join([*parts, *_across(report)] if report.across else parts)
 
 
 def _across(report: Report) -> Iterator[str]:
-    rigs = list(map(camera_label, report.distinct("cameras")))
+    rigs = list(map(camera_label, report.rigs))
     summary = [["probes", "method", "rank-1 %", "named %", "misnamed %", "strangers named %"]]
-    for method, probes in product(report.distinct("method"), report.distinct("probes")):
+    for method, probes in report.crossings:
         cells = ["-" if np.isnan(c) else f"{c:.0f}" for c in report.matrix(method, probes).ravel()]
         rows = [
             [rig, *row] for rig, row in zip(rigs, np.reshape(cells, (len(rigs), -1)), strict=True)

@@ -139,9 +139,20 @@ class Report:
                 return each
         raise InputError(f"the report has no result for {method} on {cameras}, {probes}.")
 
+    @property
+    def rigs(self) -> list[str]:
+        """Every rig that has a gallery or probes."""
+        pairs = ((each.cameras, each.probe_cameras) for each in [*self.results, *self.across])
+        return list(dict.fromkeys(rig for pair in pairs for rig in pair))
+
+    @property
+    def crossings(self) -> list[tuple[str, str]]:
+        """Every method and set of probes in `across`."""
+        return list(dict.fromkeys((each.method, each.probes) for each in self.across))
+
     def matrix(self, method: str, probes: str) -> FloatArray:
-        """Rank-1 in percent, by the gallery's rig and the probes', in the order of `distinct`."""
-        rigs = self.distinct("cameras")
+        """Rank-1 in percent, by the gallery's rig and the probes', in the order of `rigs`."""
+        rigs = self.rigs
         cells = np.full((len(rigs), len(rigs)), np.nan)
         for each in [*self.results, *self.across]:
             if (each.method, each.probes) == (method, probes):

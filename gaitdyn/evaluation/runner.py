@@ -76,6 +76,8 @@ def evaluate(
         results = list(_in_galleries(recognizers, trained, corpus, rules, rigs, jobs))
     else:
         results = _by_cameras(recognizers, corpus, rules, rigs, jobs)
+    if not results:
+        raise InputError(f"protocol {rules.name} finds no probe of anyone who is enrolled.")
     same = [each for each in results if each.probe_cameras == each.cameras]
     across = [each for each in results if each.probe_cameras != each.cameras]
     return Report(rules, same, dict(sorted(corpus.unreadable.items())), across)
@@ -122,11 +124,14 @@ def _in_galleries(
     rigs: Sequence[Rig],
     jobs: int | None,
 ) -> Iterator[Result]:
+    enrolled, probed = _cameras(corpus, rules)
+
     def probing(rig: Rig) -> list[Rig]:
-        return [other for other in rigs if len(other) == len(rig)] if rules.across else [rig]
+        others = rigs if rules.across else [rig]
+        return [other for other in others if len(other) == len(rig) and set(other) <= probed]
 
     tested = corpus.only(rules.tests)
-    tasks = [(rig, method) for rig in rigs for method in recognizers]
+    tasks = [(rig, method) for rig in rigs if set(rig) <= enrolled for method in recognizers]
     work = ((method, background, tested, rules, rig, probing(rig)) for rig, method in tasks)
     done = run_jobs(probe_gallery, work, len(tasks), jobs, "evaluating")
     for (rig, method), tables in zip(tasks, done, strict=True):
@@ -172,12 +177,9 @@ def _check_copies(corpus: Corpus, rules: Protocol) -> None:
 
 def _rigs(corpus: Corpus, rules: Protocol) -> list[Rig]:
     """The protocol's rigs that the data can serve, under the data's own names."""
-    enrolled = {key.camera for key in corpus.packed if rules.in_gallery(key)}
-    usable = {
-        loosely(key.camera): key.camera
-        for key in corpus
-        if key.camera in enrolled and rules.is_probe(key)
-    }
+    enrolled, probed = _cameras(corpus, rules)
+    serving = enrolled | probed if rules.across and enrolled and probed else enrolled & probed
+    usable = {loosely(camera): camera for camera in serving}
     asked = rules.cameras or [(camera,) for camera in sorted(usable.values())]
     absent = [rig for rig in asked if not all(loosely(camera) in usable for camera in rig)]
     if len(absent) == len(asked):
@@ -197,6 +199,12 @@ def _rigs(corpus: Corpus, rules: Protocol) -> list[Rig]:
             )
     found = (tuple(usable[loosely(camera)] for camera in rig) for rig in asked if rig not in absent)
     return list(dict.fromkeys(found))
+
+
+def _cameras(corpus: Corpus, rules: Protocol) -> tuple[set[str], set[str]]:
+    """Those that have a gallery, and those that have probes."""
+    enrolled = {key.camera for key in corpus.packed if rules.in_gallery(key)}
+    return enrolled, {key.camera for key in corpus if rules.is_probe(key)}
 
 
 def _parts(method: Recognizer, rig: Rig) -> list[Rig]:

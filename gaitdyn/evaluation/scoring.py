@@ -12,8 +12,11 @@ from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.protocol import Protocol, Rig
 from gaitdyn.gallery.decision import is_own_witness
+from gaitdyn.gallery.viewpoints import Viewpoints
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import CameraModels, Recognizer
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.walk import Walk
 
 
@@ -70,6 +73,7 @@ def score_probes(method: Recognizer, corpus: Corpus, rules: Protocol, rig: Rig) 
     model = method.fit([*gallery.values(), *background.values()])
     people, judges = list(gallery), is_own_witness(method)
     del gallery, background
+    viewpoints = _viewpoints(corpus, rules)
 
     def score(probe: tuple[str, str]) -> tuple[FloatArray, float]:
         walk = corpus.walk(*probe, rig)
@@ -77,10 +81,27 @@ def score_probes(method: Recognizer, corpus: Corpus, rules: Protocol, rig: Rig) 
             return np.full((1 + judges, len(people)), np.nan), np.nan
         start = time.thread_time()
         values = cast(CameraModels, model).judge(walk) if judges else model.score(walk)[None]
-        return values[:, : len(people)], time.thread_time() - start
+        values = values[:, : len(people)]
+        if judges:
+            values = np.array([values[0], viewpoints.checked(walk, people, values)])
+        return values, time.thread_time() - start
 
     walks = sorted({(key.person, key.walk) for key in corpus if rules.is_probe(key)})
     return ScoreTable.of(people, walks, thread_map(score, walks))
+
+
+def _viewpoints(corpus: Corpus, rules: Protocol) -> Viewpoints:
+    enrolled = sorted(filter(rules.in_gallery, corpus.packed))
+
+    def views(person: str, camera: str) -> list[Silhouettes]:
+        keys = (key for key in enrolled if (key.person, key.camera) == (person, camera))
+        return [walk.views[camera] for walk in walks_by_person(corpus, keys, (camera,))[person]]
+
+    return Viewpoints(
+        lambda camera: sorted({key.person for key in enrolled if key.camera == camera}),
+        lambda person, camera: np.array(list(map(sketch, views(person, camera)))),
+        views,
+    )
 
 
 def walks_by_person(corpus: Corpus, keys: Iterable[Key], rig: Rig) -> dict[str, list[Walk]]:

@@ -67,6 +67,10 @@ class Index:
         if not any((seen >= 0).any() for seen in self._seen.values()):
             raise GalleryChangedError(f"{store.database.label} is damaged, or keeps changing.")
 
+    def members(self, camera: str) -> Sequence[str]:
+        """The people whom a camera has seen."""
+        return self._cameras[camera].names if camera in self._cameras else ()
+
     def candidates(self, walk: Walk) -> int:
         """How many people a walk's cameras can tell it from."""
         seen = [self._seen[camera] for camera in walk.cameras]

@@ -1,14 +1,18 @@
 """The models of one revision of a store, fitted when first needed and kept in its file."""
 
+from collections.abc import Sequence
+
 from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.camera_index import MODEL_VERSION
 from gaitdyn.gallery.index import Index
+from gaitdyn.gallery.roster import GalleryChangedError
 from gaitdyn.gallery.shared_index import SharedIndex
 from gaitdyn.gallery.store import Contents, Store
 from gaitdyn.gallery.viewpoints import Viewpoints
 from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import Model, Recognizer
+from gaitdyn.silhouettes import Silhouettes
 
 
 class Models:
@@ -23,7 +27,7 @@ class Models:
         """Drop from memory everything that was learned from the gallery's people."""
         self._index: Index | None = None
         self._shared: SharedIndex | None = None
-        self._viewpoints: Viewpoints | None = None
+        self._viewpoints: tuple[int, Viewpoints] | None = None
         self._others: dict[str, tuple[Contents, Model]] = {}
 
     def background(self) -> Background | None:
@@ -51,10 +55,12 @@ class Models:
 
     def viewpoints(self) -> Viewpoints:
         """The views in which people were enrolled."""
+        revision = self._store.revision()
         held = self._viewpoints
-        if held is None or held.revision != self._store.revision():
-            held = self._viewpoints = Viewpoints(self._store)
-        return held
+        if held is None or held[0] != revision:
+            views = Viewpoints(self._members, self._store.sketches_of, self._views)
+            held = self._viewpoints = revision, views
+        return held[1]
 
     def fitted(self, recognizer: Recognizer) -> tuple[Contents, Model]:
         """Any other method's model, and whom it was fitted on."""
@@ -63,6 +69,15 @@ class Models:
         if held is None or held[0].revision != self._store.revision():
             held = self._others[key] = self._load(recognizer, key) or self._refit(recognizer, key)
         return held
+
+    def _members(self, camera: str) -> Sequence[str]:
+        return self.index().members(camera)
+
+    def _views(self, name: str, camera: str) -> list[Silhouettes]:
+        walks = self._store.walks(name)
+        if self._viewpoints is None or self._viewpoints[0] != self._store.revision():
+            raise GalleryChangedError(f"{self._store.database.label} keeps changing. Try again.")
+        return [walk.views[camera] for walk in walks if camera in walk.views]
 
     def _load(self, recognizer: Recognizer, key: str) -> tuple[Contents, Model] | None:
         contents, arrays = self._store.model(key)

@@ -8,7 +8,6 @@ import numpy as np
 
 from gaitdyn.arrays import FloatArray
 from gaitdyn.crossview import AnyHeading, AnyView, Background, sightings_of
-from gaitdyn.crossview.people import Sighting
 from gaitdyn.crossview.training import FEWEST_FOR_NAMES
 from gaitdyn.errors import InputError
 from gaitdyn.gallery.comparison import Comparison
@@ -33,14 +32,13 @@ _VIEWS_CHECKED = 16
 # The estimators' share of a score in the shared space, where the templates are the stronger.
 _DYNAMICS_SHARES = {"fused": 0.15, "shape-dynamics": 1.0}
 
-# Where a camera's own model has seen the view: its weight, and what the shared evidence gives up
-# so that two chances to be named let in no more strangers than one.
-_OWN_WEIGHT, _SECOND_CHANCE = 0.75, 1.0
+# Of a camera's own model, for those whom it saw from the probe's view.
+_OWN_WEIGHT = 0.75
 
 # What is added to the ranking of a walk from another view; the second takes two cameras.
 _WITHOUT_BACKGROUND: list[tuple[Recognizer, float]] = [(AnyView(), 0.8), (AnyHeading(), 0.2)]
 
-OTHER_VIEW = "it is seen from another view than anyone was enrolled in"
+_UNSEEN_VIEW = "it is seen from another view than anyone was enrolled in"
 
 
 class Search:
@@ -78,12 +76,12 @@ class Search:
         if claimed is not None and claimed not in index.places:
             raise self._store.not_enrolled(claimed)
         walk = for_probing(walk, index.contents.cameras)
-        compared = self._by_cameras(walk, recognizer, [] if claimed is None else [claimed])
+        compared = self._by_cameras(walk, recognizer, claimed)
         best = [compared.names[i] for i in np.argsort(-compared.scores)[:_VIEWS_CHECKED].tolist()]
         known = self.models.viewpoints().match(walk, best).any(axis=1)
         if known.all():
             return compared
-        compared = replace(compared, obstacle=f"{OTHER_VIEW}, and the gallery has no background")
+        compared = replace(compared, obstacle=f"{_UNSEEN_VIEW}, and the gallery has no background")
         if not known.any():
             compared = replace(compared, evidence=np.full(len(compared.names), -np.inf))
         if recognizer != FUSED or claimed or not 1 < len(index.places) <= self._shortlist:
@@ -93,10 +91,12 @@ class Search:
             scores += weight * np.nan_to_num(self._scores(method, walk, compared.names))
         return replace(compared, scores=scores)
 
-    def _by_cameras(self, walk: Walk, recognizer: Recognizer, wanted: Sequence[str]) -> Comparison:
+    def _by_cameras(
+        self, walk: Walk, recognizer: Recognizer, claimed: str | None, wanted: Sequence[str] = ()
+    ) -> Comparison:
         """By each camera's own model. The walk has only cameras that the gallery has."""
         index = self.models.index()
-        besides = [index.places[name] for name in wanted if name in index.places]
+        besides = [index.places[name] for name in [claimed, *wanted] if name in index.places]
         names: Sequence[str] = index.contents.names
         if is_indexed(recognizer):
             chosen, (scores, evidence) = index.judge(walk, recognizer, self._shortlist, besides)
@@ -107,6 +107,9 @@ class Search:
             chosen, judged = index.judge(walk, recognizer, self._shortlist, besides)
             evidence = np.full(len(names), -np.inf)
             evidence[chosen] = judged[1]
+        evidence = self.models.viewpoints().checked(
+            walk, names, np.array([scores, evidence]), claimed
+        )
         candidates = index.candidates(walk)
         return Comparison(names, scores, evidence, candidates, recognizer.name, walk.cameras)
 
@@ -124,10 +127,10 @@ class Search:
 
         cameras, own = index.cameras, None
         if not is_indexed(recognizer):
-            own = self._by_cameras(for_probing(walk, cameras), recognizer, names)
+            own = self._by_cameras(for_probing(walk, cameras), recognizer, claimed, names)
         familiar = under_known_cameras(walk, cameras)
         if familiar and not own and self.models.viewpoints().match(familiar, names).any():
-            own = self._by_cameras(familiar, recognizer, names)
+            own = self._by_cameras(familiar, recognizer, claimed, names)
         if own and is_indexed(recognizer):
             names = [name for name in own.names if name in index.places]
             chosen = np.array([index.places[name] for name in names])
@@ -138,12 +141,12 @@ class Search:
             own_scores, own_evidence = own.of(names)
             same |= self.models.viewpoints().match(familiar, names).any(axis=0)
             same &= ~np.isnan(own_scores)
-            evidence[same] = np.maximum(own_evidence, evidence - _SECOND_CHANCE)[same]
+            evidence[same] = np.maximum(own_evidence, evidence)[same]
             if not is_indexed(recognizer):
                 scores = own_scores
             elif same.any():
                 scores[same] += _OWN_WEIGHT * (own_scores[same] - own_scores[same].mean())
-        obstacle = None if same.any() else _obstacle(background, sightings)
+        obstacle = None if same.any() else _obstacle(background, evidence)
         return Comparison(
             names, scores, evidence, len(index.names), recognizer.name, walk.cameras, obstacle
         )
@@ -154,11 +157,11 @@ class Search:
         return np.array([own.get(name, np.nan) for name in names], float)
 
 
-def _obstacle(background: Background, sightings: Sequence[Sighting]) -> str | None:
+def _obstacle(background: Background, evidence: FloatArray) -> str | None:
     if not background.can_name:
-        return f"{OTHER_VIEW}, and the background has fewer than {FEWEST_FOR_NAMES} people"
-    if not any(each.familiar for each in sightings):
-        return f"{OTHER_VIEW}, and the background never saw that view"
+        return f"{_UNSEEN_VIEW}, and the background has fewer than {FEWEST_FOR_NAMES} people"
+    if np.isneginf(evidence).all():
+        return f"{_UNSEEN_VIEW}, and the background never saw one of the two views"
     return None
 
 

@@ -224,6 +224,8 @@ class Store:
                     "INSERT INTO background VALUES (?, ?)", (background.tag, background.packed)
                 )
             sql.execute("UPDATE state SET revision = revision + 1")
+        if not background:
+            self.database.compact()
 
     def _unpacked(self, rows: list[Any]) -> dict[str, list[Walk]]:
         people: dict[str, list[Walk]] = {}

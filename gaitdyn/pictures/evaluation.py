@@ -1,7 +1,6 @@
 """Plots of an evaluation: accuracy by view, CMC, ROC, naming, confusion, and across views."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +22,20 @@ _Draw = Callable[[Axes, Sequence[Result], dict[str, Any]], object]
 
 
 def draw_report(report: Report, folder: Path) -> None:
-    """Save accuracy.png, cmc.png, roc.png, naming.png, confusion.png and, if any, across.png."""
-    draw_accuracy(report, folder / "accuracy.png")
-    draw_cmc(report, folder / "cmc.png")
-    draw_roc(report, folder / "roc.png")
-    draw_naming(report, folder / "naming.png")
-    draw_confusion(report, folder / "confusion.png")
-    if report.across:
-        draw_across(report, folder / "across.png")
-    else:
-        (folder / "across.png").unlink(missing_ok=True)
+    """Save each plot that the report has results for, and remove an earlier run's others."""
+    plots = {
+        "accuracy": (draw_accuracy, report.results),
+        "cmc": (draw_cmc, report.results),
+        "roc": (draw_roc, report.results),
+        "naming": (draw_naming, report.results),
+        "confusion": (draw_confusion, report.results),
+        "across": (draw_across, report.across),
+    }
+    for name, (draw, results) in plots.items():
+        if results:
+            draw(report, folder / f"{name}.png")
+        else:
+            (folder / f"{name}.png").unlink(missing_ok=True)
 
 
 def draw_accuracy(report: Report, path: Path) -> None:
@@ -121,8 +124,8 @@ def draw_confusion(report: Report, path: Path) -> None:
 
 def draw_across(report: Report, path: Path) -> None:
     """Rank-1 by the gallery's rig and the probes', for each method and set of probes."""
-    rigs = list(map(camera_label, report.distinct("cameras")))
-    cases = list(product(report.distinct("method"), report.distinct("probes")))
+    rigs = list(map(camera_label, report.rigs))
+    cases = report.crossings
     with picture(path, *_size(len(cases), _PANEL_IN)) as figure:
         for axes, (method, probes) in zip(_panels(figure, len(cases)), cases, strict=True):
             cells = report.matrix(method, probes)
