@@ -77,7 +77,7 @@ def held_out(report: Report, corpus: Corpus) -> str:
         rows.append(["124 people, gallery alone", rig, *late])
         rows.append(
             [
-                "50 people, background 001-074",
+                "50 people, with 001-074 fitted beside them",
                 rig,
                 *(split.result("fused", rig, s).rank() for s in SETS),
             ]
