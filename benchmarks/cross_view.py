@@ -75,30 +75,33 @@ def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tu
     yield "with a background", table(["Probes", "Count", *HEADER], rows)
 
 
-def other_backgrounds(corpus: Corpus) -> Iterator[tuple[str, str]]:
-    def row(background: str, people: str) -> list[object]:
-        rules = replace(VIEWS, background=(background,), people=(people,))
-        return [f"People {background}", people, *crossed(evaluate(corpus, rules))]
+def other_people(corpus: Corpus) -> Iterator[tuple[str, str]]:
+    rules = replace(VIEWS, background=("051-124",), people=("001-050",))
+    row = ["051-124", "001-050", *crossed(evaluate(corpus, rules))]
+    yield "other people", table(["Background", "Tested", *HEADER], [row])
 
-    rows = [row("051-124", "001-050"), row("001-024", "075-124")]
+
+def other_backgrounds(corpus: Corpus, background: Background) -> Iterator[tuple[str, str]]:
+    rules = VIEWS.narrowed(range(0, 181, 36))
     angles, outfits = range(0, 181, 18), [{}, {"bag": True}, {"coat": True}]
-    synthetic = train_background(
-        {
-            str(person): (Walk({"": filmed(person, a, **o)}) for a in angles for o in outfits)
-            for person in range(74)
-        }
-    )
-    report = evaluate(corpus, VIEWS, background=synthetic)
-    rows.append(["74 synthetic walkers", "075-124", *crossed(report)])
-    report = evaluate(corpus, replace(VIEWS, background=()), ["fused", "ehi-bands"])
-    rows.append(["None: the default", "075-124", *crossed(report)])
-    rows.append(["None: `ehi-bands`, the gallery alone", "075-124", *crossed(report, "ehi-bands")])
-    yield "other backgrounds", table(["Background", "Tested", *HEADER], rows)
-    rows = [
-        [what, *crossed(report, count=count)]
-        for what, count in (("Named", Result.named), ("Misnamed", Result.misnamed))
+    synthetic = {
+        str(person): [Walk({"": filmed(person, a, **o)}) for a in angles for o in outfits]
+        for person in range(74)
+    }
+    backgrounds = {
+        "People 001-074": background,
+        "74 synthetic walkers": train_background(synthetic),
+    }
+    rows: list[Sequence[object]] = [
+        [label, *crossed(evaluate(corpus, rules, background=each))]
+        for label, each in backgrounds.items()
     ]
-    yield "named without a background", table(["From another view", *HEADER], rows)
+    report = evaluate(corpus, replace(rules, background=()), ["fused", "ehi-bands"])
+    rows.append(["None: the default", *crossed(report)])
+    rows.append(["None: `ehi-bands`, the gallery alone", *crossed(report, "ehi-bands")])
+    rows.append(["None: walks named", *crossed(report, count=Result.named)])
+    rows.append(["None: walks misnamed", *crossed(report, count=Result.misnamed)])
+    yield "other backgrounds", table(["Background", *HEADER], rows)
 
 
 def headings(corpus: Corpus) -> Iterator[tuple[str, str]]:
@@ -171,7 +174,8 @@ def main() -> None:
             headline(corpus, background, args.write),
             views_found(corpus, background),
             headings(corpus),
-            other_backgrounds(corpus),
+            other_backgrounds(corpus, background),
+            other_people(corpus),
         ):
             publish("results.md", name, text, args.write)
 
