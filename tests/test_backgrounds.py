@@ -109,6 +109,12 @@ def test_any_cameras_may_probe_a_rig(background):
             assert gallery.identify(probe).ranking[0].name == NAMES[person]
 
 
+def test_an_unnamed_walk_finds_the_camera_that_has_its_view(tiny):
+    gallery = gallery_of(3, make=rig_walk)
+    gallery.background = tiny
+    assert [gallery.identify(walk(1, view, take=3)).name for view in (0, 90)] == ["Ben", "Ben"]
+
+
 def test_other_methods_still_rank_by_themselves(gallery):
     probe = walk(2, take=3)
     found = gallery.identify(probe, "gei")

@@ -128,8 +128,9 @@ class Search:
         cameras, own = index.cameras, None
         if not is_indexed(recognizer):
             own = self._by_cameras(for_probing(walk, cameras), recognizer, claimed, names)
-        familiar = under_known_cameras(walk, cameras)
-        if familiar and not own and self.models.viewpoints().match(familiar, names).any():
+        viewpoints = self.models.viewpoints()
+        familiar = under_known_cameras(walk, cameras) or viewpoints.placed(walk, cameras, names)
+        if familiar and not own and viewpoints.match(familiar, names).any():
             own = self._by_cameras(familiar, recognizer, claimed, names)
         if own and is_indexed(recognizer):
             names = [name for name in own.names if name in index.places]
@@ -139,7 +140,7 @@ class Search:
         same = np.zeros(len(names), bool)
         if own and familiar:
             own_scores, own_evidence = own.of(names)
-            same |= self.models.viewpoints().match(familiar, names).any(axis=0)
+            same |= viewpoints.match(familiar, names).any(axis=0)
             same &= ~np.isnan(own_scores)
             evidence[same] = np.maximum(own_evidence, evidence)[same]
             if not is_indexed(recognizer):

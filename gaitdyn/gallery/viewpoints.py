@@ -53,6 +53,15 @@ class Viewpoints:
             row[np.repeat(np.arange(len(names)), list(map(len, own)))[near]] = True
         return found
 
+    def placed(self, walk: Walk, cameras: Sequence[str], names: Sequence[str]) -> Walk | None:
+        """The walk's views, each under the camera that saw most of `names` that way, if any."""
+        views = {}
+        for view in walk.views.values():
+            counts = self.match(Walk(dict.fromkeys(cameras, view)), names).sum(axis=1)
+            if counts.any():
+                views[cameras[int(counts.argmax())]] = view
+        return Walk(views) if views else None
+
     def checked(
         self, walk: Walk, names: Sequence[str], judged: FloatArray, claimed: str | None = None
     ) -> FloatArray:
