@@ -107,9 +107,8 @@ class Search:
             chosen, judged = index.judge(walk, recognizer, self._shortlist, besides)
             evidence = np.full(len(names), -np.inf)
             evidence[chosen] = judged[1]
-        evidence = self.models.viewpoints().checked(
-            walk, names, np.array([scores, evidence]), claimed
-        )
+        judged, wary = np.array([scores, evidence]), self.models.background() is not None
+        evidence = self.models.viewpoints().checked(walk, names, judged, claimed, wary)
         candidates = index.candidates(walk)
         return Comparison(names, scores, evidence, candidates, recognizer.name, walk.cameras)
 

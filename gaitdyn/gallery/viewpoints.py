@@ -17,6 +17,9 @@ from gaitdyn.walk import Walk
 # A walk from the view that the others were enrolled in seldom lies further from their mean.
 _UNUSUAL_VIEW = 0.1
 
+# Someone enrolled nearer to that mean than this, on average, owes nothing to a view.
+_UNUSUAL_ENROLMENT = 0.07
+
 # Evidence below this names nobody at a useful rate, and is not worth a second model.
 _WEAK_EVIDENCE = 1.0
 
@@ -63,18 +66,24 @@ class Viewpoints:
         return Walk(views) if views else None
 
     def checked(
-        self, walk: Walk, names: Sequence[str], judged: FloatArray, claimed: str | None = None
+        self,
+        walk: Walk,
+        names: Sequence[str],
+        judged: FloatArray,
+        claimed: str | None = None,
+        wary: bool = False,
     ) -> FloatArray:
         """The evidence of `judged` (scores and evidence), less what is owed to the view alone.
 
         A camera's model describes how each person differs from its average. If few were enrolled
         from the probe's view, that difference is the view, and any stranger there shares it.
         The leading candidates must then also pass a model of their own walks from that view.
+        If `wary`, they must for any unusual probe: affordable where other evidence can name them.
         """
         scores, evidence = judged[0], judged[1].copy()
         strong = np.flatnonzero(evidence > _WEAK_EVIDENCE)
         order = sorted(strong.tolist(), key=lambda i: (names[i] != claimed, -scores[i]))
-        if not order or not self._is_unusual(walk, names[order[0]]):
+        if not order or not self._is_unusual(walk, names[order[0]], wary):
             return evidence
         evidence[order[_SECOND_LOOKS:]] = _WEAK_EVIDENCE
         for place in order[:_SECOND_LOOKS]:
@@ -82,13 +91,16 @@ class Viewpoints:
             evidence[place] = min(evidence[place], np.mean([z for z in looks if z is not None]))
         return evidence
 
-    def _is_unusual(self, walk: Walk, candidate: str) -> bool:
-        distances = [
-            view_distances(sketch(view), np.mean(others, axis=0))
-            for camera, view in walk.views.items()
-            if (others := [mean for name, mean in self._means(camera).items() if name != candidate])
-        ]
-        return bool(distances and np.mean(distances) > _UNUSUAL_VIEW)
+    def _is_unusual(self, walk: Walk, candidate: str, wary: bool) -> bool:
+        distances = []
+        for camera, view in walk.views.items():
+            others = [mean for name, mean in self._means(camera).items() if name != candidate]
+            if others:
+                own = self._sketches(candidate, camera)
+                pair = [sketch(view), own.mean(axis=0) if len(own) else sketch(view)]
+                distances.append(view_distances(np.mean(others, axis=0), np.array(pair)))
+        probe, enrolled = np.mean(distances, axis=0) if distances else (0, 0)
+        return bool(probe > _UNUSUAL_VIEW and (wary or enrolled > _UNUSUAL_ENROLMENT))
 
     def _second_look(self, camera: str, view: Silhouettes, name: str) -> float | None:
         distances = view_distances(sketch(view), self._sketches(name, camera))
