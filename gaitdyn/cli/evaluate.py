@@ -27,7 +27,7 @@ from gaitdyn.jobs import cluster
     help="Repeat it for several. Two also get a paired test.",
 )
 @click.option("--cameras", multiple=True, help="A rig such as 90 or 0+90. May be repeated.")
-@click.option("--people", multiple=True, help="A name or a range such as 1-74. May be repeated.")
+@options.people_option
 @options.background_option
 @options.jobs_options
 @click.option(

@@ -27,6 +27,10 @@ method_option = click.option(
 background_option = click.option(
     "--background", type=click.Path(path_type=Path), help="A file that gaitdyn train saved."
 )
+people_option = click.option(
+    "--people", multiple=True, help="A name or a range such as 1-74. May be repeated."
+)
+cores_option = click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
 fps_option = click.option(
     "--fps", default=25.0, show_default=True, help="Frame numbers per second, for masks and images."
 )
@@ -163,6 +167,5 @@ false_name_option = click.option(
 
 def jobs_options(command: Callable[..., None]) -> Callable[..., None]:
     """Where the work is done."""
-    jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
     scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
-    return jobs(scheduler(command))
+    return cores_option(scheduler(command))

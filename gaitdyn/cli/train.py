@@ -34,12 +34,12 @@ from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, view_distances
     type=click.Path(path_type=Path),
     help="A data set's folder or archive, or a CSV manifest, as for evaluate.",
 )
-@click.option("--people", multiple=True, help="A name or a range such as 1-74. May be repeated.")
+@options.people_option
 @click.option(
     "--steps", type=click.IntRange(1), help="Batches to learn from.  [default: grows with the data]"
 )
 @options.reading_options
-@click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+@options.cores_option
 @options.json_option
 def train(
     target: Path,

@@ -21,6 +21,7 @@ from gaitdyn.arrays import (
     with_prefix,
 )
 from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.capture.recording import named_errors
 from gaitdyn.crossview.calibration import Calibration
 from gaitdyn.crossview.encoders import AXES, POSE_BANDS
 from gaitdyn.crossview.space import STATE_AXES, SharedSpace
@@ -64,7 +65,7 @@ class Background:
     @property
     def can_name(self) -> bool:
         """Whether it had enough people to measure how strangers score."""
-        return bool(np.isfinite(self.calibration.spread).all())
+        return self.calibration.is_measured
 
     def view_of(self, view: Silhouettes) -> int | None:
         """The number of the view that a camera sees, or None if training saw none like it."""
@@ -94,16 +95,12 @@ class Background:
     def load(cls, path: Source) -> Self:
         """Read what `save` wrote. Nothing in the file is ever run."""
         file = as_path(path)
-        try:
+        with named_errors(file):
             if file.exists() and not (
                 file.is_file() and file.stat().st_size <= MAX_BACKGROUND_BYTES
             ):
                 raise InputError("it is not a gaitdyn background.")
             return cls.unpack(file.read_bytes())
-        except OSError as error:
-            raise InputError(f"{file}: {error.strerror}.") from error
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
 
     @cached_property
     def packed(self) -> bytes:

@@ -35,9 +35,14 @@ class Calibration:
     spread: FloatArray
     weight: FloatArray
 
+    @property
+    def is_measured(self) -> bool:
+        """False for `unknown`."""
+        return bool(np.isfinite(self.spread).all())
+
     def levelled(self, likenesses: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """What they would be between average views, so that no enrolled view has an advantage."""
-        if not np.isfinite(self.spread).all():
+        if not self.is_measured:
             return likenesses
         evidence = self.evidence(likenesses, first, second)
         return 1 - np.exp(-self.mean.mean() - self.spread.mean() * evidence)

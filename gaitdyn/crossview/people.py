@@ -135,5 +135,5 @@ class SharedModel:
 
     @cached_property
     def _bank(self) -> ByteBank:
-        networks = (np.ascontiguousarray(self._aspects[name]) for name in ("bytes", "floats"))
-        return ByteBank(next(networks), next(networks), _WIDTH, _POLE)
+        packed, floats = (np.ascontiguousarray(self._aspects[name]) for name in ("bytes", "floats"))
+        return ByteBank(packed, floats, _WIDTH, _POLE)

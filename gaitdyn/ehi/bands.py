@@ -116,9 +116,15 @@ def mutual_likeness(templates: FloatArray) -> tuple[float, float]:
     chosen = templates[spread_sample(range(len(templates)), PEOPLE_FOR_LIKENESS)]
     sample = chosen.astype(np.float32).transpose(1, 0, 2)
     pairs = np.sqrt(_likeness(sample @ sample.transpose(0, 2, 1)))[np.triu_indices(len(chosen), 1)]
+    middle, spread = middle_and_spread(pairs)
+    return middle, max(spread, _LEAST_SPREAD)
+
+
+def middle_and_spread(pairs: FloatArray) -> tuple[float, float]:
+    """The median of people's scores for one another, and the spread of their upper tail."""
     # A quantile below the top, so that one person enrolled under two names cannot set it.
     middle, tail = np.quantile(pairs, [0.5, 1 - _TAIL_SHARE], method="lower").tolist()
-    return middle, max((tail - middle) / _TAIL_DEVIATE, _LEAST_SPREAD)
+    return middle, (tail - middle) / _TAIL_DEVIATE
 
 
 def steadiness(space: ShapeSpace, people: Sequence[Sequence[Silhouettes]]) -> float:

@@ -92,7 +92,7 @@ def to_json(report: Report) -> dict[str, object]:
 
 def to_csv(report: Report) -> str:
     """One row for each result."""
-    rows = list(map(_summary, [*report.results, *report.across]))
+    rows = list(map(_summary, report.all_results))
     return _csv([list(rows[0]), *(list(row.values()) for row in rows)])
 
 
@@ -108,7 +108,7 @@ def probes_to_csv(report: Report) -> str:
             None if np.isinf(rank) else int(rank),
             each.probe_cameras,
         ]
-        for each in [*report.results, *report.across]
+        for each in report.all_results
         for walk, best, rank in zip(each.walks, each.best, each.ranks, strict=True)
     )
     return _csv(

@@ -123,13 +123,18 @@ class Report:
     unreadable: Mapping[Key, str]
     across: Sequence[Result] = ()
 
+    @property
+    def all_results(self) -> list[Result]:
+        """`results`, then `across`."""
+        return [*self.results, *self.across]
+
     def result(
         self, method: str, cameras: object, probes: str, probe_cameras: object = None
     ) -> Result:
         """One result. Rigs are written as in a protocol."""
         rigs = cameras, cameras if probe_cameras is None else probe_cameras
         wanted = method, probes, *(loosely(str(rig)) for rig in rigs)
-        for each in [*self.results, *self.across]:
+        for each in self.all_results:
             if (
                 each.method,
                 each.probes,
@@ -142,7 +147,7 @@ class Report:
     @property
     def rigs(self) -> list[str]:
         """Every rig that has a gallery or probes."""
-        pairs = ((each.cameras, each.probe_cameras) for each in [*self.results, *self.across])
+        pairs = ((each.cameras, each.probe_cameras) for each in self.all_results)
         return list(dict.fromkeys(rig for pair in pairs for rig in pair))
 
     @property
@@ -154,7 +159,7 @@ class Report:
         """Rank-1 in percent, by the gallery's rig and the probes', in the order of `rigs`."""
         rigs = self.rigs
         cells = np.full((len(rigs), len(rigs)), np.nan)
-        for each in [*self.results, *self.across]:
+        for each in self.all_results:
             if (each.method, each.probes) == (method, probes):
                 cells[rigs.index(each.cameras), rigs.index(each.probe_cameras)] = (
                     each.rank().percent

@@ -9,7 +9,7 @@ from gaitdyn import _core
 from gaitdyn.arrays import AnyArray, FloatArray, IntArray, unit_length
 from gaitdyn.crossview import Background, SharedModel, aspects_of, sightings_of
 from gaitdyn.crossview.people import ASPECT, Sighting
-from gaitdyn.ehi.bands import PEOPLE_FOR_LIKENESS
+from gaitdyn.ehi.bands import PEOPLE_FOR_LIKENESS, middle_and_spread
 from gaitdyn.gallery import parts
 from gaitdyn.gallery.camera_index import MODEL_VERSION
 from gaitdyn.gallery.roster import Roster
@@ -18,7 +18,6 @@ from gaitdyn.recognizer import spread_sample
 
 # So many people show whether this gallery's are more alike than the background's.
 _FEWEST_FOR_SHIFT, _FEWEST_FOR_SPREAD = 2, 8
-_TAIL_SHARE, _TAIL_DEVIATE = 0.05, 1.645
 
 # One person cannot show it, so a shift as between real and synthetic walkers is assumed.
 _SHIFT_IF_ALONE = 1.2
@@ -65,9 +64,8 @@ class SharedIndex(Roster):
         if len(self.people) < _FEWEST_FOR_SHIFT:
             return 0.0, 1.0
         places = np.array(spread_sample(range(len(self.people)), PEOPLE_FOR_LIKENESS))
-        pairs = self._model(places).mutual_evidence()
-        middle, tail = np.quantile(pairs, [0.5, 1 - _TAIL_SHARE], method="lower").tolist()
-        return middle, (tail - middle) / _TAIL_DEVIATE * (len(places) >= _FEWEST_FOR_SPREAD)
+        middle, spread = middle_and_spread(self._model(places).mutual_evidence())
+        return middle, spread * (len(places) >= _FEWEST_FOR_SPREAD)
 
     def _model(self, places: IntArray) -> SharedModel:
         blobs = self._read("template", places)
