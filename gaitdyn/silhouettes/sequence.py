@@ -70,29 +70,32 @@ class Silhouettes:
         """Each frame's time in samples at `RATE_HZ`, counted from the first."""
         return np.round((self.times_s - self.times_s[0]) * RATE_HZ).astype(np.int64)
 
-    def resampled(self) -> Self:
-        """The walk at `RATE_HZ`, blending neighbouring frames but never across a gap."""
+    def resampled(self) -> "Silhouettes":
+        """The walk at `RATE_HZ`, blending neighbouring frames. Doing it again changes nothing.
+
+        Gaps stay gaps, unless they would leave no two samples in a row, and so no motion.
+        """
         clock = (self.times_s - self.times_s[0]) * RATE_HZ
-        on_clock = np.abs(clock - clock.round()).max() < 1e-3
-        skips = np.count_nonzero(np.abs(clock[1:] - clock[:-1] - 1) > 0.5)
-        if on_clock and (not skips or skips == len(self.runs()) - 1):
-            return self
         ticks = np.concatenate(
             [
                 np.arange(np.ceil(clock[run][0] - 1e-3), np.floor(clock[run][-1] + 1e-3) + 1)
                 for run in self.runs()
             ]
         )
+        if not (np.diff(ticks) == 1).any():
+            ticks = np.arange(max(ticks[-1], 1) + 1)
+        if len(ticks) == len(clock) and np.abs(ticks - clock).max() < 1e-3:
+            return self
         position = np.interp(ticks, clock, np.arange(len(self)))
         before = position.astype(np.int64)
         after = np.minimum(before + 1, len(self) - 1)
         share = (position - before).astype(np.float32)[:, None, None]
         blended = self.frames[before] * (1 - share) + self.frames[after] * share
-        return replace(
-            self,
-            frames=blended.round().astype(np.uint8),
-            times_s=self.times_s[0] + ticks / RATE_HZ,
-            boxes_px=np.column_stack([np.interp(ticks, clock, edge) for edge in self.boxes_px.T]),
+        return _Resampled(
+            blended.round().astype(np.uint8),
+            self.times_s[0] + ticks / RATE_HZ,
+            np.column_stack([np.interp(ticks, clock, edge) for edge in self.boxes_px.T]),
+            self.dropped,
         )
 
     @classmethod
@@ -106,6 +109,13 @@ class Silhouettes:
             np.concatenate([part.boxes_px for part in parts]),
             tuple(frame for part in parts for frame in part.dropped),
         )
+
+
+class _Resampled(Silhouettes):
+    """Its rate is known, so a missing sample is a gap, and never the sign of a slower camera."""
+
+    def runs(self) -> list[slice]:
+        return slices_between(np.flatnonzero(np.diff(self.ticks()) > 1) + 1, len(self))
 
 
 def unbroken_runs(times_s: FloatArray) -> list[slice]:
