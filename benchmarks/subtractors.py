@@ -1,4 +1,4 @@
-"""gaitdyn's background model beside OpenCV's, on the KTH walking videos.
+"""gaitdyn's scene model beside OpenCV's, on the KTH walking videos.
 
     python benchmarks/subtractors.py DATA/kth
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import gaitdyn
 
 LAYERS = [
-    *("_core", "arrays", "errors", "limits", "names", "parallel", "progress", "jobs", "synthetic"),
-    *("silhouettes", "cameras", "walk", "recognizer", "capture", "shape", "dynamics", "ehi"),
-    *("crossview", "gallery", "watching", "evaluation", "pictures", "__version__", "cli"),
+    *("_core", "arrays", "errors", "limits", "names", "parallel", "progress", "jobs", "nn"),
+    *("synthetic", "silhouettes", "cameras", "walk", "recognizer", "capture", "shape", "dynamics"),
+    *("ehi", "crossview", "matching", "gallery", "watching", "evaluation", "pictures"),
+    *("__version__", "cli"),
 ]
 
 

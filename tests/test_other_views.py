@@ -7,7 +7,7 @@ from walkers import NAMES, gallery_of, masks, rig_walk, silhouettes, turning_wal
 from gaitdyn import Gallery
 from gaitdyn.crossview import AnyHeading, synthesized_states
 from gaitdyn.silhouettes import stance_drift
-from gaitdyn.silhouettes.viewpoint import steady_pieces
+from gaitdyn.silhouettes.viewpoint import steady_segments
 
 
 @pytest.fixture(scope="module")
@@ -64,17 +64,17 @@ def test_the_synthesized_trunk_hardly_changes_with_the_heading():
 
 
 @pytest.mark.parametrize("view", [0, 36, 90, 144])
-def test_a_straight_walk_is_one_piece(view):
-    assert len(steady_pieces(silhouettes(2, view))) == 1
+def test_a_straight_walk_is_one_segment(view):
+    assert len(steady_segments(silhouettes(2, view))) == 1
 
 
-def test_a_walk_is_cut_where_its_view_changes_and_each_piece_faces_left():
+def test_a_walk_is_cut_where_its_view_changes_and_each_segment_faces_left():
     view = turning_walk(2, (90, 0, 270)).views[""]
-    pieces = steady_pieces(view)
-    assert sum(map(len, pieces)) == len(view)
+    segments = steady_segments(view)
+    assert sum(map(len, segments)) == len(view)
     for third in 1, 2:
-        assert min(abs(each.times_s[0] - 3 * third) for each in pieces) < 1
-    assert stance_drift(pieces[0]) > 0.03 < stance_drift(pieces[-1])
+        assert min(abs(each.times_s[0] - 3 * third) for each in segments) < 1
+    assert stance_drift(segments[0]) > 0.03 < stance_drift(segments[-1])
 
 
 @pytest.mark.parametrize(("usual", "rare"), [(90, 0), (0, 90), (90, 36)])

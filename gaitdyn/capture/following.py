@@ -1,4 +1,4 @@
-"""Follows one camera from sightings to passages."""
+"""Follows one camera from detections to passages."""
 
 import math
 import warnings
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from gaitdyn.capture.segmenting import Sighting
+from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
 from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
@@ -25,7 +25,7 @@ class Update(NamedTuple):
 
 
 def follow(
-    sightings: Iterable[Sighting], source: str, trace: Trace | None = None
+    detections: Iterable[Detection], source: str, trace: Trace | None = None
 ) -> Iterator[Update]:
     """An update for each frame, and one at the end.
 
@@ -36,7 +36,7 @@ def follow(
     """
     finder, last, broken = None, None, None
     try:
-        for last in sightings:
+        for last in detections:
             finder = finder or PassageFinder(
                 last.picture is not None, trace.left_out if trace else None
             )

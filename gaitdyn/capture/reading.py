@@ -8,7 +8,7 @@ from numbers import Real
 from pathlib import Path
 
 from gaitdyn.capture.following import Update, follow
-from gaitdyn.capture.recording import named_errors, sightings
+from gaitdyn.capture.recording import detections, named_errors
 from gaitdyn.capture.rigs import Rig
 from gaitdyn.capture.segmenting import Segmenter
 from gaitdyn.capture.trace import Trace
@@ -42,7 +42,7 @@ def read_walks(
         A picture or a video of the scene with nobody in it.
     segmenter : callable, optional
         From a frame (height, width, 3), in blue, green and red, to a mask of the people in it.
-        It replaces the background model.
+        It replaces the scene model.
     offsets_s : mapping of camera name to float, optional
         When each camera started, in seconds on any common clock; 0 for those not named.
         Without it, the passages and their steps align the cameras.
@@ -83,7 +83,7 @@ def iter_walks(
 
     def updates(camera: str, path: Path) -> Iterator[Update]:
         with named_errors(f"camera {camera}: {path}" if camera else path):
-            seen = sightings(path, rates[camera], scenes.get(camera), segmenter)
+            seen = detections(path, rates[camera], scenes.get(camera), segmenter)
             yield from follow(seen, str(path), (traces or {}).get(camera))
 
     cameras = {camera: updates(camera, path) for camera, path in paths.items()}

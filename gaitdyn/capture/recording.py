@@ -1,4 +1,4 @@
-"""Opens one camera's recording, of whatever kind, as a run of sightings."""
+"""Opens one camera's recording, of whatever kind, as a run of detections."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray
-from gaitdyn.capture.background import median_picture
 from gaitdyn.capture.folders import is_image, numbered_frames, visible_entries
 from gaitdyn.capture.images import DamagedImageError, read_frames, read_image, read_stack
-from gaitdyn.capture.segmenting import Segmenter, Sighting, shrink, sight
+from gaitdyn.capture.scene_model import median_picture
+from gaitdyn.capture.segmenting import Detection, Segmenter, detect, shrink
 from gaitdyn.capture.video import LEAST_INTERVAL_S, VIDEO_SUFFIXES, Frame, Video
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MIN_FPS
@@ -26,9 +26,9 @@ from gaitdyn.walk import checked_stack
 _EMPTY_SCENE_FRAMES = 25
 
 
-def sightings(
+def detections(
     path: Path, fps: float, empty_scene: Path | None = None, segmenter: Segmenter | None = None
-) -> Iterator[Sighting]:
+) -> Iterator[Detection]:
     """What each frame shows, of a video, a folder of photographs or masks, or a `.npy` stack."""
     if not path.exists():
         raise InputError("no such file or folder.")
@@ -47,7 +47,7 @@ def sightings(
         frames = progress(video.frames(), path.name, int(video.length / thinning) or None)
     shrunk = shrink(frames, segmenter)
     # A user's function stays on the user's thread.
-    return sight(shrunk if segmenter else read_ahead(shrunk), read_empty_scene(empty_scene))
+    return detect(shrunk if segmenter else read_ahead(shrunk), read_empty_scene(empty_scene))
 
 
 def read_empty_scene(path: Path | None) -> ByteArray | None:
@@ -74,10 +74,10 @@ def named_errors(source: object) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from error.__cause__
 
 
-def _of_masks(masks: Iterable[tuple[int, AnyArray]], fps: float) -> Iterator[Sighting]:
+def _of_masks(masks: Iterable[tuple[int, AnyArray]], fps: float) -> Iterator[Detection]:
     for number, image in masks:
         mask = binary_mask(image)
-        yield Sighting(number / fps, find_bodies(mask), mask)
+        yield Detection(number / fps, find_bodies(mask), mask)
 
 
 def _photographs(images: Iterable[tuple[int, AnyArray]], fps: float) -> Iterable[Frame]:

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray, FloatArray
-from gaitdyn.capture.background import RunningGaussian
+from gaitdyn.capture.scene_model import RunningGaussian
 from gaitdyn.capture.video import BrokenVideoError, Frame
 from gaitdyn.errors import InputError
 from gaitdyn.silhouettes import Body, binary_mask
@@ -36,7 +36,7 @@ _LEAST_HEIGHT_PX, _EDGE_PX = 24, 1.5
 _COLOUR_ROWS, _COLOUR_COLUMNS = np.linspace(0.18, 0.74, 20).reshape(4, 5), np.arange(24) / 24
 
 
-class Sighting(NamedTuple):
+class Detection(NamedTuple):
     """What one frame shows.
 
     Attributes
@@ -80,7 +80,7 @@ def shrink(frames: Iterable[Frame], segmenter: Segmenter | None = None) -> Itera
         yield Shrunk(time_s, _resized(image, size), width, mask)
 
 
-def sight(frames: Iterable[Shrunk], empty_scene: ByteArray | None = None) -> Iterator[Sighting]:
+def detect(frames: Iterable[Shrunk], empty_scene: ByteArray | None = None) -> Iterator[Detection]:
     """The bodies in each frame. The first come only once `_LOOK_AHEAD_S` have been read."""
     rest = iter(frames)
     start: deque[Shrunk] = deque()
@@ -89,7 +89,7 @@ def sight(frames: Iterable[Shrunk], empty_scene: ByteArray | None = None) -> Ite
         for frame in rest:
             # Black frames at the start say nothing of the scene, nor of whether these are masks.
             if not start and frame.mask is None and frame.picture.max() < _BLACK:
-                yield _sighting(frame, np.zeros(frame.picture.shape[:2], np.uint8))
+                yield _detection(frame, np.zeros(frame.picture.shape[:2], np.uint8))
                 continue
             start.append(frame)
             if frame.mask is not None or frame.time_s - start[0].time_s >= _LOOK_AHEAD_S:
@@ -99,7 +99,7 @@ def sight(frames: Iterable[Shrunk], empty_scene: ByteArray | None = None) -> Ite
     if start:
         mask_of = _masker(start, empty_scene)
         for frame in chain((start.popleft() for _ in range(len(start))), rest):
-            yield _sighting(frame, mask_of(frame) if frame.mask is None else frame.mask)
+            yield _detection(frame, mask_of(frame) if frame.mask is None else frame.mask)
     if broken:
         raise broken
 
@@ -136,14 +136,14 @@ def _resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
 
 
-def _sighting(frame: Shrunk, mask: ByteArray) -> Sighting:
+def _detection(frame: Shrunk, mask: ByteArray) -> Detection:
     zoom = mask.shape[1] / frame.picture.shape[1]
     bodies = [
         replace(_at_edges(body, _EDGE_PX * zoom), colours=_colours(body, mask, frame.picture))
         for body in find_bodies(mask)
         if body.height >= _LEAST_HEIGHT_PX * zoom
     ]
-    return Sighting(frame.time_s, bodies, mask, frame.picture, frame.source_width / mask.shape[1])
+    return Detection(frame.time_s, bodies, mask, frame.picture, frame.source_width / mask.shape[1])
 
 
 def _at_edges(body: Body, margin_px: float) -> Body:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from gaitdyn.arrays import ByteArray
 from gaitdyn.capture.following import Update, follow
-from gaitdyn.capture.segmenting import Segmenter, shrink, sight
+from gaitdyn.capture.segmenting import Segmenter, detect, shrink
 from gaitdyn.capture.video import BrokenVideoError, Frame, Video
 from gaitdyn.errors import InputError, NoWalkError
 
@@ -47,7 +47,7 @@ class Stream:
             if video is not None:
                 connected_s = self._time_s
                 try:
-                    seen = sight(shrink(self._frames(video), segmenter), empty_scene)
+                    seen = detect(shrink(self._frames(video), segmenter), empty_scene)
                     for passages, settled_s in follow(seen, ""):
                         yield Update(passages, min(settled_s, self._time_s))
                 except NoWalkError:

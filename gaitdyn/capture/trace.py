@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import ByteArray
-from gaitdyn.capture.segmenting import Sighting
+from gaitdyn.capture.segmenting import Detection
 from gaitdyn.silhouettes import DroppedFrame, screening
 
 _MOST_SNAPSHOTS, _SNAPSHOT_HEIGHT = 400, 120
@@ -42,11 +42,11 @@ class Trace:
     def snapshots(self) -> list[Snapshot]:
         return self._kinds[True].kept or self._kinds[False].kept
 
-    def saw(self, sighting: Sighting) -> None:
+    def saw(self, detection: Detection) -> None:
         """Take the next frame."""
-        if not sighting.bodies:
-            self.dropped_s[screening.BLANK].append(sighting.time_s)
-        self._kinds[bool(sighting.bodies)].offer(sighting)
+        if not detection.bodies:
+            self.dropped_s[screening.BLANK].append(detection.time_s)
+        self._kinds[bool(detection.bodies)].offer(detection)
 
     def left_out(self, dropped: Sequence[DroppedFrame]) -> None:
         """Take bodies that are in no passage."""
@@ -54,15 +54,15 @@ class Trace:
             self.dropped_s[reason].append(time_s)
 
 
-def snapshot(sighting: Sighting, height: int) -> Snapshot:
-    """A sighting at the given height. A recording of masks is its own picture."""
-    mask = cv2.cvtColor(sighting.mask * np.uint8(255), cv2.COLOR_GRAY2BGR)
+def snapshot(detection: Detection, height: int) -> Snapshot:
+    """A detection at the given height. A recording of masks is its own picture."""
+    mask = cv2.cvtColor(detection.mask * np.uint8(255), cv2.COLOR_GRAY2BGR)
     size = max(1, round(height * mask.shape[1] / mask.shape[0])), height
     picture, small = (
         np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-        for image in (mask if sighting.picture is None else sighting.picture, mask)
+        for image in (mask if detection.picture is None else detection.picture, mask)
     )
-    return Snapshot(sighting.time_s, picture, small, len(sighting.bodies))
+    return Snapshot(detection.time_s, picture, small, len(detection.bodies))
 
 
 class _Thinned:
@@ -72,9 +72,9 @@ class _Thinned:
         self.kept: list[Snapshot] = []
         self._offered, self._stride = 0, 1
 
-    def offer(self, sighting: Sighting) -> None:
+    def offer(self, detection: Detection) -> None:
         if self._offered % self._stride == 0:
-            self.kept.append(snapshot(sighting, _SNAPSHOT_HEIGHT))
+            self.kept.append(snapshot(detection, _SNAPSHOT_HEIGHT))
         self._offered += 1
         if len(self.kept) == _MOST_SNAPSHOTS:
             self.kept, self._stride = self.kept[::2], 2 * self._stride

@@ -10,8 +10,8 @@ import cv2
 
 from gaitdyn.capture.images import read_image
 from gaitdyn.capture.reading import as_path, empty_scenes, iter_walks
-from gaitdyn.capture.recording import sightings
-from gaitdyn.capture.segmenting import Sighting
+from gaitdyn.capture.recording import detections
+from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
 from gaitdyn.capture.video import VIDEO_SUFFIXES
 from gaitdyn.cli import options
@@ -87,9 +87,9 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: optio
         raise failure
 
 
-def _read_again(path: Path, fps: float, empty_scene: Path | None) -> Iterator[Sighting]:
+def _read_again(path: Path, fps: float, empty_scene: Path | None) -> Iterator[Detection]:
     with suppress(InputError):  # the first reading has reported it
-        yield from sightings(path, fps, empty_scene)
+        yield from detections(path, fps, empty_scene)
 
 
 def _offsets_s(walk: Walk | None) -> Mapping[str, float]:

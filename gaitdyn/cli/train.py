@@ -9,7 +9,7 @@ from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
 from gaitdyn.crossview import Background
 from gaitdyn.crossview.background import check_target
-from gaitdyn.crossview.training import FEWEST_FOR_NAMES, Lessons, check_recordings
+from gaitdyn.crossview.training import FEWEST_FOR_NAMES, TrainingSet, check_recordings
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.evaluation import Corpus, Protocol
 from gaitdyn.evaluation.across import train_on
@@ -96,13 +96,13 @@ def _from_folder(
         raise InputError(f"{root} has no folder for the people {', '.join(people)}.")
     check_recordings(sum(len(sources) for _, sources in found))
     work = ((person, sources, (), reading) for person, sources in found)
-    lessons = Lessons()
+    training_set = TrainingSet()
     for name, walks, notes in run_jobs(read_quietly, work, len(found), None, "reading"):
         for note in [*notes, walks] if isinstance(walks, str) else notes:
             warnings.warn(note, GaitWarning, stacklevel=1)
         if not isinstance(walks, str):
-            lessons.add(name, walks)
-    return lessons.train(steps)
+            training_set.add(name, walks)
+    return training_set.train(steps)
 
 
 def _from_data_set(data: Path, people: tuple[str, ...], steps: int | None) -> Background:

@@ -4,7 +4,7 @@ from gaitdyn.crossview.any_heading import AnyHeading, synthesized_states
 from gaitdyn.crossview.any_view import AnyView
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.people import SharedModel, aspects_of, sightings_of
-from gaitdyn.crossview.pieces import pieces_of
+from gaitdyn.crossview.segments import pieces_of
 from gaitdyn.crossview.space import SharedSpace
 from gaitdyn.crossview.training import train_background
 from gaitdyn.crossview.views import ViewFinder

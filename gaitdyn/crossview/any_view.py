@@ -9,9 +9,10 @@ import numpy as np
 
 from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
 from gaitdyn.crossview.contrast import Contrast
-from gaitdyn.crossview.encoders import AXES, Encoder, pose_encoder
+from gaitdyn.crossview.encoders import AXES, pose_encoder
 from gaitdyn.crossview.filming import filmed
-from gaitdyn.crossview.pieces import encoder_input, pieces_of
+from gaitdyn.crossview.segments import encoder_input, pieces_of
+from gaitdyn.nn import Network
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.walk import Walk
@@ -23,7 +24,7 @@ _VIEWS_DEG = range(0, 181, 36)
 class AnyViewModel:
     """An encoder, and everyone's mean pose in it, whichever cameras saw them."""
 
-    encoder: Encoder
+    encoder: Network
     templates: FloatArray
 
     def score(self, walk: Walk) -> FloatArray:
@@ -62,14 +63,16 @@ class AnyView:
         return AnyViewModel(encoder, arrays["templates"])
 
 
-def _template(encoder: Encoder, walks: Sequence[Walk]) -> FloatArray:
-    pieces = (piece for walk in walks for view in walk.views.values() for piece in pieces_of(view))
-    total = np.sum([encoder(encoder_input([piece])) for piece in pieces], axis=0)
+def _template(encoder: Network, walks: Sequence[Walk]) -> FloatArray:
+    segments = (
+        segment for walk in walks for view in walk.views.values() for segment in pieces_of(view)
+    )
+    total = np.sum([encoder(encoder_input([segment])) for segment in segments], axis=0)
     return unit_length(unit_length(total.reshape(-1, AXES)).ravel())
 
 
 @cache
-def _synthetic_encoder(people: int, steps: int) -> Encoder:
+def _synthetic_encoder(people: int, steps: int) -> Network:
     images = thread_map(
         lambda seed: [pieces_of(filmed(seed, view))[0].images for view in _VIEWS_DEG], range(people)
     )

@@ -22,8 +22,8 @@ from gaitdyn.arrays import (
 )
 from gaitdyn.capture.reading import Source, as_path
 from gaitdyn.capture.recording import named_errors
-from gaitdyn.crossview.calibration import Calibration
 from gaitdyn.crossview.encoders import AXES, POSE_BANDS
+from gaitdyn.crossview.impostors import ImpostorTable
 from gaitdyn.crossview.space import STATE_AXES, SharedSpace
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
@@ -59,13 +59,13 @@ class Background:
     space: SharedSpace
     axes: FloatArray
     views: ViewFinder
-    calibration: Calibration
+    impostors: ImpostorTable
     marks: ByteArray
 
     @property
     def can_name(self) -> bool:
-        """Whether it had enough people to measure how strangers score."""
-        return self.calibration.is_measured
+        """Whether it had enough people to measure how impostors score."""
+        return self.impostors.is_measured
 
     def view_of(self, view: Silhouettes) -> int | None:
         """The number of the view that a camera sees, or None if training saw none like it."""
@@ -109,7 +109,7 @@ class Background:
             {_FORMAT_KEY: np.array(FORMAT_VERSION), "people": np.array(self.people)}
             | {"axes": self.axes, "marks": self.marks}
             | with_prefix("views", vars(self.views))
-            | with_prefix("calibration", vars(self.calibration))
+            | with_prefix("calibration", vars(self.impostors))
             | self.space.to_arrays()
         )
 
@@ -154,7 +154,7 @@ class Background:
             SharedSpace.from_arrays(arrays),
             arrays["axes"],
             ViewFinder(arrays["views/weights"], arrays["views/typical"]),
-            Calibration(*(arrays[f"calibration/{name}"] for name in _TABLES)),
+            ImpostorTable(*(arrays[f"calibration/{name}"] for name in _TABLES)),
             arrays["marks"],
         )
 

@@ -1,14 +1,13 @@
-"""Two small networks that map energy images from any view into one space."""
+"""Two small networks that map energy images from any view into one space.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Self
+Each takes images (batch, leg states, 64, 48), and gives a unit vector for each band of the body.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitdyn.arrays import Arrays, FloatArray
-from gaitdyn.crossview.layers import BandMaps, Convolution, Layer, Standardize, UnitLength
+from gaitdyn.arrays import FloatArray
+from gaitdyn.nn import BandMaps, Convolution, Layer, Network, Standardize, UnitLength
 from gaitdyn.shape import LEG_STATES
 from gaitdyn.silhouettes import SIZE
 
@@ -25,50 +24,7 @@ _WIDTH = COLUMNS.stop - COLUMNS.start
 _BAND_ROWS, _BAND_STEP, _HIDDEN = 8, 4, 256
 
 
-@dataclass(frozen=True, eq=False)
-class Encoder:
-    """From images (batch, leg states, 64, 48) to a unit vector for each band of the body."""
-
-    arrange: Callable[[FloatArray], FloatArray]
-    layers: Sequence[Layer]
-
-    def __call__(self, images: FloatArray) -> FloatArray:
-        """(batch, bands, axes)."""
-        values = self.arrange(images)
-        for layer in self.layers:
-            values = layer.forward(values, learning=False)[0]
-        return values
-
-    def gradients(
-        self, images: FloatArray, slope_of: Callable[[FloatArray], FloatArray]
-    ) -> list[Arrays]:
-        """Each layer's gradients, for a loss whose own gradient `slope_of` gives."""
-        values, ways_back = self.arrange(images), []
-        for layer in self.layers:
-            values, backward = layer.forward(values, learning=True)
-            ways_back.append(backward)
-        slope, found = slope_of(values), []
-        for backward in reversed(ways_back):
-            slope, own = backward(slope)
-            found.append(own)
-        return found[::-1]
-
-    def to_arrays(self) -> Arrays:
-        """The weights as bare arrays."""
-        return {
-            f"{place}/{name}": array
-            for place, layer in enumerate(self.layers)
-            for name, array in layer.arrays.items()
-        }
-
-    def loaded(self, arrays: Arrays) -> Self:
-        """This encoder, with the weights that `to_arrays` gave."""
-        for name, own in self.to_arrays().items():
-            own[...] = arrays[name].reshape(own.shape)
-        return self
-
-
-def step_encoder(rng: "np.random.Generator") -> Encoder:
+def step_encoder(rng: "np.random.Generator") -> Network:
     """Untrained. Convolutions over all five leg states at once, so that it sees the motion."""
 
     def filters(size: int, given: int, made: int) -> FloatArray:
@@ -83,10 +39,10 @@ def step_encoder(rng: "np.random.Generator") -> Encoder:
         Standardize(48, rectify=True),
         *_head(rng, STEP_BANDS, 48 * _WIDTH // 4),
     ]
-    return Encoder(lambda images: images.transpose(0, 2, 3, 1), layers)
+    return Network(lambda images: images.transpose(0, 2, 3, 1), layers)
 
 
-def pose_encoder(rng: "np.random.Generator") -> Encoder:
+def pose_encoder(rng: "np.random.Generator") -> Network:
     """Untrained. One leg state at a time, with a hidden layer for each band.
 
     It shares no weights between places, and so errs on other walks than `step_encoder` does.
@@ -102,7 +58,7 @@ def pose_encoder(rng: "np.random.Generator") -> Encoder:
         Standardize(POSE_BANDS, _HIDDEN, rectify=True),
         *_head(rng, POSE_BANDS, _HIDDEN),
     ]
-    return Encoder(bands, layers)
+    return Network(bands, layers)
 
 
 def _head(rng: "np.random.Generator", bands: int, given: int) -> list[Layer]:

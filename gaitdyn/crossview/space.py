@@ -11,11 +11,11 @@ from gaitdyn.crossview.encoders import (
     AXES,
     POSE_BANDS,
     STEP_BANDS,
-    Encoder,
     pose_encoder,
     step_encoder,
 )
-from gaitdyn.crossview.pieces import Piece, encoder_input
+from gaitdyn.crossview.segments import Segment, encoder_input
+from gaitdyn.nn import Network
 from gaitdyn.shape import LEG_STATES
 
 #: Of a template: the unit vectors of the step's bands, then those of each leg state's.
@@ -36,22 +36,22 @@ _BAND_SHARES = np.concatenate(
 # The circle keeps leg states apart for the RBF units, and its speed is the cadence.
 _CIRCLE_RADIUS, _CONCENTRATION = 2.0, 4.0
 
-_PIECES_AT_ONCE = 16
+_SEGMENTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
 class SharedSpace:
     """Both encoders, trained."""
 
-    step: Encoder
-    pose: Encoder
+    step: Network
+    pose: Network
 
-    def templates(self, pieces: Sequence[Piece]) -> FloatArray:
-        """One for each piece."""
-        out = np.empty((len(pieces), *TEMPLATE_SHAPE), np.float32)
-        for start in range(0, len(pieces), _PIECES_AT_ONCE):
-            part = slice(start, start + _PIECES_AT_ONCE)
-            pixels = encoder_input(pieces[part])
+    def templates(self, segments: Sequence[Segment]) -> FloatArray:
+        """One for each segment."""
+        out = np.empty((len(segments), *TEMPLATE_SHAPE), np.float32)
+        for start in range(0, len(segments), _SEGMENTS_AT_ONCE):
+            part = slice(start, start + _SEGMENTS_AT_ONCE)
+            pixels = encoder_input(segments[part])
             out[part, :STEP_BANDS] = self.step(pixels)
             out[part, STEP_BANDS:] = self.pose(pixels).reshape(len(pixels), -1, AXES)
         return out
@@ -72,7 +72,7 @@ class SharedSpace:
         )
 
 
-def likeness(first: FloatArray, second: FloatArray) -> FloatArray:
+def similarity(first: FloatArray, second: FloatArray) -> FloatArray:
     """The bands' mean cosine between two stacks of templates: (first, second)."""
     weighted = first * _BAND_SHARES[:, None]
     return weighted.reshape(len(first), -1) @ second.reshape(len(second), -1).T
@@ -85,14 +85,14 @@ def state_axes(templates: FloatArray) -> FloatArray:
     return directions[:, 2 - STATE_AXES :].astype(np.float32)
 
 
-def state_runs(piece: Piece, template: FloatArray, axes: FloatArray) -> list[FloatArray]:
+def state_runs(segment: Segment, template: FloatArray, axes: FloatArray) -> list[FloatArray]:
     """Each frame's state: the pose at its phase, and the phase itself.
 
     A single frame is too noisy to cross views, so its pose is blended from the leg states'.
     """
     poses = unit_length(_poses(template[None]) @ axes)
     runs = []
-    for phase in piece.phases:
+    for phase in segment.phases:
         angles = 2 * np.pi * phase[:, None]
         lags = angles - 2 * np.pi * np.arange(LEG_STATES) / LEG_STATES
         blended = unit_length(np.exp(_CONCENTRATION * np.cos(lags)) @ poses)

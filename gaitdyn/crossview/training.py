@@ -7,41 +7,42 @@ import numpy as np
 
 from gaitdyn.arrays import ByteArray
 from gaitdyn.crossview.background import MARK_BYTES, Background
-from gaitdyn.crossview.calibration import Calibration, crowded
 from gaitdyn.crossview.contrast import Contrast
-from gaitdyn.crossview.encoders import Encoder, pose_encoder, step_encoder
-from gaitdyn.crossview.pieces import Piece, pieces_of
+from gaitdyn.crossview.encoders import pose_encoder, step_encoder
+from gaitdyn.crossview.impostors import ImpostorTable, crowded
+from gaitdyn.crossview.segments import Segment, pieces_of
 from gaitdyn.crossview.space import SharedSpace, state_axes
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_BACKGROUND_RECORDINGS
 from gaitdyn.names import clean_name
+from gaitdyn.nn import Network
 from gaitdyn.parallel import serial_blas, side_by_side, thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk, as_walks
 
-#: With fewer people, too few are left to play the strangers.
+#: With fewer people, too few are left to play the impostors.
 FEWEST_FOR_NAMES = 12
 
 _STEP, _POSE = Contrast(0.006, 0.1), Contrast(0.003, 0.05, one_state=True, reshaping=0)
 
-# Steps grow with the root of the number of pieces, up to what takes a few minutes.
+# Steps grow with the root of the number of segments, up to what takes a few minutes.
 _STEPS_PER_ROOT, _MOST_STEPS = 30, 2700
-_POSE_STEPS_PER_STEP, _REHEARSAL_SHARE = 1.5, 0.5
+_POSE_STEPS_PER_STEP, _HOLD_OUT_SHARE = 1.5, 0.5
 
 # These bound the time and memory of what follows the encoders.
-_MOST_HELD_OUT, _PIECES_EACH, _PIECES_IN_SAMPLE = 48, 120, 1000
+_MOST_HELD_OUT, _SEGMENTS_EACH, _SEGMENTS_IN_SAMPLE = 48, 120, 1000
 
-People = Sequence[Sequence[Piece]]
+People = Sequence[Sequence[Segment]]
 
 
 @dataclass
-class Lessons:
+class TrainingSet:
     """Walks reduced to what training needs, so that their frames need not stay in memory."""
 
-    people: dict[str, list[Piece]] = field(default_factory=dict)
+    people: dict[str, list[Segment]] = field(default_factory=dict)
     owners: dict[bytes, str] = field(default_factory=dict)
 
     def add(self, name: str, walks: Walk | Iterable[Walk]) -> None:
@@ -59,8 +60,8 @@ class Lessons:
                         f"{where}one recording is given for both {self.owners[mark]} and {name}."
                     )
         check_recordings(len(self.owners))
-        pieces = self.people.setdefault(name, [])
-        pieces += [piece for own in thread_map(pieces_of, new) for piece in own]
+        segments = self.people.setdefault(name, [])
+        segments += [segment for own in thread_map(pieces_of, new) for segment in own]
 
     def train(self, steps: int | None = None) -> Background:
         """See `train_background`."""
@@ -72,26 +73,26 @@ class Lessons:
             )
         usual = min(_MOST_STEPS, round(_STEPS_PER_ROOT * sum(map(len, people)) ** 0.5))
         steps = checked_steps(steps) or usual
-        # Strangers are measured on a rehearsal without them: a model knows its own people too well.
+        # A model knows its own people too well, so a second run holds some out as impostors.
         held_out = []
         if len(people) >= FEWEST_FOR_NAMES:
             held_out = spread_sample(people, min(len(people) // 3, _MOST_HELD_OUT))
         rest = [own for own in people if not any(own is other for other in held_out)]
-        runs = [(people, steps), (rest, int(np.ceil(_REHEARSAL_SHARE * steps)))]
+        runs = [(people, steps), (rest, int(np.ceil(_HOLD_OUT_SHARE * steps)))]
         with serial_blas:
             views = ViewFinder.learn([_sketches(own) for own in people])
-            space, *rehearsals = _spaces(runs if held_out else runs[:1])
+            space, *hold_out_runs = _spaces(runs if held_out else runs[:1])
             templates = space.templates(_sample(people))
-            calibration = Calibration.unknown(len(views))
-            for rehearsal in rehearsals:
-                shift = crowded(templates) - crowded(rehearsal.templates(_sample(rest)))
-                samples = [spread_sample(own, _PIECES_EACH) for own in held_out]
-                seen = thread_map(rehearsal.templates, samples)
-                strangers = list(zip(seen, (views(_sketches(own)) for own in samples), strict=True))
-                calibration = Calibration.measure(strangers, len(views), shift)
+            table = ImpostorTable.unknown(len(views))
+            for hold_out_run in hold_out_runs:
+                shift = crowded(templates) - crowded(hold_out_run.templates(_sample(rest)))
+                samples = [spread_sample(own, _SEGMENTS_EACH) for own in held_out]
+                seen = thread_map(hold_out_run.templates, samples)
+                impostors = list(zip(seen, (views(_sketches(own)) for own in samples), strict=True))
+                table = ImpostorTable.measure(impostors, len(views), shift)
             axes = state_axes(templates)
         marks = np.frombuffer(b"".join(sorted(self.owners)), np.uint8).reshape(-1, MARK_BYTES)
-        return Background(len(people), space, axes, views, calibration, marks)
+        return Background(len(people), space, axes, views, table, marks)
 
 
 def train_background(
@@ -111,10 +112,10 @@ def train_background(
     if not isinstance(people, Mapping):
         raise InputError("expected a dictionary from names to walks.")
     checked_steps(steps)
-    lessons = Lessons()
+    training_set = TrainingSet()
     for name in progress(people, "preparing", len(people)):
-        lessons.add(name, people[name])
-    return lessons.train(steps)
+        training_set.add(name, people[name])
+    return training_set.train(steps)
 
 
 def check_recordings(count: int) -> None:
@@ -134,7 +135,7 @@ def checked_steps(steps: int | None) -> int | None:
 
 def _spaces(runs: Sequence[tuple[People, int]]) -> list[SharedSpace]:
     """Train each run's two encoders. Each has a thread to itself, so cores change nothing."""
-    encoders: list[Encoder] = []
+    encoders: list[Network] = []
     courses: list[Iterator[None]] = []
     total = 0
     for make, contrast, share in (
@@ -144,7 +145,7 @@ def _spaces(runs: Sequence[tuple[People, int]]) -> list[SharedSpace]:
         for people, steps in runs:
             rng, count = np.random.default_rng(len(encoders)), round(share * steps)
             encoders.append(make(rng))
-            images = [[piece.images for piece in own] for own in people]
+            images = [[segment.images for segment in own] for own in people]
             courses.append(contrast.steps(encoders[-1], images, count, rng))
             total += count
     for _ in progress(side_by_side(courses), "training", total):
@@ -152,9 +153,9 @@ def _spaces(runs: Sequence[tuple[People, int]]) -> list[SharedSpace]:
     return list(map(SharedSpace, encoders[: len(runs)], encoders[len(runs) :]))
 
 
-def _sample(people: People) -> list[Piece]:
-    return spread_sample([piece for own in people for piece in own], _PIECES_IN_SAMPLE)
+def _sample(people: People) -> list[Segment]:
+    return spread_sample([segment for own in people for segment in own], _SEGMENTS_IN_SAMPLE)
 
 
-def _sketches(pieces: Sequence[Piece]) -> ByteArray:
-    return np.stack([piece.sketch for piece in pieces])
+def _sketches(segments: Sequence[Segment]) -> ByteArray:
+    return np.stack([segment.sketch for segment in segments])

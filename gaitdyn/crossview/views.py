@@ -10,7 +10,7 @@ from gaitdyn.arrays import ByteArray, FloatArray, IntArray
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, SKETCH_COLUMNS
 from gaitdyn.silhouettes.viewpoint import is_same_view
 
-_MOST_VIEWS, _LEAST_PIECES_PER_VIEW = 12, 8
+_MOST_VIEWS, _LEAST_SEGMENTS_PER_VIEW = 12, 8
 _LEGS = slice(22 * SKETCH_COLUMNS, None)
 _ROUNDS, _SHRINKAGE = 5, 0.05
 
@@ -47,7 +47,7 @@ class ViewFinder:
 
         sketches = np.concatenate(people)
         changes = np.concatenate([own - own.mean(axis=0) for own in people])[:, _LEGS]
-        count = min(_MOST_VIEWS, len(np.unique(changes, axis=0)) // _LEAST_PIECES_PER_VIEW)
+        count = min(_MOST_VIEWS, len(np.unique(changes, axis=0)) // _LEAST_SEGMENTS_PER_VIEW)
         views = KMeans(max(count, 1), n_init=5, random_state=0).fit_predict(changes)
         for _ in range(_ROUNDS):
             finder = cls._between(sketches, np.unique(views, return_inverse=True)[1])

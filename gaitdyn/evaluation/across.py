@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitdyn.arrays import FloatArray
 from gaitdyn.crossview import Background
-from gaitdyn.crossview.training import Lessons, check_recordings
+from gaitdyn.crossview.training import TrainingSet, check_recordings
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.protocol import Protocol, Rig
@@ -29,11 +29,11 @@ def train_on(corpus: Corpus, rules: Protocol, steps: int | None = None) -> Backg
             f"no walk of the background people {', '.join(rules.background)} was found."
         )
     check_recordings(len(keys))
-    cameras, lessons = sorted({key.camera for key in keys}), Lessons()
+    cameras, training_set = sorted({key.camera for key in keys}), TrainingSet()
     for person in progress(sorted({key.person for key in keys}), "preparing"):
         own = walks_by_person(corpus, (key for key in keys if key.person == person), tuple(cameras))
-        lessons.add(person, own[person])
-    return lessons.train(steps)
+        training_set.add(person, own[person])
+    return training_set.train(steps)
 
 
 def check_unseen(background: Background, corpus: Corpus, rules: Protocol) -> None:

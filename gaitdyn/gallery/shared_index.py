@@ -8,7 +8,7 @@ import numpy as np
 from gaitdyn import _core
 from gaitdyn.arrays import AnyArray, FloatArray, IntArray, unit_length
 from gaitdyn.crossview import Background, SharedModel, aspects_of, sightings_of
-from gaitdyn.crossview.people import ASPECT, Sighting
+from gaitdyn.crossview.people import VIEW_TEMPLATE, Embedding
 from gaitdyn.ehi.bands import PEOPLE_FOR_LIKENESS, middle_and_spread
 from gaitdyn.gallery import parts
 from gaitdyn.gallery.camera_index import MODEL_VERSION
@@ -36,19 +36,19 @@ class SharedIndex(Roster):
             self._shelf.keep_basis(tag, b"", [])
         self._complete(tag)
 
-    def shortlist(self, sightings: Sequence[Sighting], length: int) -> IntArray:
+    def shortlist(self, embeddings: Sequence[Embedding], length: int) -> IntArray:
         """The places of the people who come closest, or of everyone."""
         if len(self.people) <= length:
             return np.arange(len(self.people))
-        probe = _digest(np.stack([each.template for each in sightings]))
+        probe = _digest(np.stack([each.template for each in embeddings]))
         return parts.best_places(_core.sketch_scores(0, self.digests, probe, -(128**2)), length)
 
     def judge(
-        self, places: IntArray, sightings: Sequence[Sighting], dynamics_share: float
+        self, places: IntArray, embeddings: Sequence[Embedding], dynamics_share: float
     ) -> FloatArray:
         """`SharedModel.judge` for the people at some sorted places."""
         model = self._whole_model if len(places) == len(self.people) else self._model(places)
-        scores, evidence = model.judge(sightings, dynamics_share)
+        scores, evidence = model.judge(embeddings, dynamics_share)
         # Away from the background's own cameras everyone looks alike, and so will strangers.
         middle, spread = self._likeness
         shift = max(middle, 0) + _SHIFT_IF_ALONE / len(self.people) ** 1.5
@@ -69,19 +69,24 @@ class SharedIndex(Roster):
 
     def _model(self, places: IntArray) -> SharedModel:
         blobs = self._read("template", places)
-        return SharedModel(self.background, [self._checked(self._aspects, b) for b in blobs])
+        return SharedModel(self.background, [self._checked(self._view_templates, b) for b in blobs])
 
-    def _aspects(self, blob: bytes) -> AnyArray:
-        aspects = np.frombuffer(parts.unsealed(blob), ASPECT)
-        if not 0 <= aspects["view"].min() <= aspects["view"].max() < len(self.background.views):
+    def _view_templates(self, blob: bytes) -> AnyArray:
+        view_templates = np.frombuffer(parts.unsealed(blob), VIEW_TEMPLATE)
+        if (
+            not 0
+            <= view_templates["view"].min()
+            <= view_templates["view"].max()
+            < len(self.background.views)
+        ):
             raise ValueError("a person's model names a view that the background lacks")
-        return aspects
+        return view_templates
 
     def _part(self, person: int) -> parts.Part:
         views = self._views(person)
-        aspects = aspects_of(sightings_of(self.background, views))
-        digest = _digest(aspects["template"]).tobytes()
-        return parts.Part(person, len(views), digest, parts.sealed(aspects.tobytes()), b"")
+        view_templates = aspects_of(sightings_of(self.background, views))
+        digest = _digest(view_templates["template"]).tobytes()
+        return parts.Part(person, len(views), digest, parts.sealed(view_templates.tobytes()), b"")
 
 
 def _digest(templates: FloatArray) -> IntArray:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import ByteArray
-from gaitdyn.capture.segmenting import Sighting
+from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace, snapshot
 from gaitdyn.pictures.stages import Kept
 from gaitdyn.silhouettes import RATE_HZ
@@ -17,7 +17,7 @@ _HEIGHT, _WIDTH, _CAPTION = 270, 480, 26
 
 
 def replay(
-    cameras: Mapping[str, Iterable[Sighting]],
+    cameras: Mapping[str, Iterable[Detection]],
     offsets_s: Mapping[str, float],
     traces: Mapping[str, Trace],
     kept: Kept,
@@ -41,10 +41,10 @@ def replay(
 
 class _Player:
     def __init__(
-        self, sightings: Iterable[Sighting], offset_s: float, verdicts: Mapping[float, list[str]]
+        self, detections: Iterable[Detection], offset_s: float, verdicts: Mapping[float, list[str]]
     ) -> None:
-        self._sightings, self._offset_s, self._verdicts = iter(sightings), offset_s, verdicts
-        self._next = next(self._sightings, None)
+        self._detections, self._offset_s, self._verdicts = iter(detections), offset_s, verdicts
+        self._next = next(self._detections, None)
         self._panel = np.zeros((2 * _HEIGHT + _CAPTION, _WIDTH, 3), np.uint8)
 
     @property
@@ -54,21 +54,21 @@ class _Player:
     def at(self, time_s: float) -> ByteArray:
         while self._next is not None and self.next_s <= time_s + 0.5 / RATE_HZ:
             self._draw(self._next)
-            self._next = next(self._sightings, None)
+            self._next = next(self._detections, None)
         return self._panel
 
-    def _draw(self, sighting: Sighting) -> None:
-        rows, columns = sighting.mask.shape
-        shot = snapshot(sighting, max(1, min(_HEIGHT, _WIDTH * rows // columns)))
+    def _draw(self, detection: Detection) -> None:
+        rows, columns = detection.mask.shape
+        shot = snapshot(detection, max(1, min(_HEIGHT, _WIDTH * rows // columns)))
         scale = len(shot.mask) / rows
-        for body in sighting.bodies:
+        for body in detection.bodies:
             box = np.multiply([[body.left, body.top], [body.right, body.bottom]], scale)
             first, second = box.astype(int).tolist()
             cv2.rectangle(shot.picture, first, second, (0, 220, 255))
         self._panel[:] = 0
         for top, image in (_CAPTION, shot.picture), (_CAPTION + _HEIGHT, shot.mask):
             self._panel[top : top + len(image), : image.shape[1]] = image[:, :_WIDTH]
-        text = f"{sighting.time_s:.2f} s  {'; '.join(self._verdicts.get(sighting.time_s, []))}"
+        text = f"{detection.time_s:.2f} s  {'; '.join(self._verdicts.get(detection.time_s, []))}"
         cv2.putText(self._panel, text, (6, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255))
 
 

@@ -34,8 +34,8 @@ def is_same_view(first: ByteArray, others: ByteArray) -> bool:
     return bool((view_distances(first, others) <= OTHER_VIEW).any())
 
 
-def steady_pieces(view: Silhouettes) -> list[Silhouettes]:
-    """The walk in pieces of whole strides, cut wherever its view has clearly changed."""
+def steady_segments(view: Silhouettes) -> list[Silhouettes]:
+    """The walk in segments of whole strides, cut wherever its view has clearly changed."""
     walk = view.resampled()
     strides = int(len(walk) / RATE_HZ * step_rhythm(view).cadence_hz / 2)
     bounds = np.linspace(0, len(walk), max(strides, 1) + 1).round().astype(int).tolist()
@@ -46,7 +46,7 @@ def steady_pieces(view: Silhouettes) -> list[Silhouettes]:
         if opening is None or view_distances(opening, own) > _TURNED:
             starts.append(start)
             opening = own
-    pieces = [walk.cut(slice(*ends)) for ends in pairwise([*starts, len(walk)])]
-    if len(pieces) == 1:
+    segments = [walk.cut(slice(*ends)) for ends in pairwise([*starts, len(walk)])]
+    if len(segments) == 1:
         return [view]
-    return [each.mirrored() if stance_drift(each) < -FAINT_DRIFT else each for each in pieces]
+    return [each.mirrored() if stance_drift(each) < -FAINT_DRIFT else each for each in segments]

@@ -1,11 +1,10 @@
-"""The encoders' layers against SciPy, and their gradients against finite differences."""
+"""The layers against SciPy, and their gradients against finite differences."""
 
 import numpy as np
 import pytest
 from scipy.signal import correlate
 
-from gaitdyn.crossview.contrast import contrast_slope
-from gaitdyn.crossview.layers import BandMaps, Convolution, Standardize, UnitLength
+from gaitdyn.nn import BandMaps, Convolution, Standardize, UnitLength, contrastive_gradient
 
 rng = np.random.default_rng(0)
 
@@ -14,7 +13,7 @@ def normal(*shape):
     return rng.normal(size=shape).astype(np.float32)
 
 
-def slope_by_differences(loss, values, step):
+def gradient_by_differences(loss, values, step):
     """Along one random direction, which is returned too."""
     direction, start = normal(*values.shape), values.copy()
     ends = []
@@ -55,12 +54,12 @@ def test_a_layers_gradients(layer, shape):
     def loss():
         return (layer.forward(given, learning=True)[0] * pull).sum(dtype=float)
 
-    for values, slope in [
+    for values, gradient in [
         (given, by_input),
         *((layer.arrays[n], s) for n, s in by_weights.items()),
     ]:
-        expected, direction = slope_by_differences(loss, values, 1e-3)
-        assert (slope * direction).sum() == pytest.approx(expected, rel=0.02, abs=0.02)
+        expected, direction = gradient_by_differences(loss, values, 1e-3)
+        assert (gradient * direction).sum() == pytest.approx(expected, rel=0.02, abs=0.02)
 
 
 def test_the_contrastive_gradient_is_that_of_its_formula():
@@ -78,5 +77,7 @@ def test_the_contrastive_gradient_is_that_of_its_formula():
             ]
         )
 
-    expected, direction = slope_by_differences(loss, vectors, 1e-6)
-    assert (contrast_slope(vectors) * direction).sum() == pytest.approx(expected, rel=1e-4)
+    expected, direction = gradient_by_differences(loss, vectors, 1e-6)
+    assert (contrastive_gradient(vectors, 4, 0.07) * direction).sum() == pytest.approx(
+        expected, rel=1e-4
+    )

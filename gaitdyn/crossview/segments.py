@@ -10,11 +10,11 @@ from gaitdyn.crossview.encoders import COLUMNS
 from gaitdyn.shape import WalkPixels
 from gaitdyn.silhouettes import Silhouettes, step_rhythm
 from gaitdyn.silhouettes.summaries import sketch
-from gaitdyn.silhouettes.viewpoint import steady_pieces
+from gaitdyn.silhouettes.viewpoint import steady_segments
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Segment:
     """About a twentieth of the frames' size, so that a whole data set fits in memory.
 
     Attributes
@@ -31,17 +31,17 @@ class Piece:
     sketch: ByteArray
 
 
-def pieces_of(view: Silhouettes) -> list[Piece]:
-    """One piece, unless the view changes along the walk."""
-    pieces = []
-    for part in steady_pieces(view):
+def pieces_of(view: Silhouettes) -> list[Segment]:
+    """One segment, unless the view changes along the walk."""
+    segments = []
+    for part in steady_segments(view):
         pixels = WalkPixels.of(part)
         images = np.round(255 * pixels.energy_images).astype(np.uint8)
         phases = [pixels.phase[run] for run in pixels.runs]
-        pieces.append(Piece(images, phases, step_rhythm(part).cadence_hz, sketch(part)))
-    return pieces
+        segments.append(Segment(images, phases, step_rhythm(part).cadence_hz, sketch(part)))
+    return segments
 
 
-def encoder_input(pieces: Sequence[Piece]) -> FloatArray:
-    """(pieces, 5, 64, 48), from 0 to 1."""
-    return np.stack([each.images[..., COLUMNS] for each in pieces]) / np.float32(255)
+def encoder_input(segments: Sequence[Segment]) -> FloatArray:
+    """(segments, 5, 64, 48), from 0 to 1."""
+    return np.stack([each.images[..., COLUMNS] for each in segments]) / np.float32(255)

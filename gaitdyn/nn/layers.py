@@ -1,4 +1,4 @@
-"""The layers of the encoders, with their gradients. Channels are on the last axis."""
+"""Layers, with their gradients. Channels are on the last axis."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -17,7 +17,7 @@ _MEMORY = 0.95
 
 
 class Layer(ABC):
-    """A step of an encoder. Its `arrays` are all that it has learned."""
+    """A step of a network. Its `arrays` are all that it has learned."""
 
     def __init__(self, **arrays: FloatArray) -> None:
         self.arrays: Arrays = {name: each.astype(np.float32) for name, each in arrays.items()}
@@ -43,20 +43,22 @@ class Convolution(Layer):
         values, starts, offsets = _patches(given, edge, len(weights), self._stride)
         out = _core.patch_product(0, values, starts.ravel(), offsets, _rows(weights))
 
-        def backward(slope: FloatArray) -> tuple[FloatArray, Arrays]:
-            by_weights = _core.patch_product(0, values, offsets, starts.ravel(), _rows(slope))
-            by_input = given if self._is_first else self._spread(slope)[:, edge:-edge, edge:-edge]
+        def backward(gradient: FloatArray) -> tuple[FloatArray, Arrays]:
+            by_weights = _core.patch_product(0, values, offsets, starts.ravel(), _rows(gradient))
+            by_input = (
+                given if self._is_first else self._spread(gradient)[:, edge:-edge, edge:-edge]
+            )
             return by_input, {"weights": by_weights.reshape(weights.shape)}
 
         return out.reshape(*starts.shape, -1), backward
 
-    def _spread(self, slope: FloatArray) -> FloatArray:
+    def _spread(self, gradient: FloatArray) -> FloatArray:
         """The padded input's gradient: the flipped filters make each stride × stride block."""
         weights, stride = self.arrays["weights"], self._stride
         reach = len(weights) // stride
         blocks = weights.reshape(reach, stride, reach, stride, *weights.shape[2:])[::-1, :, ::-1]
         flipped = np.ascontiguousarray(blocks.transpose(0, 2, 5, 1, 3, 4))
-        values, starts, offsets = _patches(slope, reach - 1, reach, 1)
+        values, starts, offsets = _patches(gradient, reach - 1, reach, 1)
         out = _core.patch_product(
             0, values, starts.ravel(), offsets, flipped.reshape(len(offsets), -1)
         )
@@ -76,10 +78,10 @@ class BandMaps(Layer):
         weights = self.arrays["weights"]
         bands = given.reshape(*given.shape[:2], -1).transpose(1, 0, 2)
 
-        def backward(slope: FloatArray) -> tuple[FloatArray, Arrays]:
-            slopes = slope.transpose(1, 0, 2)
-            by_input = bands if self._is_first else slopes @ weights.transpose(0, 2, 1)
-            by_weights = bands.transpose(0, 2, 1) @ slopes
+        def backward(gradient: FloatArray) -> tuple[FloatArray, Arrays]:
+            by_band = gradient.transpose(1, 0, 2)
+            by_input = bands if self._is_first else by_band @ weights.transpose(0, 2, 1)
+            by_weights = bands.transpose(0, 2, 1) @ by_band
             return by_input.transpose(1, 0, 2).reshape(given.shape), {"weights": by_weights}
 
         return (bands @ weights).transpose(1, 0, 2), backward
@@ -111,13 +113,13 @@ class Standardize(Layer):
         if self._rectify:
             np.maximum(out, 0, out=out)
 
-        def backward(slope: FloatArray) -> tuple[FloatArray, Arrays]:
-            slope = slope.reshape(flat.shape) * (out > 0 if self._rectify else 1)
-            by_shift, by_gain = average @ slope, np.einsum("ij,ij->j", slope, centred) * scale
-            slope -= by_shift
-            slope -= centred * (scale * by_gain / len(flat))
-            slope *= scale * own["gain"]
-            return slope.reshape(given.shape), {"gain": by_gain, "shift": by_shift * len(flat)}
+        def backward(gradient: FloatArray) -> tuple[FloatArray, Arrays]:
+            gradient = gradient.reshape(flat.shape) * (out > 0 if self._rectify else 1)
+            by_shift, by_gain = average @ gradient, np.einsum("ij,ij->j", gradient, centred) * scale
+            gradient -= by_shift
+            gradient -= centred * (scale * by_gain / len(flat))
+            gradient *= scale * own["gain"]
+            return gradient.reshape(given.shape), {"gain": by_gain, "shift": by_shift * len(flat)}
 
         return out.reshape(given.shape), backward
 
@@ -129,8 +131,8 @@ class UnitLength(Layer):
         length = np.sqrt(np.square(given).sum(axis=-1, keepdims=True) + 1e-12)
         out = given / length
 
-        def backward(slope: FloatArray) -> tuple[FloatArray, Arrays]:
-            return (slope - out * (slope * out).sum(axis=-1, keepdims=True)) / length, {}
+        def backward(gradient: FloatArray) -> tuple[FloatArray, Arrays]:
+            return (gradient - out * (gradient * out).sum(axis=-1, keepdims=True)) / length, {}
 
         return out, backward
 

@@ -1,4 +1,4 @@
-"""How strangers score between every two views, measured on people whom training did not see."""
+"""How impostors score between every two views, measured on people whom training did not see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn.arrays import FloatArray, IntArray, unit_length
-from gaitdyn.crossview.space import likeness
+from gaitdyn.crossview.space import similarity
 
 # A pair of views with fewer scores than this leans mostly on the figures of all pairs.
 _PRIOR_SCORES = 30
@@ -20,13 +20,13 @@ _LEAST_GAP = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class ImpostorTable:
     """Tables of shape (views, views).
 
     Attributes
     ----------
     mean, spread : ndarray
-        Of −log(1 − `likeness`) for a stranger. Unmeasured, the spread is infinite.
+        Of −log(1 − `similarity`) for an impostor. Unmeasured, the spread is infinite.
     weight : ndarray
         How much a pair of views counts beside others: the square of the right person's lead.
     """
@@ -40,17 +40,17 @@ class Calibration:
         """False for `unknown`."""
         return bool(np.isfinite(self.spread).all())
 
-    def levelled(self, likenesses: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+    def levelled(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """What they would be between average views, so that no enrolled view has an advantage."""
         if not self.is_measured:
-            return likenesses
-        evidence = self.evidence(likenesses, first, second)
+            return similarities
+        evidence = self.evidence(similarities, first, second)
         return 1 - np.exp(-self.mean.mean() - self.spread.mean() * evidence)
 
-    def evidence(self, likenesses: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
-        """Standard deviations above a stranger's, for rows and columns from these views."""
+    def evidence(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+        """Standard deviations above an impostor's, for rows and columns from these views."""
         cells = np.ix_(first, second)
-        return (_stretched(likenesses) - self.mean[cells]) / self.spread[cells]
+        return (_stretched(similarities) - self.mean[cells]) / self.spread[cells]
 
     @classmethod
     def unknown(cls, views: int) -> Self:
@@ -72,10 +72,10 @@ class Calibration:
             strict=True,
         )
         gallery = np.stack(enrolled)
-        # The count, sum and sum of squares, for strangers and for the right person.
+        # The count, sum and sum of squares, for impostors and for the right person.
         sums = np.zeros((2, 3, views, views))
         for person, (own, seen) in enumerate(people):
-            scores = _stretched(likeness(own, gallery))
+            scores = _stretched(similarity(own, gallery))
             cells = np.equal(owners, person).astype(int), seen[:, None], np.array(columns)
             for power in range(3):
                 np.add.at(sums[:, power], cells, scores**power)
@@ -90,9 +90,9 @@ class Calibration:
 
 def crowded(templates: FloatArray) -> float:
     """How close any two templates usually lie. It differs by chance from training to training."""
-    return float(np.median(_stretched(likeness(templates, templates))))
+    return float(np.median(_stretched(similarity(templates, templates))))
 
 
-def _stretched(likenesses: FloatArray) -> FloatArray:
-    """Cosines crowd together below 1. On this scale, strangers' upper tail is normal."""
-    return -np.log(np.maximum(1 - likenesses, 1e-3))
+def _stretched(similarities: FloatArray) -> FloatArray:
+    """Cosines crowd together below 1. On this scale, impostors' upper tail is normal."""
+    return -np.log(np.maximum(1 - similarities, 1e-3))
