@@ -9,7 +9,7 @@ from gaitdyn.arrays import FloatArray
 from gaitdyn.ehi import EhiAnfis, HybridLearning
 from gaitdyn.evaluation import Corpus, Key, Protocol, Rate
 from gaitdyn.evaluation.metrics import ranks
-from gaitdyn.gallery.fused import Fused
+from gaitdyn.matching.fused import Fused
 from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.shape.pixels import facings_of
 from gaitdyn.silhouettes import Silhouettes
@@ -90,7 +90,12 @@ def combiners(corpus: Corpus) -> str:
 
     def fit(people: list[list[Silhouettes]]) -> Callable[[Silhouettes], FloatArray]:
         model = method.fit_view(people)
-        return lambda view: model.parts(facings_of(view)).T
+
+        def parts(view: Silhouettes) -> FloatArray:
+            facing = model.score_facings(facings_of(view))[1]
+            return np.column_stack([p.score_pixels(facing) for p in (model.dynamics, model.bands)])
+
+        return parts
 
     def inputs(scores: FloatArray) -> FloatArray:
         """(people, cameras × parts); a camera with nothing to say repeats the other."""

@@ -11,7 +11,7 @@ from gaitdyn.errors import (
     NoWalkError,
 )
 from gaitdyn.evaluation import evaluate
-from gaitdyn.gallery import METHODS, Candidate, Gallery, Identification, Verification
+from gaitdyn.gallery import METHODS, Calibration, Candidate, Gallery, Identification, Verification
 from gaitdyn.gallery.bulk import enroll_folder
 from gaitdyn.jobs import cluster
 from gaitdyn.parallel import limit_threads
@@ -20,11 +20,12 @@ from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 from gaitdyn.watching import watch
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "METHODS",
     "Background",
+    "Calibration",
     "CameraError",
     "Candidate",
     "GaitError",

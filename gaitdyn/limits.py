@@ -17,6 +17,9 @@ MIN_FPS, MAX_FPS = 5.0, 1000.0
 #: Recordings that one background learns from. Each takes about 25 kB while it does.
 MAX_BACKGROUND_RECORDINGS = 200_000
 
+#: Calibration walks in one gallery. Each is scored again after every change.
+MAX_CALIBRATION_WALKS = 1000
+
 #: A background's file; real ones have 7 to 9 MB.
 MAX_BACKGROUND_BYTES = 64_000_000
 
@@ -36,6 +39,14 @@ def check_mask_count(count: int) -> None:
     """Refuse more than `MAX_MASK_FRAMES` masks."""
     if count > MAX_MASK_FRAMES:
         raise InputError(f"{count:,} frames are past the limit of {MAX_MASK_FRAMES:,}.")
+
+
+def check_calibration_walks(count: int) -> None:
+    """Refuse more than `MAX_CALIBRATION_WALKS`."""
+    if count > MAX_CALIBRATION_WALKS:
+        raise InputError(
+            f"{count:,} walks are past a calibration's limit of {MAX_CALIBRATION_WALKS:,}."
+        )
 
 
 def check_fps(fps: float) -> None:

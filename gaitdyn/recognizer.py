@@ -1,9 +1,9 @@
 """What every method of recognition looks like from outside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 
@@ -93,19 +93,12 @@ class CameraModels:
     """For each camera, the people whom it has seen and its model of them."""
 
     people: int
-    cameras: Mapping[str, tuple[IntArray, Any]]
+    cameras: Mapping[str, tuple[IntArray, ViewModel]]
 
     def score(self, walk: Walk) -> FloatArray:
         """The mean over the cameras."""
-        return self._mean(walk, lambda model, view: model.score(view))
-
-    def judge(self, walk: Walk) -> FloatArray:
-        """Scores and evidence as (2, people), where the cameras' models can `judge`."""
-        return np.broadcast_to(self._mean(walk, lambda m, view: m.judge(view)), (2, self.people))
-
-    def _mean(self, walk: Walk, measure: Callable[[Any, Silhouettes], FloatArray]) -> FloatArray:
         scores = (
-            (seen, measure(model, walk.views[camera]))
+            (seen, model.score(walk.views[camera]))
             for camera, (seen, model) in self.cameras.items()
             if camera in walk.views
         )
@@ -127,11 +120,9 @@ def cameras_of(people: Iterable[Iterable[Walk]]) -> list[str]:
 
 def mean_scores(people: int, parts: Iterable[tuple[IntArray, FloatArray]]) -> FloatArray:
     """Each person's mean over the (people, scores) parts that hold them; NaN if none does."""
-    given = list(parts)
-    totals = np.zeros((*given[0][1].shape[:-1], people) if given else people)
-    counts = np.zeros(people)
-    for seen, scores in given:
-        totals[..., seen] += scores
+    totals, counts = np.zeros((2, people))
+    for seen, scores in parts:
+        totals[seen] += scores
         counts[seen] += 1
     return totals / np.where(counts, counts, np.nan)
 

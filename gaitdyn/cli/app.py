@@ -9,6 +9,7 @@ import click
 import cv2
 
 from gaitdyn import __version__
+from gaitdyn.cli.calibrate import calibrate
 from gaitdyn.cli.demo import demo
 from gaitdyn.cli.enroll import enroll
 from gaitdyn.cli.evaluate import evaluate
@@ -63,6 +64,7 @@ def main() -> None:
 
 
 for _command in (
+    calibrate,
     demo,
     enroll,
     evaluate,

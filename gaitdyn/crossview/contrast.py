@@ -70,11 +70,19 @@ class Contrast:
             images = np.stack([walks[walk][states] for walk in chosen]) / np.float32(255)
             for walk in np.flatnonzero(rng.random(_WALKS_EACH) < self.dressing):
                 images[walk] = dressed(images[walk], rng)
-            rows = _PIXELS + self.reshaping * rng.normal(0, _BEND_PX, len(_BENDS)) @ _BENDS
-            girth, middle = np.exp(self.reshaping * rng.normal(0, _GIRTH)), (SIZE - 1) / 2
-            columns = middle + (_PIXELS[COLUMNS] - middle) * girth
-            batch.append(_sampling(rows) @ images @ _sampling(columns).T)
+            bends_px = self.reshaping * rng.normal(0, _BEND_PX, len(_BENDS))
+            girth = np.exp(self.reshaping * rng.normal(0, _GIRTH))
+            batch.append(reshaped(images, bends_px, girth, COLUMNS))
         return np.concatenate(batch)
+
+
+def reshaped(
+    images: FloatArray, bends_px: FloatArray, girth: float, columns: slice = slice(None)
+) -> FloatArray:
+    """Another person: rows moved up or down by four waves, and the width divided by `girth`."""
+    middle = (SIZE - 1) / 2
+    across = _sampling(middle + (_PIXELS[columns] - middle) * girth)
+    return _sampling(_PIXELS + bends_px @ _BENDS) @ images @ across.T
 
 
 def _sampling(places: FloatArray) -> FloatArray:

@@ -44,10 +44,10 @@ class ImpostorTable:
         """What they would be between average views, so that no enrolled view has an advantage."""
         if not self.is_measured:
             return similarities
-        evidence = self.evidence(similarities, first, second)
-        return 1 - np.exp(-self.mean.mean() - self.spread.mean() * evidence)
+        deviates = self.deviates(similarities, first, second)
+        return 1 - np.exp(-self.mean.mean() - self.spread.mean() * deviates)
 
-    def evidence(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
+    def deviates(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """Standard deviations above an impostor's, for rows and columns from these views."""
         cells = np.ix_(first, second)
         return (_stretched(similarities) - self.mean[cells]) / self.spread[cells]

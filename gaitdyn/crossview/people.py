@@ -1,18 +1,20 @@
 """Enrolled people in the shared space: a template and a network for each view that they had."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, FloatArray, IntArray, median, unit_length
+from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray, median, unit_length
 from gaitdyn.crossview.background import Background
+from gaitdyn.crossview.contrast import reshaped
 from gaitdyn.crossview.segments import pieces_of
 from gaitdyn.crossview.space import STATE_AXES, TEMPLATE_SHAPE, similarity, state_runs
 from gaitdyn.dynamics import ByteBank, Identifier, Trajectory, clustered_centres
 from gaitdyn.dynamics.byte_bank import rounded
+from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes
 
 _CENTRES, _WIDTH, _POLE = 48, 0.6, 0.3
@@ -34,9 +36,10 @@ VIEW_TEMPLATE = np.dtype(
 # The estimators' errors hardly show a cadence that is a few percent off, so it is compared too.
 _CADENCE_SPREAD, _CADENCE_WEIGHT = 0.06, 0.2
 
-# Within one view, whatever a camera does to every silhouette makes impostors alike, and the
-# camera's own model gives them a second chance of a name.
-_SAME_VIEW_DOUBT = 1.0
+# The bends and the girth of each decoy.
+_DECOYS = [((0, 1.2, 0, 0), 1.05), ((0, -1.2, 0, 0), 0.95), ((0, 0, 1.2, 0), 0.95)]
+_DECOYS += [((0, 0, -1.2, 0), 1.05)]
+_WALKS_WITH_DECOYS = 2
 
 # More frames than this make a template little better.
 _ENOUGH_FRAMES = 150
@@ -51,6 +54,22 @@ class Embedding(NamedTuple):
     cadence_hz: float
     template: FloatArray
     runs: list[FloatArray]
+    novelty: float
+    sketch: ByteArray
+
+
+class SharedScores(NamedTuple):
+    """For each person. The last two are NaN for views that the background never saw.
+
+    Attributes
+    ----------
+    deviates, ease : ndarray
+        Standard deviations above an impostor's score: this walk's, and the right person's usual.
+    """
+
+    similarity: FloatArray
+    deviates: FloatArray
+    ease: FloatArray
 
 
 def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[Embedding]:
@@ -63,9 +82,30 @@ def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[E
             segment.cadence_hz,
             template,
             state_runs(segment, template, background.axes),
+            novelty,
+            segment.sketch,
         )
-        for segment, template in zip(segments, background.space.templates(segments), strict=True)
+        for segment, template, novelty in zip(
+            segments, *background.space.encode(segments), strict=True
+        )
     ]
+
+
+def decoy_deviates(background: Background, views: Sequence[Silhouettes]) -> float:
+    """How alike a person's walks are to copies with other proportions, in standard deviations.
+
+    It is high where the encoders hardly tell such bodies apart, as with blurred masks.
+    """
+    found = []
+    for view in spread_sample(views, _WALKS_WITH_DECOYS):
+        own = pieces_of(view)[0]
+        copies = (reshaped(own.images.astype(np.float32), np.array(b), g) for b, g in _DECOYS)
+        decoys = [replace(own, images=each.round().astype(np.uint8)) for each in copies]
+        templates = background.space.templates([own, *decoys])
+        alike = similarity(templates[:1], templates[1:]).mean(keepdims=True)
+        seen = background.views(own.sketch[None])
+        found.append(background.impostors.deviates(alike, seen, seen))
+    return float(np.mean(found))
 
 
 def aspects_of(embeddings: Sequence[Embedding]) -> AnyArray:
@@ -90,11 +130,10 @@ class SharedModel:
     background: Background
     people: Sequence[AnyArray]
 
-    def judge(self, embeddings: Sequence[Embedding], dynamics_share: float) -> FloatArray:
-        """Scores, and standard deviations above an impostor's: (2, people).
+    def judge(self, embeddings: Sequence[Embedding], dynamics_share: float) -> SharedScores:
+        """Means over every segment and every enrolled view.
 
-        Both are means over every segment and every enrolled view. Long segments count more, and so
-        do views that are easy to compare. Views that the background never saw give no evidence.
+        Long segments count more, and so do views that are easy to compare.
         """
         view_templates, table = self._view_templates, self.background.impostors
         views = np.array([each.view for each in embeddings]), view_templates["view"]
@@ -116,16 +155,11 @@ class SharedModel:
         vouched = weights * np.outer(
             [each.familiar for each in embeddings], view_templates["familiar"]
         )
-        evidence = table.evidence(alike, *views) - _SAME_VIEW_DOUBT * np.equal.outer(*views)
-        parts = [weights * scores, vouched * evidence, weights, vouched]
-        sums = np.add.reduceat(np.sum(parts, axis=1), self._starts, axis=1)
-        return np.divide(sums[:2], sums[2:], np.full_like(sums[:2], -np.inf), where=sums[2:] > 0)
-
-    def mutual_evidence(self) -> FloatArray:
-        """The evidence that each person's first view gives for each of the others'."""
-        views, templates = self._view_templates["view"][self._starts], self._templates[self._starts]
-        pairs = self.background.impostors.evidence(similarity(templates, templates), views, views)
-        return pairs[np.triu_indices(len(views), 1)]
+        vouched *= table.is_measured
+        ease = (np.sqrt(table.weight) / table.spread)[np.ix_(*views)]
+        parts = [weights * scores, vouched * table.deviates(alike, *views), vouched * ease]
+        sums = np.add.reduceat(np.sum([*parts, weights, vouched, vouched], axis=1), self._starts, 1)
+        return SharedScores(*sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan))
 
     @cached_property
     def _view_templates(self) -> AnyArray:

@@ -48,13 +48,27 @@ class SharedSpace:
 
     def templates(self, segments: Sequence[Segment]) -> FloatArray:
         """One for each segment."""
+        return self.encode(segments)[0]
+
+    def encode(self, segments: Sequence[Segment]) -> tuple[FloatArray, FloatArray]:
+        """`templates`, and how unlike the training's walks each segment is.
+
+        That novelty is the log mean square of the step encoder's output, standardized as it was
+        in training.
+        """
         out = np.empty((len(segments), *TEMPLATE_SHAPE), np.float32)
+        novelty, usual = np.empty(len(segments)), self.step.layers[-2].arrays
+        body = Network(self.step.arrange, self.step.layers[:-2])
+        head = Network(np.asarray, self.step.layers[-2:])
         for start in range(0, len(segments), _SEGMENTS_AT_ONCE):
             part = slice(start, start + _SEGMENTS_AT_ONCE)
             pixels = encoder_input(segments[part])
-            out[part, :STEP_BANDS] = self.step(pixels)
+            raw = body(pixels)
+            out[part, :STEP_BANDS] = head(raw)
             out[part, STEP_BANDS:] = self.pose(pixels).reshape(len(pixels), -1, AXES)
-        return out
+            squares = np.square(raw.reshape(len(raw), -1) - usual["mean"])
+            novelty[part] = np.log((squares / (usual["variance"] + 1e-5)).mean(axis=1) + 1e-9)
+        return out, novelty
 
     def to_arrays(self) -> Arrays:
         """The weights as bare arrays."""

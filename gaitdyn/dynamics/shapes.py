@@ -120,6 +120,11 @@ class ShapeDynamics(PerCameraRecognizer):
     identifier: Identifier = field(default_factory=lambda: Identifier(gain=0.1, replays=5))
     shapes: ShapeLearner = field(default_factory=ShapeLearner)
 
+    @property
+    def blend(self) -> tuple[Self, float]:
+        """See `gaitdyn.matching.methods.blend_of`."""
+        return self, 1.0
+
     def fit_view(self, people: Sequence[Sequence[Silhouettes]]) -> ShapeBanks:
         """Learn the shape space, and then each person's dynamics in it."""
         states = self.state_map(people)

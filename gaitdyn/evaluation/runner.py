@@ -3,24 +3,20 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-
 from gaitdyn.capture.reading import Source, as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, InputError
-from gaitdyn.evaluation.across import check_unseen, probe_gallery, train_on
+from gaitdyn.evaluation.across import check_unseen, train_on
 from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.layouts import loosely
 from gaitdyn.evaluation.protocol import Protocol, Rig, matches
 from gaitdyn.evaluation.report import Report, Result
-from gaitdyn.evaluation.scoring import ScoreTable, score_probes
+from gaitdyn.evaluation.scoring import probe_gallery
 from gaitdyn.evaluation.sources import Recording, find_sources
-from gaitdyn.gallery.comparison import chance_of_best
-from gaitdyn.gallery.decision import WITNESS, is_own_witness
-from gaitdyn.gallery.methods import DEFAULT_METHOD, find_method
 from gaitdyn.jobs import run_jobs
+from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
 from gaitdyn.parallel import limit_threads, thread_count
-from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
+from gaitdyn.recognizer import Recognizer
 
 Method = str | Recognizer
 
@@ -72,48 +68,12 @@ def evaluate(
             trained = train_on(corpus, rules)
     if trained:
         check_unseen(trained, corpus, rules)
-    if trained or rules.across:
-        results = list(_in_galleries(recognizers, trained, corpus, rules, rigs, jobs))
-    else:
-        results = _by_cameras(recognizers, corpus, rules, rigs, jobs)
+    results = list(_in_galleries(recognizers, trained, corpus, rules, rigs, jobs))
     if not results:
         raise InputError(f"protocol {rules.name} finds no probe of anyone who is enrolled.")
     same = [each for each in results if each.probe_cameras == each.cameras]
     across = [each for each in results if each.probe_cameras != each.cameras]
     return Report(rules, same, dict(sorted(corpus.unreadable.items())), across)
-
-
-def _by_cameras(
-    recognizers: Sequence[Recognizer],
-    corpus: Corpus,
-    rules: Protocol,
-    rigs: Sequence[Rig],
-    jobs: int | None,
-) -> list[Result]:
-    # A method that models each camera apart is fitted once for each, and shared between rigs.
-    witness = next(filter(is_own_witness, recognizers), WITNESS)
-    tasks = {
-        (repr(method), part): method
-        for rig in rigs
-        for method in [*recognizers, witness]
-        for part in _parts(method, rig)
-    }
-    work = ((method, _seen_by(corpus, part), rules, part) for (_, part), method in tasks.items())
-    tables = dict(
-        zip(tasks, run_jobs(score_probes, work, len(tasks), jobs, "evaluating"), strict=True)
-    )
-
-    def table(method: Recognizer, rig: Rig) -> ScoreTable:
-        return ScoreTable.mean([tables[repr(method), part] for part in _parts(method, rig)])
-
-    return [
-        result
-        for rig in rigs
-        for method in recognizers
-        for result in _results(
-            method.name, (rig, rig), table(method, rig), table(witness, rig), rules
-        )
-    ]
 
 
 def _in_galleries(
@@ -130,13 +90,15 @@ def _in_galleries(
         others = rigs if rules.across else [rig]
         return [other for other in others if len(other) == len(rig) and set(other) <= probed]
 
-    tested = corpus.only(rules.tests)
-    tasks = [(rig, method) for rig in rigs if set(rig) <= enrolled for method in recognizers]
-    work = ((method, background, tested, rules, rig, probing(rig)) for rig, method in tasks)
-    done = run_jobs(probe_gallery, work, len(tasks), jobs, "evaluating")
-    for (rig, method), tables in zip(tasks, done, strict=True):
-        for other, table in zip(probing(rig), tables, strict=True):
-            yield from _results(method.name, (rig, other), table, table, rules)
+    def needed(rig: Rig) -> Corpus:
+        cameras = {camera for each in [rig, *probing(rig)] for camera in each}
+        is_wanted = rules.tests if background or rules.across else rules.uses
+        return corpus.only(lambda key: key.camera in cameras and is_wanted(key))
+
+    tasks = [rig for rig in rigs if set(rig) <= enrolled]
+    work = ((recognizers, background, needed(rig), rules, rig, probing(rig)) for rig in tasks)
+    for results in run_jobs(probe_gallery, work, len(tasks), jobs, "evaluating"):
+        yield from results
 
 
 def read_corpus(
@@ -205,36 +167,3 @@ def _cameras(corpus: Corpus, rules: Protocol) -> tuple[set[str], set[str]]:
     """Those that have a gallery, and those that have probes."""
     enrolled = {key.camera for key in corpus.packed if rules.in_gallery(key)}
     return enrolled, {key.camera for key in corpus if rules.is_probe(key)}
-
-
-def _parts(method: Recognizer, rig: Rig) -> list[Rig]:
-    return [(camera,) for camera in rig] if isinstance(method, PerCameraRecognizer) else [rig]
-
-
-def _seen_by(corpus: Corpus, rig: Rig) -> Corpus:
-    return corpus.only(lambda key: key.camera in rig)
-
-
-def _results(
-    method: str, rigs: tuple[Rig, Rig], table: ScoreTable, witnessed: ScoreTable, rules: Protocol
-) -> Iterator[Result]:
-    scores = table.values[:, 0]
-    candidates = np.count_nonzero(~np.isnan(scores), axis=1)
-    chances = np.array(list(map(chance_of_best, scores, witnessed.values[:, 1], candidates)))
-    readable = candidates > 0
-    is_stranger = np.array([rules.is_stranger(person) for person, _ in table.walks])
-    for label, patterns in rules.probes.items():
-        chosen = np.array([matches(walk, patterns) for _, walk in table.walks])
-        members, strangers = np.flatnonzero(chosen & ~is_stranger), chosen & is_stranger & readable
-        if len(members):
-            own = [table.walks[row] for row in members], table.people, scores[members]
-            yield Result(
-                method,
-                "+".join(rigs[0]),
-                label,
-                *own,
-                chances[members],
-                chances[strangers],
-                table.probe_s,
-                "+".join(rigs[1]),
-            )

@@ -1,15 +1,17 @@
 """Enrolled people: their storage, and the answers drawn from them."""
 
-from gaitdyn.gallery.decision import DEFAULT_FALSE_NAME_RATE
 from gaitdyn.gallery.gallery import Gallery
-from gaitdyn.gallery.methods import DEFAULT_METHOD, METHODS
-from gaitdyn.gallery.results import Candidate, Identification, Verification
+from gaitdyn.gallery.impostors import Calibration
 from gaitdyn.gallery.store import Enrolment
+from gaitdyn.matching.answers import Candidate, Identification, Verification
+from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE
+from gaitdyn.matching.methods import DEFAULT_METHOD, METHODS
 
 __all__ = [
     "DEFAULT_FALSE_NAME_RATE",
     "DEFAULT_METHOD",
     "METHODS",
+    "Calibration",
     "Candidate",
     "Enrolment",
     "Gallery",

@@ -15,8 +15,8 @@ from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.enrolling import read_quietly
 from gaitdyn.gallery.gallery import Gallery
-from gaitdyn.gallery.rig import for_enrolment
 from gaitdyn.jobs import run_jobs
+from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.walk import Walk
 
 # An interruption loses at most this much reading.

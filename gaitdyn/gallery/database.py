@@ -11,7 +11,7 @@ from pathlib import Path
 from gaitdyn.errors import GalleryError
 
 #: Stored as SQLite's user_version. docs/gallery.md describes each version.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _APPLICATION_ID = int.from_bytes(b"gait")
 _WAIT_FOR_LOCK_S = 120.0
@@ -70,8 +70,17 @@ _SCHEMA = (
     "PRAGMA user_version = 1",
 )
 
-# Format 2 is format 1 and this table. A file gets it with its first background.
-_BACKGROUND = "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)"
+# Formats 2 and 3 each add one of these. A file moves on only when it needs the table.
+_LATER_TABLES = {
+    "background": "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)",
+    "impostors": """CREATE TABLE impostors (
+        walk INTEGER NOT NULL,
+        person INTEGER NOT NULL,
+        camera TEXT NOT NULL,
+        frames INTEGER NOT NULL,
+        silhouettes BLOB NOT NULL
+    )""",
+}
 
 
 class Database:
@@ -159,7 +168,7 @@ class Database:
             )
         # A trigger or a view would be someone else's code.
         expected = {each for each in _SCHEMA if each.startswith("CREATE")}
-        if version < 1 or schema != expected | ({_BACKGROUND} if version > 1 else set()):
+        if version < 1 or schema != expected | set([*_LATER_TABLES.values()][: version - 1]):
             raise self.damaged("its tables are not those of its format")
 
     @contextmanager
@@ -177,16 +186,23 @@ class Database:
             raise GalleryError(f"{self.label}: {error}. Nothing was changed.") from error
 
 
-def has_background_table(sql: sqlite3.Connection) -> bool:
-    """Whether the file has format 2 or later."""
-    return _pragma(sql, "user_version") > 1
+def has_table(sql: sqlite3.Connection, table: str) -> bool:
+    """Whether the file's format has one of the later tables."""
+    return table in list(_LATER_TABLES)[: _pragma(sql, "user_version") - 1]
 
 
-def add_background_table(sql: sqlite3.Connection) -> None:
-    """Migrate from format 1, as part of the caller's transaction."""
-    if not has_background_table(sql):
-        sql.execute(_BACKGROUND)
-        sql.execute("PRAGMA user_version = 2")
+def migrate(sql: sqlite3.Connection, table: str) -> None:
+    """Move to the first format that has a table, as part of the caller's transaction."""
+    while not has_table(sql, table):
+        version = _pragma(sql, "user_version")
+        sql.execute(list(_LATER_TABLES.values())[version - 1])
+        sql.execute(f"PRAGMA user_version = {version + 1}")
+
+
+def mark_changed(sql: sqlite3.Connection) -> None:
+    """Tell every reader, and drop the models that are fitted whole."""
+    sql.execute("UPDATE state SET revision = revision + 1")
+    sql.execute("DELETE FROM models")
 
 
 def _address(path: Path, create: bool) -> str:

@@ -4,20 +4,22 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Self
 
 from gaitdyn.capture.reading import as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, GalleryError, InputError
 from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
-from gaitdyn.gallery.index import DEFAULT_SHORTLIST
-from gaitdyn.gallery.methods import find_method
+from gaitdyn.gallery.impostors import Calibration, read_impostors, write_impostors
 from gaitdyn.gallery.mix_ups import mix_ups
-from gaitdyn.gallery.results import Identification, Verification
-from gaitdyn.gallery.rig import for_enrolment
-from gaitdyn.gallery.search import Search, checked_shortlist
+from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
+from gaitdyn.matching.answers import Identification, Verification
+from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
+from gaitdyn.matching.methods import find_method
+from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, checked_shortlist
+from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.names import clean_name
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk, as_walks
@@ -71,7 +73,7 @@ class Gallery:
     @property
     def background(self) -> Background | None:
         """What the gallery knows of other views. Assign another, or None, to replace it."""
-        return self._search.models.background()
+        return self._search.background()
 
     @background.setter
     def background(self, given: Background | str | os.PathLike[str] | None) -> None:
@@ -86,6 +88,12 @@ class Gallery:
     def cameras(self) -> list[str]:
         """Every camera that an enrolled walk came from, sorted."""
         return list(self._store.cameras())
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """How much `calibrate` has stored, if anything."""
+        summary = read_impostors(self._store.database)[1]
+        return summary if summary.walks else None
 
     def enrolments(self) -> list[Enrolment]:
         """How much the gallery has of each person."""
@@ -139,9 +147,13 @@ class Gallery:
         """Erase a person's walks, and every model that the gallery fitted on them."""
         name = clean_name(name, "person")
         fingerprints = self._store.fingerprints(name)
+        # They may have passed as a stranger before they were enrolled.
+        with suppress(GalleryError):
+            if fingerprints and self.calibration:
+                self._search.retrying(lambda: self._search.calibrate([], name))
         if not self._store.remove(name):
             raise self._store.not_enrolled(name)
-        self._search.models.forget()
+        self._search.forget()
         # A damaged background must not make the removal look as if it had failed.
         with suppress(GalleryError):
             if (background := self.background) and any(map(background.learned_from, fingerprints)):
@@ -151,6 +163,26 @@ class Gallery:
                 )
                 warnings.warn(message, GaitWarning, stacklevel=2)
 
+    def calibrate(self, walks: Walk | Iterable[Walk]) -> Calibration:
+        """Add walks of people who are not enrolled, and set the threshold by them.
+
+        They need no names. They are stored, and so serve after later enrolments too. A walk that
+        clearly shows a member is left out, with a `GaitWarning`.
+        """
+        new = as_walks(walks)
+        left_out = self._search.retrying(lambda: self._search.calibrate(new))
+        for name in dict.fromkeys(left_out):
+            message = f"left out {left_out.count(name)} of the walks, for showing {name}."
+            warnings.warn(message, GaitWarning, stacklevel=2)
+        self.fit()
+        return replace(read_impostors(self._store.database)[1], left_out=tuple(left_out))
+
+    def erase_calibration(self) -> None:
+        """Erase the walks that `calibrate` stored, and every model that was fitted on them."""
+        write_impostors(self._store.database, [], [], None)
+        self._store.database.compact()
+        self._search.forget()
+
     def fit(self, method: str | Recognizer | None = None, *, afresh: bool = False) -> None:
         """Fit now what the next `identify` would have to.
 
@@ -159,7 +191,7 @@ class Gallery:
         afresh : bool
             Learn the shape space anew, even if the gallery has grown only a little since.
         """
-        self._search.fit(find_method(method), afresh)
+        self._search.retrying(lambda: self._search.fitted(find_method(method), afresh))
 
     def identify(
         self,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from gaitdyn.arrays import ByteArray
-from gaitdyn.ehi import EhiBands
-from gaitdyn.gallery.decision import false_name_chance
+from gaitdyn.matching import decision
+from gaitdyn.matching.spread import SmallGallery
 from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import ShapeLearner
@@ -21,7 +21,7 @@ _NEARNESS = 1.25
 _FARTHEST_LEVELS = 10.0
 
 _CLEAR_CHANCE = 0.003
-_QUICK_WITNESS = EhiBands(ShapeLearner(outfits=2, least_outfits=16))
+_QUICK_SHAPES = ShapeLearner(outfits=2, least_outfits=16)
 
 #: For each camera, the owner and the sketch of every enrolled view.
 Sketches = Mapping[str, tuple[Sequence[str], ByteArray]]
@@ -60,9 +60,12 @@ def mix_ups(
         if not all(people):  # removed meanwhile, by another process
             continue
         with serial_blas:
-            model = _QUICK_WITNESS.fit_view([spread_sample(own, _WALKS_EACH) for own in people])
-            evidence = model.judge(walk.views[camera])[1]
-        if false_name_chance(evidence.max(), cameras[camera].people - 1) < _CLEAR_CHANCE:
+            model = SmallGallery.of(
+                [spread_sample(own, _WALKS_EACH) for own in people], _QUICK_SHAPES
+            )
+            evidence = decision.evidence(model.normalized(walk.views[camera]))
+        chance = decision.false_name_chance(evidence.max())
+        if chance * (cameras[camera].people - 1) / len(suspects) < _CLEAR_CHANCE:
             told.add(name)
             where = f"{walk.source}: " if walk.source else ""
             yield (

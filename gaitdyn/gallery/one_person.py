@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from gaitdyn.cameras.pairing import overlap_s
-from gaitdyn.gallery.decision import WITNESS, false_name_chance
+from gaitdyn.matching.decision import evidence, false_name_chance
+from gaitdyn.matching.spread import SmallGallery
 from gaitdyn.parallel import serial_blas
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
@@ -50,13 +51,13 @@ def _odd_one(views: Mapping[int, Silhouettes]) -> int | None:
     """The first passage that is no closer to the first few than a stranger may be."""
     first, *others = views
     with serial_blas:
-        models = [WITNESS.fit_view([[views[first]]])]
+        models = [SmallGallery.of([[views[first]]])]
         for number in others:
-            evidence = max(model.judge(views[number])[1, 0] for model in models)
-            if false_name_chance(evidence, 1) > _STRANGERS_PASSED:
+            best = max(evidence(model.normalized(views[number]))[0] for model in models)
+            if false_name_chance(best) > _STRANGERS_PASSED:
                 return number
             if len(models) < _MOST_MODELS and number != others[-1]:
-                models.append(WITNESS.fit_view([[views[number]]]))
+                models.append(SmallGallery.of([[views[number]]]))
     return None
 
 

@@ -4,7 +4,7 @@ import difflib
 import hashlib
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -16,8 +16,10 @@ from gaitdyn.arrays import Arrays, ByteArray, pack_arrays, unpack_arrays
 from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError, InputError
 from gaitdyn.gallery import blobs
-from gaitdyn.gallery.database import Database, add_background_table, has_background_table
-from gaitdyn.gallery.rig import for_enrolment
+from gaitdyn.gallery.database import Database, has_table, mark_changed, migrate
+from gaitdyn.gallery.template_cache import StoredTemplates, drop_shared
+from gaitdyn.matching.population import MODEL_VERSION, Contents, GalleryChangedError
+from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
 from gaitdyn.walk import Walk
@@ -33,15 +35,6 @@ class Enrolment:
     name: str
     walks: int
     frames: int
-    cameras: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Contents:
-    """A gallery at one moment. Every change raises the revision."""
-
-    revision: int
-    names: tuple[str, ...]
     cameras: tuple[str, ...]
 
 
@@ -90,7 +83,7 @@ class Store:
                 if not (
                     isinstance(name, str) and isinstance(camera, str) and isinstance(frames, int)
                 ):
-                    raise self.database.damaged("a value has the wrong type")
+                    raise self.damaged("a value has the wrong type")
                 walks[name][walk] = max(frames, walks[name].get(walk, 0))
                 cameras[name].add(camera)
         return [
@@ -107,22 +100,16 @@ class Store:
         with self.database.transaction() as sql:
             for name, _, camera, blob in sql.execute(query):
                 if not isinstance(name, str):
-                    raise self.database.damaged("a name is not text")
+                    raise self.damaged("a name is not text")
                 rows[camera].append((name, blob))
         return {
             camera: ([name for name, _ in own], self._sketches([blob for _, blob in own]))
             for camera, own in rows.items()
         }
 
-    def sketches_of(self, name: str, camera: str) -> ByteArray:
-        """The sketch of each view that one camera has of one person."""
-        query = _select_views("sketch", "name = ? AND +camera = ?")
-        with self.database.transaction() as sql:
-            return self._sketches([row[2] for row in sql.execute(query, (name, camera))])
-
     def _sketches(self, stored: Sequence[bytes]) -> ByteArray:
         if not all(isinstance(each, bytes) and len(each) == SKETCH_BYTES for each in stored):
-            raise self.database.damaged("a value has the wrong type")
+            raise self.damaged("a value has the wrong type")
         return np.frombuffer(b"".join(stored), np.uint8).reshape(-1, SKETCH_BYTES)
 
     def add(self, people: Mapping[str, Sequence[Walk]]) -> list[Repeat]:
@@ -142,7 +129,7 @@ class Store:
                     if is_new:
                         _insert_walk(sql, name, walk)
             if sql.total_changes > changes:
-                _mark_changed(sql)
+                mark_changed(sql)
         return repeats
 
     def remove(self, name: str) -> bool:
@@ -156,7 +143,7 @@ class Store:
             )
             found = sql.execute("DELETE FROM people WHERE name = ?", (name,)).rowcount > 0
             if found:
-                _mark_changed(sql)
+                mark_changed(sql)
         if found:
             self.database.compact()
         return found
@@ -167,13 +154,26 @@ class Store:
         hint = f" Did you mean {alike[0]!r}?" if alike else ""
         return GalleryError(f"{self.database.label} has nobody called {name!r}.{hint}")
 
+    def damaged(self, detail: object) -> GalleryError:
+        """The error for contents that make no sense."""
+        return self.database.damaged(detail)
+
+    def changed(self) -> GalleryChangedError:
+        """The error for a change that came between two reads."""
+        return GalleryChangedError(f"{self.database.label} is damaged, or keeps changing.")
+
+    def cache(self, key: str, camera: str | None, has_cohort: bool) -> StoredTemplates:
+        """Where one basis and its templates are kept."""
+        revision = self.revision() if has_cohort else None
+        return StoredTemplates(self.database, self.views, key, camera, revision)
+
     def everyone(self) -> tuple[Contents, list[list[Walk]]]:
         """Everyone's walks, and the state that they were read from."""
         with self.database.transaction() as sql:
             contents, rows = self._contents(sql), sql.execute(_select_views(_VIEW)).fetchall()
         people = self._unpacked(rows)
         if tuple(people) != contents.names:
-            raise self.database.damaged("people and walks do not match")
+            raise self.damaged("people and walks do not match")
         return contents, list(people.values())
 
     def walks(self, name: str) -> list[Walk]:
@@ -199,12 +199,15 @@ class Store:
     def background(self, held: Background | None = None) -> Background | None:
         """The gallery's, if it has one. If that is `held`, it is not read again."""
         with self.database.transaction() as sql:
-            row = has_background_table(sql) and sql.execute("SELECT tag FROM background").fetchone()
+            row = (
+                has_table(sql, "background")
+                and sql.execute("SELECT tag FROM background").fetchone()
+            )
             if not row or (held and held.tag == row[0]):
                 return held if row else None
             (packed,) = sql.execute("SELECT CAST(arrays AS BLOB) FROM background").fetchone()
         if hashlib.sha256(packed).digest() != row[0]:
-            raise self.database.damaged("its background fails its checksum")
+            raise self.damaged("its background fails its checksum")
         try:
             return Background.unpack(packed)
         except InputError as error:
@@ -216,14 +219,14 @@ class Store:
             if getattr(self.background(), "tag", None) == (background and background.tag):
                 return
         with self.database.transaction(write=True) as sql:
-            add_background_table(sql)
+            migrate(sql, "background")
             sql.execute("DELETE FROM background")
-            sql.execute("DELETE FROM bases WHERE camera NOT IN (SELECT camera FROM views)")
+            drop_shared(sql)
             if background:
                 sql.execute(
                     "INSERT INTO background VALUES (?, ?)", (background.tag, background.packed)
                 )
-            sql.execute("UPDATE state SET revision = revision + 1")
+            mark_changed(sql)
         if not background:
             self.database.compact()
 
@@ -236,31 +239,33 @@ class Store:
                 offsets = {camera: float(s) for camera, _, s, _ in views if s is not None}
                 people.setdefault(name, []).append(Walk(frames, offsets))
         except ValueError as error:
-            raise self.database.damaged(error) from error
+            raise self.damaged(error) from error
         return people
 
-    def model(self, method: str) -> tuple[Contents, Arrays | None]:
+    def model(self, key: str) -> tuple[Contents, Arrays | None]:
         """A kept model, if there is one, and the state that it was fitted on."""
         with self.database.transaction() as sql:
-            contents = self._contents(sql)
-            row = sql.execute("SELECT arrays FROM models WHERE method = ?", (method,)).fetchone()
+            query, contents = "SELECT arrays FROM models WHERE method = ?", self._contents(sql)
+            row = sql.execute(query, (f"{MODEL_VERSION}:{key}",)).fetchone()
         try:
             return contents, None if row is None else unpack_arrays(row[0])
         except ValueError as error:
-            raise self.database.damaged(error) from error
+            raise self.damaged(error) from error
 
-    def keep_model(self, method: str, arrays: Arrays, revision: int) -> None:
-        """Keep a model, unless the gallery changed while it was being fitted."""
-        blob = pack_arrays(arrays)
+    def keep_model(self, key: str, arrays: Callable[[], Arrays], revision: int) -> None:
+        """Keep a model in the file, unless the gallery changed while it was being fitted."""
+        if not self.database.is_file:
+            return
+        row = f"{MODEL_VERSION}:{key}", pack_arrays(arrays())
         # A read-only file or a full disk must not stop an answer: the model can be fitted again.
         with suppress(GalleryError, OverflowError), self.database.transaction(write=True) as sql:
             if self._revision(sql) == revision:
-                sql.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", (method, blob))
+                sql.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", row)
 
     def _revision(self, sql: sqlite3.Connection) -> int:
         row = sql.execute("SELECT revision FROM state").fetchone()
         if row is None:
-            raise self.database.damaged("its revision is missing")
+            raise self.damaged("its revision is missing")
         return row[0]
 
     def _contents(self, sql: sqlite3.Connection) -> Contents:
@@ -273,7 +278,7 @@ class Store:
     def _texts(self, sql: sqlite3.Connection, query: str) -> tuple[str, ...]:
         texts = tuple(text for (text,) in sql.execute(query))
         if not all(isinstance(text, str) for text in texts):
-            raise self.database.damaged("a name is not text")
+            raise self.damaged("a name is not text")
         return texts
 
 
@@ -301,8 +306,3 @@ def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
             "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
             (row.lastrowid, camera, len(view), walk.offsets_s.get(camera), *stored),
         )
-
-
-def _mark_changed(sql: sqlite3.Connection) -> None:
-    sql.execute("UPDATE state SET revision = revision + 1")
-    sql.execute("DELETE FROM models")

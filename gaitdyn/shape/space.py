@@ -47,22 +47,23 @@ class ShapeSpace:
 
     def states(self, walk: WalkPixels) -> list[FloatArray]:
         """The walk's runs, each of shape (frames, bands, axes)."""
-        whitened = self._whitened(walk.frames) - self._centre
-        return [unit_length(smoothed(whitened[run], _SMOOTHING_SAMPLES)) for run in walk.runs]
+        offsets = self.whitened(walk.frames) - self._centre
+        return [unit_length(smoothed(offsets[run], _SMOOTHING_SAMPLES)) for run in walk.runs]
 
     def template(self, walk: WalkPixels) -> FloatArray:
         """The walk's energy images against the average person's: (5, bands, axes)."""
-        return self.project(compact(walk.energy_images) - self.mean_images)
+        return unit_length(self.offsets(walk))
 
-    def project(self, differences: FloatArray) -> FloatArray:
-        """Differences of compact frames (count, 64, 22) to (count, bands, axes)."""
-        return unit_length(self._whitened(differences))
+    def offsets(self, walk: WalkPixels) -> FloatArray:
+        """`template`, before each band is scaled to length one."""
+        return self.whitened(compact(walk.energy_images) - self.mean_images)
 
     @cached_property
     def _centre(self) -> FloatArray:
-        return self._whitened(self.mean_images.mean(axis=0)[None])
+        return self.whitened(self.mean_images.mean(axis=0)[None])
 
-    def _whitened(self, images: FloatArray) -> FloatArray:
+    def whitened(self, images: FloatArray) -> FloatArray:
+        """Differences of compact frames (count, 64, 22) to (count, bands, axes)."""
         flat = np.ascontiguousarray(images, np.float32).reshape(len(images), -1)
         # The bands overlap, so they are views with a stride of their own.
         strides = (BANDS[1].start * flat.itemsize, *flat.strides)

@@ -4,6 +4,7 @@ The average of the shins is a column when seen head-on, and a wide triangle from
 changes far more with the view than with the person, and no coat or bag covers it.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -32,6 +33,21 @@ def view_distances(first: ByteArray, others: ByteArray) -> FloatArray:
 def is_same_view(first: ByteArray, others: ByteArray) -> bool:
     """Whether any of the other sketches could be of the first's view."""
     return bool((view_distances(first, others) <= OTHER_VIEW).any())
+
+
+def varied_views(sketches: ByteArray, count: int) -> ByteArray:
+    """Exactly `count` of the sketches, each as far as can be from those before it."""
+    chosen, nearest = [0], view_distances(sketches[0], sketches)
+    while len(chosen) < count:
+        chosen.append(int(nearest.argmax()))
+        nearest = np.minimum(nearest, view_distances(sketches[chosen[-1]], sketches))
+    return sketches[chosen]
+
+
+def count_views(sketches: Sequence[ByteArray]) -> int:
+    """How many of the sketches differ in view from all before them."""
+    stack = np.array(sketches)
+    return sum(not is_same_view(each, stack[:place]) for place, each in enumerate(stack))
 
 
 def steady_segments(view: Silhouettes) -> list[Silhouettes]:

@@ -3,7 +3,7 @@
 from gaitdyn.dynamics import ShapeDynamics, WidthDynamics
 from gaitdyn.ehi import EhiAnfis, EhiBands, Gei
 from gaitdyn.errors import InputError
-from gaitdyn.gallery.fused import Fused
+from gaitdyn.matching.fused import Fused
 from gaitdyn.recognizer import Recognizer
 
 _BUILT_IN: list[Recognizer] = [
@@ -30,3 +30,12 @@ def find_method(method: str | Recognizer | None) -> Recognizer:
             f"no method {method!r}; give a recognizer object, or one of {', '.join(METHODS)}."
         )
     return method
+
+
+def blend_of(method: Recognizer) -> tuple[tuple[ShapeDynamics, float], bool]:
+    """The templates that a gallery keeps for a method, and whether it must rank by its own model.
+
+    A method with a `blend` says which estimators it has and their share beside the energy images.
+    For any other, the default's energy images give only the evidence.
+    """
+    return getattr(method, "blend", (ShapeDynamics(), 0.0)), not hasattr(method, "blend")

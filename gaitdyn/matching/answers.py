@@ -21,7 +21,7 @@ class Identification:
         None unless the evidence is good enough.
     ranking : list of Candidate
         Best first: everyone whom the walk's cameras have seen or, in a gallery larger than its
-        shortlist, the 64 who came closest.
+        shortlist, the 64 who came closest for each camera.
     method : str
     cameras : tuple of str
         Those that the answer rests on.
@@ -46,7 +46,7 @@ class Verification:
     Attributes
     ----------
     false_name_chance : float
-        The share of strangers whose walk would come as close to this person.
+        The share of strangers whose walk would come as close to this person, at most.
     reason : str or None
         Why the claim was rejected.
     """

@@ -33,12 +33,9 @@ def for_probing(walk: Walk, cameras: Collection[str]) -> Walk:
     return replace(walk, views=shared)
 
 
-def under_known_cameras(walk: Walk, cameras: Collection[str]) -> Walk | None:
-    """`for_probing` where any camera is welcome: None if the gallery has none of the walk's."""
-    if len(cameras) == len(walk.views) == 1:
-        return _under_only_camera(walk, cameras)
-    shared = {camera: view for camera, view in walk.views.items() if camera in cameras}
-    return replace(walk, views=shared) if shared else None
+def under_known_cameras(walk: Walk, cameras: Collection[str]) -> Walk:
+    """`for_probing` where any camera is welcome."""
+    return _under_only_camera(walk, cameras) if len(cameras) == len(walk.views) == 1 else walk
 
 
 def _under_only_camera(walk: Walk, cameras: Collection[str]) -> Walk:

@@ -1,0 +1,120 @@
+"""Keeps one basis and people's templates in the gallery's file.
+
+Another process may refit or remove at any time. So every row is written only if what it was
+learned from is still there, and read only under the tag of the basis that it belongs to.
+"""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from gaitdyn.errors import GalleryError
+from gaitdyn.gallery.database import Database
+from gaitdyn.matching.population import MODEL_VERSION, Stage, Template
+from gaitdyn.silhouettes import Silhouettes
+
+# The tables' `camera` holds a key with these in it. No camera's name has a control character.
+_CURRENT, _SHARED, _COHORT = f"{MODEL_VERSION}\n", "\tshared", "\tcohort"
+
+_IS_CURRENT = "EXISTS (SELECT 1 FROM bases WHERE camera = :key AND tag = :tag)"
+_COLUMNS = {"coarse": "template", "fine": "networks"}
+
+
+class StoredTemplates:
+    """The rows for one `key` and one camera or, if that is None, for all cameras together.
+
+    Failing to write is no error: all of them can be learned again.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        views: Callable[[int, str | None], list[Silhouettes]],
+        key: str,
+        camera: str | None,
+        cohort_revision: int | None,
+    ) -> None:
+        self._database, self._views, self._camera = database, views, camera
+        self._cohort_revision = cohort_revision
+        self._key = f"{_CURRENT}{hashlib.sha256(key.encode()).hexdigest()[:16]}\n"
+        self._key += (_SHARED if camera is None else camera) + _COHORT * (
+            cohort_revision is not None
+        )
+
+    def members(self) -> list[tuple[int, str, int]]:
+        """The id, the name and the number of walks of everyone whom the camera saw, by name."""
+        query = f"""
+            SELECT people.id, name, count(*)
+            FROM views JOIN walks ON walk = walks.id JOIN people ON person = people.id
+            WHERE camera {"IS NOT" if self._camera is None else "="} ?
+            GROUP BY people.id ORDER BY name
+        """
+        with self._database.transaction() as sql:
+            return sql.execute(query, (self._camera,)).fetchall()
+
+    def views(self, person: int) -> list[Silhouettes]:
+        """What the camera has of the person with that id."""
+        return self._views(person, self._camera)
+
+    def basis(self) -> tuple[bytes, bytes] | None:
+        """The kept basis's tag and arrays."""
+        with self._database.transaction() as sql:
+            query = "SELECT tag, arrays FROM bases WHERE camera = ?"
+            return sql.execute(query, (self._key,)).fetchone()
+
+    def keep_basis(self, tag: bytes, arrays: bytes, people: Sequence[int]) -> None:
+        """Replace the basis and drop the old one's templates, unless someone in it may be gone."""
+        with suppress(GalleryError), self._database.transaction(write=True) as sql:
+            revision, is_kept = sql.execute(
+                f"SELECT revision, {_IS_CURRENT} FROM state", self._of(tag)
+            ).fetchone()
+            if is_kept or self._cohort_revision not in (None, revision):
+                return
+            outdated = "DELETE FROM bases WHERE camera = ? OR instr(camera, ?) != 1"
+            sql.execute(outdated, (self._key, _CURRENT))
+            sql.execute("INSERT INTO bases VALUES (?, ?, ?)", (self._key, tag, arrays))
+            rows = ((self._key, person) for person in people)
+            sql.executemany("INSERT INTO basis_people VALUES (?, ?)", rows)
+
+    def digests(self, tag: bytes) -> dict[tuple[int, int], bytes]:
+        """Kept digests, by person and by the number of walks behind them."""
+        query = f"SELECT person, walks, digest FROM digests WHERE camera = :key AND {_IS_CURRENT}"
+        with self._database.transaction() as sql:
+            return {(person, n): digest for person, n, digest in sql.execute(query, self._of(tag))}
+
+    def read(self, tag: bytes, stage: Stage, people: Sequence[int]) -> dict[int, bytes]:
+        """One stage of these people's templates, as far as they are kept."""
+        query = f"""
+            SELECT person, {_COLUMNS[stage]} FROM digests JOIN parts USING (id)
+            WHERE person IN ({", ".join(map(str, people))}) AND camera = :key AND {_IS_CURRENT}
+        """
+        with self._database.transaction() as sql:
+            return dict(sql.execute(query, self._of(tag)))
+
+    def keep(self, tag: bytes, templates: Sequence[Template]) -> bool:
+        """Store all the templates, or none."""
+        with suppress(GalleryError), self._database.transaction(write=True) as sql:
+            if not sql.execute(f"SELECT {_IS_CURRENT}", self._of(tag)).fetchone()[0]:
+                return False
+            for each in templates:
+                own = each.person, self._key
+                sql.execute("DELETE FROM digests WHERE person = ? AND camera = ?", own)
+                insert = "INSERT INTO digests (person, camera, walks, digest) VALUES (?, ?, ?, ?)"
+                row = sql.execute(insert, (*own, each.walks, each.digest)).lastrowid
+                sql.execute("INSERT INTO parts VALUES (?, ?, ?)", (row, each.coarse, each.fine))
+            return True
+        return False
+
+    def _of(self, tag: bytes) -> dict[str, object]:
+        return {"key": self._key, "tag": tag}
+
+
+def drop_cohorts(sql: sqlite3.Connection) -> None:
+    """Erase whatever was learned beside calibration walks."""
+    sql.execute("DELETE FROM bases WHERE instr(camera, ?)", (_COHORT,))
+
+
+def drop_shared(sql: sqlite3.Connection) -> None:
+    """Erase the templates in a background's space. Version 0.2 kept them under a line feed."""
+    sql.execute("DELETE FROM bases WHERE instr(camera, ?) OR camera = char(10)", (_SHARED,))

@@ -1,0 +1,132 @@
+"""Uses a site's own impostors: a few as a cohort, and the others to set the threshold."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitdyn.arrays import AnyArray, Arrays, FloatArray, IntArray
+from gaitdyn.errors import CameraError
+from gaitdyn.matching.decision import Comparison, false_name_chance
+from gaitdyn.matching.pipeline import Pipeline
+from gaitdyn.matching.spread import SmallGallery
+from gaitdyn.parallel import serial_blas, thread_map
+from gaitdyn.progress import progress
+from gaitdyn.recognizer import cameras_of, mean_scores, spread_sample
+from gaitdyn.walk import Walk
+
+# The cohort fills a gallery up to this many people, and takes at most a third of the impostors.
+_FULL_GALLERY, _COHORT_SHARE = 10, 1 / 3
+
+# Walks are one person's down to this mean closeness.
+_ONE_PERSON = 0.5
+
+# A member is among the walks if one has a chance below the first. Then so are all below the second.
+_SURELY_MEMBER, _LIKELY_MEMBER = 1e-4, 0.02
+
+# The threshold follows the highest of the trials. With so many people, it is half trusted.
+_TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 5
+
+
+class Impostor(NamedTuple):
+    """A calibration walk, read when needed, and the number of its walker."""
+
+    person: int
+    read: Callable[[], Walk]
+
+
+def people_of(walks: Sequence[Walk]) -> IntArray:
+    """A number for each walk, equal for those that seem to be one person's."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    def closeness(camera: str) -> Iterator[tuple[IntArray, FloatArray]]:
+        seen = np.flatnonzero([camera in walk.views for walk in walks])
+        views = [walks[place].views[camera] for place in seen.tolist()]
+        model = SmallGallery.of([[view] for view in views])
+        for place, found in zip(seen, thread_map(model.normalized, views), strict=True):
+            yield place * len(walks) + seen, found["closeness"]
+
+    if len(walks) < 2:
+        return np.zeros(len(walks), int)
+    with serial_blas:
+        rows = (row for camera in cameras_of([walks]) for row in closeness(camera))
+        pairs = np.nan_to_num(mean_scores(len(walks) ** 2, rows)).reshape(len(walks), -1)
+    distances = 1 - np.minimum((pairs + pairs.T) / 2, 1)[np.triu_indices(len(walks), 1)]
+    return fcluster(linkage(distances, "average"), 1 - _ONE_PERSON, "distance")
+
+
+def members_among(pipeline: Pipeline, walks: Sequence[Callable[[], Walk]]) -> AnyArray:
+    """The name of the member that each walk shows, or an empty one."""
+
+    def best(read: Callable[[], Walk]) -> tuple[str, float]:
+        with suppress(CameraError):
+            found = pipeline.compare(read())
+            return found.names[int(found.evidence.argmax())], float(found.evidence.max())
+        return "", -np.inf
+
+    tried = list(progress(thread_map(best, walks), "looking for members", len(walks)))
+    names = np.array([name for name, _ in tried], str)
+    chances = false_name_chance(np.array([evidence for _, evidence in tried]))
+    is_member = np.isin(names, names[chances < _SURELY_MEMBER]) & (chances < _LIKELY_MEMBER)
+    return np.where(is_member, names, "")
+
+
+def roles(impostors: Sequence[Impostor], members: int) -> tuple[list[list[Walk]], list[Impostor]]:
+    """The cohort, of those with the most walks, and the others."""
+    people: dict[int, list[Impostor]] = defaultdict(list)
+    for each in impostors:
+        people[each.person].append(each)
+    count = max(0, min(_FULL_GALLERY - members, int(_COHORT_SHARE * len(people))))
+    chosen = sorted(people, key=lambda person: -min(len(people[person]), 4))[:count]
+    cohort = [[each.read() for each in spread_sample(people[person], 8)] for person in chosen]
+    return cohort, [each for each in impostors if each.person not in chosen]
+
+
+def thresholds(pipeline: Pipeline, impostors: Sequence[Impostor]) -> Arrays:
+    """For each kind of probe that the impostors show, how their evidence falls off.
+
+    Each value holds the intercept and slope of a line from the logit of a rate to the evidence that
+    that share of them passed, and the number of people behind it.
+    """
+
+    def trials(impostor: Impostor) -> list[Comparison]:
+        walk, found = impostor.read(), []
+        alone = [Walk({camera: view}) for camera, view in walk.views.items() if len(walk.views) > 1]
+        for probe in walk, *alone:
+            with suppress(CameraError):
+                found.append(pipeline.compare(probe))
+        return found
+
+    kinds: dict[str, list[tuple[float, int]]] = defaultdict(list)
+    tried = progress(thread_map(trials, impostors), "calibrating", len(impostors))
+    for impostor, comparisons in zip(impostors, tried, strict=True):
+        for found in comparisons:
+            if np.isfinite(evidence := found.evidence[found.best]):
+                kinds[_kind(found)].append((evidence, impostor.person))
+    lines = {}
+    for kind, own in kinds.items():
+        if len(own) >= _FEWEST_TRIALS:
+            values, people = zip(*sorted(own, reverse=True), strict=True)
+            ranks = np.arange(1, max(_TAIL_SHARE * len(own), _FEWEST_TRIALS) + 1)
+            logits = np.log((len(own) + 1 - ranks) / ranks)
+            line = np.polynomial.polynomial.polyfit(logits, values[: len(ranks)], 1)
+            lines[kind] = np.array([line[0], max(line[1], 0.1), len(set(people))])
+    return lines
+
+
+def calibrated(found: Comparison, lines: Arrays) -> Comparison:
+    """With the evidence that `thresholds` measured. It is lowered in full, and raised warily."""
+    if (line := lines.get(_kind(found))) is None:
+        return found
+    intercept, slope, people = line
+    trust = people / (people + _PRIOR_PEOPLE)
+    blended = (found.evidence - trust * intercept) / (1 + trust * (slope - 1))
+    return replace(found, evidence=np.minimum((found.evidence - intercept) / slope, blended))
+
+
+def _kind(found: Comparison) -> str:
+    """Its cameras, and whether it has an enrolled view, as a name that an archive can hold."""
+    return repr((sorted(found.cameras), bool(found.in_view.any()))).encode().hex()

@@ -1,0 +1,237 @@
+"""One cache and one shortlist: people's templates in a basis, learned where the cache lacks them.
+
+The basis is learned from a sample of the gallery. Each template is learned in it from that
+person's walks alone, so a gallery can grow, and be read in part.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from gaitdyn import _core
+from gaitdyn.arrays import (
+    AnyArray,
+    Arrays,
+    FloatArray,
+    IntArray,
+    pack_arrays,
+    unit_length,
+    unpack_arrays,
+)
+from gaitdyn.matching.population import Population, Stage, Template
+from gaitdyn.matching.scores import Scores
+from gaitdyn.parallel import thread_map
+from gaitdyn.progress import progress
+from gaitdyn.recognizer import spread_sample
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import fingerprint
+
+# The estimators run for this many of a shortlist; the coarse scores show the rest to be hopeless.
+_CONTENDERS = 64
+
+# A basis of few people is learned anew at every change; another, once the walks have grown so much.
+_FEW_PEOPLE, _GROWTH = 32, 1.25
+
+# These bound the memory of fitting.
+_PEOPLE_IN_BASIS, _WALKS_EACH, _PEOPLE_PER_BATCH = 256, 10, 128
+
+People = Sequence[Sequence[Silhouettes]]
+Blobs = Sequence[bytes | memoryview]
+
+
+class Basis(Protocol):
+    """The space in which a matcher compares. A probe is whatever that matcher prepares."""
+
+    #: A band's cosine up to this is not counted in a digest's score.
+    chance_cosine: float
+
+    def template(self, views: Sequence[Silhouettes]) -> tuple[FloatArray, bytes, bytes]:
+        """One person's vector (bands, axes) for the digest, and their coarse and fine bytes."""
+
+    def digest_vectors(self, probe: Any) -> list[FloatArray]:
+        """The same vector, for each way that a probe may face."""
+
+    def coarse_scores(self, coarse: Blobs, probe: Any) -> FloatArray:
+        """A cheap similarity to each of some people."""
+
+    def scorer(self, coarse: Blobs, fine: Blobs, people: int) -> Callable[[Any], Scores]:
+        """Scores a probe against some out of so many `people`."""
+
+
+OwnBasis = TypeVar("OwnBasis", bound=Basis)
+
+
+class TemplateIndex(Generic[OwnBasis]):
+    """The people whom a camera has seen or, if it is None, everyone.
+
+    Parameters
+    ----------
+    key : str
+        Shows every parameter of the basis.
+    places : dict
+        Where each name stands in the gallery. Someone enrolled since waits for the next index.
+    cohort : sequence of each person's views
+        Learned from and scored like the others, but never a candidate.
+    learn, load : callable
+        A basis's arrays from a sample of people, or None if it needs none; and the basis.
+    """
+
+    def __init__(
+        self,
+        population: Population,
+        key: str,
+        camera: str | None,
+        places: dict[str, int],
+        cohort: People,
+        learn: Callable[[People], Arrays] | None,
+        load: Callable[[Arrays], OwnBasis],
+        afresh: bool,
+    ) -> None:
+        self._population, self._cache = population, population.cache(key, camera, bool(cohort))
+        members = [member for member in self._cache.members() if member[1] in places]
+        if not members:
+            raise population.changed()
+        self.places = np.array([places[name] for _, name, _ in members])
+        self._walks = {person: walks for person, _, walks in members}
+        self._people = np.array(list(self._walks))
+        self._unsaved: dict[int, Template] = {}
+        self._at_hand: dict[int, list[Silhouettes]] = {}
+        self._tag, arrays = self._kept_or_new_basis(learn, cohort, afresh)
+        with self._unpacking():
+            self.basis = load(arrays)
+        self._digests = self._all_digests()
+        self._cohort = list(thread_map(self.basis.template, cohort))
+        self._at_hand.clear()
+
+    def shortlist(self, probe: Any, length: int) -> IntArray:
+        """The places of everyone, or in a gallery of over `length`, of those who come closest."""
+        if len(self.places) <= length:
+            return self.places
+        floor = round(self.basis.chance_cosine * 127**2)
+        digests = map(_digest, self.basis.digest_vectors(probe))
+        rough = np.max([_core.sketch_scores(0, self._digests, d, floor) for d in digests], axis=0)
+        rows = _highest(rough, length)
+        if length > _CONTENDERS:
+            with self._unpacking():
+                coarse = self.basis.coarse_scores(self._read("coarse", rows), probe)
+            rows = rows[_highest(coarse, _CONTENDERS)]
+        return self.places[rows]
+
+    def score(self, probe: Any, places: IntArray) -> Scores:
+        """For the people at some sorted places of the gallery."""
+        rows = np.flatnonzero(np.isin(self.places, places, kind="table"))
+        found = (self._everyone if len(rows) == len(self.places) else self._scorer(rows))(probe)
+        columns = np.searchsorted(places, self.places[rows])
+
+        def spread(values: AnyArray, missing: float) -> AnyArray:
+            full = np.full(len(places), missing)
+            full[columns] = values[: len(rows)]
+            return full
+
+        return Scores(
+            spread(found.similarity, np.nan),
+            {name: spread(values, np.nan) for name, values in found.normalized.items()},
+            spread(np.broadcast_to(found.in_view, found.similarity.shape), False),
+            found.unseen_view,
+        )
+
+    @cached_property
+    def _everyone(self) -> Callable[[Any], Scores]:
+        return self._scorer(np.arange(len(self.places)))
+
+    def _scorer(self, rows: IntArray) -> Callable[[Any], Scores]:
+        with self._unpacking():
+            coarse = [*self._read("coarse", rows), *(each[1] for each in self._cohort)]
+            fine = [*self._read("fine", rows), *(each[2] for each in self._cohort)]
+            return self.basis.scorer(coarse, fine, len(self.places) + len(self._cohort))
+
+    def _kept_or_new_basis(
+        self, learn: Callable[[People], Arrays] | None, cohort: People, afresh: bool
+    ) -> tuple[bytes, Arrays]:
+        walks = sum(self._walks.values())
+        mark = hashlib.sha256(b"".join(fingerprint(v) for own in cohort for v in own)).hexdigest()
+        if not afresh and (kept := self._cache.basis()):
+            with self._unpacking():
+                arrays = unpack_arrays(kept[1])
+                if walks <= arrays["most_walks"] and arrays["cohort"] == mark:
+                    return kept[0], arrays
+        arrays = {"cohort": np.array(mark), "most_walks": np.array(np.inf)}
+        chosen = spread_sample(list(self._walks), _PEOPLE_IN_BASIS) if learn else []
+        if learn:
+            sample = list(thread_map(lambda p: spread_sample(self._views(p), _WALKS_EACH), chosen))
+            self._at_hand = {
+                p: own for p, own in zip(chosen, sample, strict=True) if len(own) == self._walks[p]
+            }
+            others = [spread_sample(own, _WALKS_EACH) for own in cohort]
+            arrays |= learn(sample + spread_sample(others, _PEOPLE_IN_BASIS))
+            arrays["most_walks"] = np.array(walks * _GROWTH ** (len(self._walks) >= _FEW_PEOPLE))
+        packed = pack_arrays(arrays)
+        tag = hashlib.sha256(packed).digest()
+        self._cache.keep_basis(tag, packed, chosen)
+        return tag, arrays
+
+    def _all_digests(self) -> IntArray:
+        kept = self._cache.digests(self._tag)
+        missing = [person for person, n in self._walks.items() if (person, n) not in kept]
+        for start in progress(range(0, len(missing), _PEOPLE_PER_BATCH), "learning people"):
+            for each in self._learn(missing[start : start + _PEOPLE_PER_BATCH]):
+                kept[each.person, self._walks[each.person]] = each.digest
+        with self._unpacking():
+            joined = np.frombuffer(b"".join(map(kept.__getitem__, self._walks.items())), np.int8)
+            return joined.reshape(len(self._walks), _core.SKETCH_BANDS * _core.SKETCH_AXES)
+
+    def _learn(self, people: Sequence[int]) -> list[Template]:
+        def template(person: int) -> Template:
+            views = self._at_hand.get(person) or self._views(person)
+            vectors, *stages = self.basis.template(views)
+            sealed = (data + _checksum(data) for data in stages)
+            return Template(person, len(views), _digest(vectors).tobytes(), *sealed)
+
+        learned = list(thread_map(template, people))
+        if not self._cache.keep(self._tag, learned):
+            self._unsaved |= {each.person: each for each in learned}
+        return learned
+
+    def _read(self, stage: Stage, rows: IntArray) -> Blobs:
+        people = self._people[rows].tolist()
+        found = self._cache.read(self._tag, stage, people)
+        found |= {p: getattr(self._unsaved[p], stage) for p in people if p in self._unsaved}
+        if lost := [person for person in people if person not in found]:
+            found |= {each.person: getattr(each, stage) for each in self._learn(lost)}
+        blobs = [memoryview(found[person]) for person in people]
+        if any(_checksum(blob[:-4]) != blob[-4:] for blob in blobs):
+            raise ValueError("a person's model fails its checksum")
+        return [blob[:-4] for blob in blobs]
+
+    def _views(self, person: int) -> list[Silhouettes]:
+        if views := self._cache.views(person):
+            return views
+        raise self._population.changed()
+
+    @contextmanager
+    def _unpacking(self) -> Iterator[None]:
+        try:
+            yield
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._population.damaged(error) from error
+
+
+def _digest(vectors: FloatArray) -> IntArray:
+    """Up to 16 bands' first 32 axes as unit vectors in bytes, as the core scans them."""
+    full = np.zeros((_core.SKETCH_BANDS, _core.SKETCH_AXES), np.int8)
+    corner = unit_length(vectors[: full.shape[0], : full.shape[1]])
+    full[: len(corner), : corner.shape[1]] = np.round(127 * corner)
+    return full.reshape(len(full), -1, 4).transpose(1, 0, 2).ravel()
+
+
+def _highest(scores: AnyArray, count: int) -> IntArray:
+    return np.sort(np.argpartition(-scores, count - 1)[:count])
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")

@@ -1,0 +1,61 @@
+"""What matching needs from wherever the enrolled people are kept."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from gaitdyn.arrays import Arrays
+from gaitdyn.errors import GalleryError
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.walk import Walk
+
+#: Raise this when a built-in model's arrays change their meaning, so that kept ones are refitted.
+MODEL_VERSION = 2
+
+
+class GalleryChangedError(GalleryError):
+    """Another process removed someone who was being read. Starting again will do."""
+
+
+class Contents(NamedTuple):
+    """A gallery at one moment. Every change raises the revision."""
+
+    revision: int
+    names: tuple[str, ...]
+    cameras: tuple[str, ...]
+
+
+class Template(NamedTuple):
+    """What was learned from one person's `walks` walks, in the three stages that a search reads."""
+
+    person: int
+    walks: int
+    digest: bytes
+    coarse: bytes
+    fine: bytes
+
+
+Stage = Literal["coarse", "fine"]
+
+
+class TemplateCache(Protocol):
+    """One basis, known by its tag, and the templates in it."""
+
+    def members(self) -> list[tuple[int, str, int]]: ...
+    def views(self, person: int) -> list[Silhouettes]: ...
+    def basis(self) -> tuple[bytes, bytes] | None: ...
+    def keep_basis(self, tag: bytes, arrays: bytes, people: Sequence[int]) -> None: ...
+    def digests(self, tag: bytes) -> dict[tuple[int, int], bytes]: ...
+    def read(self, tag: bytes, stage: Stage, people: Sequence[int]) -> dict[int, bytes]: ...
+    def keep(self, tag: bytes, templates: Sequence[Template]) -> bool: ...
+
+
+class Population(Protocol):
+    """The enrolled people. `gaitdyn.gallery.store.Store` describes each method."""
+
+    def contents(self) -> Contents: ...
+    def everyone(self) -> tuple[Contents, list[list[Walk]]]: ...
+    def cache(self, key: str, camera: str | None, has_cohort: bool) -> TemplateCache: ...
+    def model(self, key: str) -> tuple[Contents, Arrays | None]: ...
+    def keep_model(self, key: str, arrays: Callable[[], Arrays], revision: int) -> None: ...
+    def damaged(self, detail: object) -> GalleryError: ...
+    def changed(self) -> GalleryChangedError: ...

@@ -1,0 +1,171 @@
+"""Matches a walk with those who were enrolled from its view, in each camera's own shape space."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitdyn import _core
+from gaitdyn.arrays import AnyArray, Arrays, ByteArray, FloatArray, IntArray
+from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
+from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, person_template
+from gaitdyn.matching.fused import FusedModel
+from gaitdyn.matching.index import Blobs, People, TemplateIndex
+from gaitdyn.matching.population import Population
+from gaitdyn.matching.scores import Scores
+from gaitdyn.matching.spread import Sample, Spreads, all_spreads, person_spread, whitening_of
+from gaitdyn.recognizer import mean_scores, spread_sample
+from gaitdyn.shape import LEG_STATES, WalkPixels
+from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
+from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, varied_views, view_distances
+from gaitdyn.walk import Walk
+
+# If anyone was enrolled from a probe's view, they are among so many of the best.
+_VIEWS_CHECKED = 16
+
+_SKETCHES_EACH, _SKETCHES_IN_BASIS = 8, 64
+
+
+class Probe(NamedTuple):
+    """One camera's view: its pixels for each way that it may face, and its sketch."""
+
+    facings: list[WalkPixels]
+    sketch: ByteArray
+
+
+class ShapeBasis:
+    """One camera's shape space and state. See `Basis`."""
+
+    chance_cosine = CHANCE_COSINE
+
+    def __init__(self, dynamics: ShapeDynamics, dynamics_share: float, arrays: Arrays) -> None:
+        self._dynamics, self._share, self._whitening = dynamics, dynamics_share, arrays["whitening"]
+        self._states, self.sketches = StateMap.from_arrays(arrays), arrays["sketches"]
+        self._space = self._states.space
+        bands, _, axes = self._space.axes.shape
+        self._coarse = np.dtype([("template", "<f2", (bands, LEG_STATES * axes))])
+        fields = [("mean", "<f2", (LEG_STATES, bands, axes)), ("spread", "<f4", (bands,))]
+        fields += [("walks", "<i4", ()), ("sketches", "u1", (_SKETCHES_EACH, SKETCH_BYTES))]
+        for region, reduction in zip(REGIONS, self._states.reductions, strict=True):
+            units, width = (n + -n % _core.PAD for n in (dynamics.centres, reduction.shape[1]))
+            fields += [(f"{region}/floats", "<f4", (units + 2,))]
+            fields += [(f"{region}/bytes", "i1", (2 * units * width,))]
+        self._fine = np.dtype(fields)
+
+    @staticmethod
+    def learn(dynamics: ShapeDynamics, people: People) -> Arrays:
+        """The arrays of a basis."""
+        states = dynamics.state_map(people)
+        views = spread_sample([view for own in people for view in own], _SKETCHES_IN_BASIS)
+        return states.to_arrays() | {
+            "whitening": whitening_of(all_spreads(states.space, people)["mean"]),
+            "sketches": np.array(list(map(sketch, views))),
+        }
+
+    def template(self, views: Sequence[Silhouettes]) -> tuple[FloatArray, bytes, bytes]:
+        walks = list(map(WalkPixels.of, views))
+        template = person_template(self._space, walks)
+        fine = self._dynamics.person(self._states, walks) | person_spread(self._space, walks)
+        fine["sketches"] = varied_views(np.array(list(map(sketch, views))), _SKETCHES_EACH)
+        record = np.array(tuple(fine[name] for name in self._fine.names or ()), self._fine)
+        return _over_leg_states(template), template.astype("<f2").tobytes(), record.tobytes()
+
+    def digest_vectors(self, probe: Probe) -> list[FloatArray]:
+        return [_over_leg_states(by_band(self._space.template(each))) for each in probe.facings]
+
+    def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
+        return best_facing(self._bands(coarse).score_pixels, probe.facings)
+
+    def scorer(self, coarse: Blobs, fine: Blobs, people: int) -> Callable[[Probe], Scores]:
+        own = _unpacked(fine, self._fine)
+        banks = self._dynamics.banks(self._states, own)
+        model = FusedModel(banks, self._bands(coarse), self._share)
+        spreads = Spreads(self._whitening, own, people)
+
+        def score(probe: Probe) -> Scores:
+            similarity, facing = model.score_facings(probe.facings)
+            in_view = view_distances(probe.sketch, own["sketches"]).min(axis=1) <= OTHER_VIEW
+            if not in_view[np.argsort(-similarity)[:_VIEWS_CHECKED]].any():
+                return Scores(similarity, {}, in_view, unseen_view=True)
+            sample = Sample.of(self._space, facing)
+            return Scores(similarity, spreads.normalized(sample, in_view), in_view)
+
+        return score
+
+    def _bands(self, coarse: Blobs) -> BandTemplates:
+        return BandTemplates.of(self._space, _unpacked(coarse, self._coarse)["template"])
+
+
+class SameViewMatcher:
+    """Every camera's index. Their scores are averaged, so cameras need no common clock."""
+
+    def __init__(
+        self,
+        population: Population,
+        cameras: Sequence[str],
+        places: dict[str, int],
+        cohort: Sequence[Sequence[Walk]],
+        blend: tuple[ShapeDynamics, float],
+        afresh: bool,
+    ) -> None:
+        learn, load = partial(ShapeBasis.learn, blend[0]), partial(ShapeBasis, *blend)
+        self._indexes: dict[str, TemplateIndex[ShapeBasis]] = {}
+        for camera in cameras:
+            seen = [[walk.views[camera] for walk in own if camera in walk.views] for own in cohort]
+            self._indexes[camera] = TemplateIndex(
+                population,
+                repr(blend[0]),
+                camera,
+                places,
+                [*filter(None, seen)],
+                learn,
+                load,
+                afresh,
+            )
+
+    def prepare(self, walk: Walk) -> dict[str, Probe]:
+        """By camera. A walk with none of the gallery's goes to those that see people its way."""
+        views = {camera: view for camera, view in walk.views.items() if camera in self._indexes}
+        for view in () if views else walk.views.values():
+            near = {
+                camera: np.mean(view_distances(sketch(view), index.basis.sketches) <= OTHER_VIEW)
+                for camera, index in self._indexes.items()
+            }
+            if any(near.values()):
+                views[max(near, key=near.__getitem__)] = view
+        return {camera: Probe(facings_of(view), sketch(view)) for camera, view in views.items()}
+
+    def shortlist(self, probes: Mapping[str, Probe], length: int) -> IntArray:
+        """Everyone who is on any camera's."""
+        each = (self._indexes[camera].shortlist(p, length) for camera, p in probes.items())
+        return np.concatenate([np.zeros(0, int), *each])
+
+    def score(self, probes: Mapping[str, Probe], places: IntArray) -> Scores:
+        """A camera that sees nobody as they were enrolled counts only in the ranking."""
+        each = [self._indexes[camera].score(probe, places) for camera, probe in probes.items()]
+
+        def mean(rows: Sequence[AnyArray]) -> FloatArray:
+            known = ((np.flatnonzero(~np.isnan(row)), row[~np.isnan(row)]) for row in rows)
+            return mean_scores(len(places), known)
+
+        normalized = {}
+        if vouching := [scores.normalized for scores in each if scores.normalized]:
+            normalized = {name: mean([own[name] for own in vouching]) for name in vouching[0]}
+            cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
+            views = count_views([probe.sketch for probe in probes.values()])
+            normalized["more_views"] = 1 - 1 / np.clip(cameras, 1, views)
+        in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
+        similarity = mean([scores.similarity for scores in each])
+        return Scores(similarity, normalized, in_view, len(vouching) < len(each))
+
+
+def _over_leg_states(template: FloatArray) -> FloatArray:
+    return template.astype(np.float32).reshape(len(template), LEG_STATES, -1).mean(axis=1)
+
+
+def _unpacked(blobs: Blobs, layout: np.dtype) -> Arrays:
+    records = np.frombuffer(b"".join(blobs), layout).reshape(len(blobs))
+    return {name: np.ascontiguousarray(records[name]) for name in layout.names or ()}
