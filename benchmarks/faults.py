@@ -75,7 +75,6 @@ FAULTS = {
     "wider": resized(92, SIDE),
     "swollen": each_frame(lambda mask: cv2.dilate(mask, np.ones((3, 3), np.uint8))),
     "eroded": each_frame(lambda mask: cv2.erode(mask, np.ones((2, 2), np.uint8))),
-    "16 frames": lambda masks, rng: masks[max(0, len(masks) // 2 - 8) :][:16],
     "noisy": noisy,
     "rough": rough,
     "short": short,

@@ -14,13 +14,14 @@ from scipy.special import expit, logit
 
 from gaitdyn import Background, show_progress
 from gaitdyn.arrays import FloatArray
+from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.evaluation import Corpus, Protocol, read_corpus
 from gaitdyn.evaluation.across import train_on
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.store import Store
 from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.decision import WEIGHTS
-from gaitdyn.matching.methods import METHODS
+from gaitdyn.matching.fused import Fused
 from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
 
 TERMS = list(WEIGHTS)
@@ -31,7 +32,11 @@ AIM, AIM_IF_ODD = 0.011, 0.02
 
 GALLERIES = {1: 24, 2: 14, 3: 14, 10: 7, 25: 5, 50: 3}
 IMPOSTORS_EACH = 25
+LIKE_VIDEO = "rough", "noisy", "short"
 SIDE = Site()
+
+# The evidence needs no estimators.
+QUICK = Fused(ShapeDynamics(centres=1, axes=(2, 2)), dynamics_share=0)
 
 
 def same_view_cases() -> list[Case]:
@@ -80,7 +85,7 @@ def trials_of(corpus: Corpus, case: Case, background: Background | None) -> Floa
     for gallery in dealer.galleries(max(GALLERIES[case.size], 14 * bool(case.odd))):
         store = Store(Database(None, create=True))
         store.add(gallery)
-        pipeline = Pipeline(store, METHODS["ehi-bands"], background, LONGEST_SHORTLIST)
+        pipeline = Pipeline(store, QUICK, background, LONGEST_SHORTLIST)
         others = rng.permutation([person for person in people if person not in gallery])
         members = list(gallery)[: case.odd_people if case.odd and case.probed else None]
         for person, condition, walk in dealer.probes([*members, *others[:IMPOSTORS_EACH]]):
@@ -110,7 +115,7 @@ def regression(
     return weights
 
 
-def fit(cases: list[Case], trials: list[FloatArray]) -> FloatArray:
+def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArray:
     rows = np.concatenate(trials)
     groups = np.repeat(3 * np.arange(len(cases)), list(map(len, trials))) + rows[:, 2].astype(int)
     is_impostor, has_terms = rows[:, 0] == 0, ~np.isnan(rows[:, 3:]).any(axis=1)
@@ -118,22 +123,26 @@ def fit(cases: list[Case], trials: list[FloatArray]) -> FloatArray:
     impostors, members = (np.bincount(groups, own) + 1e-9 for own in (is_impostor, ~is_impostor))
     aims = np.repeat([AIM_IF_ODD if c.odd and c.probed else AIM for c in cases], 3)
     worth = np.repeat([0.3 if c.odd or c.site.synthetic else 1 for c in cases], 3)
-    worth *= np.repeat([3 if c == Case(SIDE, c.size) else 1 for c in cases], 3)
+    is_key = [c == Case(SIDE, c.size) or c.site.fault in LIKE_VIDEO for c in cases]
+    worth *= np.repeat(np.where(is_key, 3, 1), 3)
     penalties, weights = np.full(len(aims), 10.0), np.zeros(len(TERMS))
     for _ in range(10):
         costs = np.where(is_impostor, (penalties / impostors)[groups], (worth / members)[groups])
         weights = regression(terms[used], 1.0 - 2 * is_impostor[used], costs[used], weights)
-        passed = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0)) / impostors
-        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 6, 100)
+        hits = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0))
+        passed = np.maximum(hits - 1, 0) / impostors  # one may be chance, in the smallest group
+        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 5, 100)
 
     # Zero is now the threshold for RATE. The scale makes ten times as many pass at ten times that,
     # in the quarter of the cases that come closest to their aim.
-    closest = is_impostor & has_terms & (passed >= np.quantile(passed, 0.75))[groups]
+    closest = (
+        is_impostor & has_terms & (hits / impostors >= np.quantile(hits / impostors, 0.75))[groups]
+    )
     margins = terms[closest] @ weights
     weights *= (logit(RATE) - logit(10 * RATE)) / np.quantile(
         margins, 1 - 10 * np.mean(margins > 0)
     )
-    weights[[TERMS.index("same_view"), TERMS.index("cross_view")]] -= logit(RATE)
+    weights[TERMS.index(constant)] -= logit(RATE)
     return weights.round(1)
 
 
@@ -178,7 +187,8 @@ def main() -> None:
             trials = list(run_jobs(trials_of, work, len(backgrounds), None, "cases"))
         if args.trials:
             np.savez(args.trials, *trials)
-    report(same + across, trials, fit(same + across, trials))
+    weights = fit(same, trials[: len(same)], "same_view")
+    report(same + across, trials, weights + fit(across, trials[len(same) :], "cross_view"))
 
 
 if __name__ == "__main__":

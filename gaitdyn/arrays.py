@@ -66,6 +66,12 @@ def median(values: ArrayLike) -> float:
     return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
 
+def covariance(differences: FloatArray) -> FloatArray:
+    """Along the last axis, about zero."""
+    flat = differences.reshape(-1, differences.shape[-1]).astype(float)
+    return flat.T @ flat / len(flat)
+
+
 def unit_length(vectors: FloatArray) -> FloatArray:
     """Scale along the last axis to length one; a zero vector stays zero."""
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-12)[..., None]

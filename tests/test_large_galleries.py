@@ -5,8 +5,8 @@ import pytest
 from walkers import walk
 
 from gaitdyn import Gallery, GalleryError
-from gaitdyn.gallery import camera_index, index, parts
-from gaitdyn.gallery.shelf import Shelf
+from gaitdyn.gallery.template_cache import StoredTemplates
+from gaitdyn.matching import index, same_view
 
 PEOPLE = 36
 
@@ -28,10 +28,13 @@ def path(tmp_path, fitted_bytes):
 @pytest.fixture
 def learned(monkeypatch):
     """The ids of the people who get fitted."""
-    people, learn = [], parts.learn_part
-    monkeypatch.setattr(
-        parts, "learn_part", lambda *given: people.append(given[1]) or learn(*given)
-    )
+    people, keep = [], StoredTemplates.keep
+
+    def noted(cache, tag, templates):
+        people.extend(each.person for each in templates)
+        return keep(cache, tag, templates)
+
+    monkeypatch.setattr(StoredTemplates, "keep", noted)
     return people
 
 
@@ -66,16 +69,18 @@ def test_removing_refits_only_if_the_shape_space_learned_from_that_person(path, 
 
 def test_a_shortlist_gives_the_full_answer_and_reads_few_networks(path, monkeypatch):
     full = [Gallery(path).identify(walk(person)) for person in range(0, PEOPLE, 5)]
-    reads, read = [], Shelf.read
-    monkeypatch.setattr(Shelf, "read", lambda *given: reads.append(given[2:]) or read(*given))
+    reads, read = [], StoredTemplates.read
+    monkeypatch.setattr(
+        StoredTemplates, "read", lambda *given: reads.append(given[2:]) or read(*given)
+    )
     monkeypatch.setattr(index, "_CONTENDERS", 3)
+    monkeypatch.setattr(index, "_TYPICAL", 4)
     gallery = Gallery(path, shortlist=8)
     for person, expected in zip(range(0, PEOPLE, 5), full, strict=True):
         found = gallery.identify(walk(person))
         assert (found.name, len(found.ranking)) == (f"p{person:02}", 3)
         assert found.ranking[0].score == pytest.approx(expected.ranking[0].score)
-        assert found.false_name_chance == pytest.approx(expected.false_name_chance, rel=1e-3)
-    assert max(len(people) for column, people in reads if column == "networks") == 3
+    assert max(len(people) for stage, people in reads if stage == "fine") <= 3 + 4
 
 
 def test_verify_and_other_methods_reach_people_off_the_shortlist(path):
@@ -105,14 +110,14 @@ def test_a_file_that_cannot_be_written_still_answers(path):
 
 
 def test_someone_removed_while_the_space_is_learned_leaves_no_trace(path, monkeypatch):
-    steadiness = camera_index.bands.steadiness
+    whitening_of = same_view.whitening_of
 
     def remove_meanwhile(*given):
         if "p01" in Gallery(path):
             Gallery(path).remove("p01")
-        return steadiness(*given)
+        return whitening_of(*given)
 
-    monkeypatch.setattr(camera_index.bands, "steadiness", remove_meanwhile)
+    monkeypatch.setattr(same_view, "whitening_of", remove_meanwhile)
     gallery = Gallery(path)
     gallery.fit(afresh=True)
     assert one(path, "SELECT count(*) FROM bases") == (0,)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, unit_length
+from gaitdyn.arrays import Arrays, FloatArray, covariance, unit_length
 from gaitdyn.cameras import outline
 from gaitdyn.crossview.filming import filmed
 from gaitdyn.parallel import thread_map
@@ -78,7 +78,7 @@ class AnyHeading:
             return HeadingModel(means[0], np.eye(_VALUES), means.reshape(len(people), -1))
         means[[len(own) > 0 for own in states]] = [own.mean(axis=0) for own in seen]
         by_heading, by_outfit = _synthetic_changes()
-        within = _covariance(np.concatenate([own - own.mean(axis=0) for own in seen]))
+        within = covariance(np.concatenate([own - own.mean(axis=0) for own in seen]))
         within += self.heading_weight * by_heading + self.outfit_weight * by_outfit
         within += (self.shrinkage * within.trace() / _VALUES + 1e-6) * np.eye(_VALUES)
         mean, whitening = np.nanmean(means, axis=0), np.linalg.inv(np.linalg.cholesky(within)).T
@@ -99,8 +99,8 @@ def _squares(view: Silhouettes) -> FloatArray:
 def _synthetic_changes() -> tuple[FloatArray, FloatArray]:
     """The covariance of one person's states over headings, and that of a bag or a coat."""
 
-    def film(seed: int, heading_deg: int, **outfit: bool) -> FloatArray:
-        views = {str(turn): filmed(seed, heading_deg + turn, **outfit) for turn in (0, 90)}
+    def film(seed: int, heading_deg: int, bag: bool = False, coat: bool = False) -> FloatArray:
+        views = {str(turn): filmed(seed, heading_deg + turn, bag, coat) for turn in (0, 90)}
         return synthesized_states(Walk(views))
 
     by_heading, by_outfit = [], []
@@ -113,9 +113,4 @@ def _synthetic_changes() -> tuple[FloatArray, FloatArray]:
             film(seed, _HEADINGS_DEG[turn], coat=True),
         )
         by_outfit.append(outfits - plain[turn])
-    return _covariance(np.array(by_heading)), _covariance(np.array(by_outfit))
-
-
-def _covariance(differences: FloatArray) -> FloatArray:
-    flat = differences.reshape(-1, _VALUES).astype(float)
-    return flat.T @ flat / len(flat)
+    return covariance(np.array(by_heading)), covariance(np.array(by_outfit))

@@ -9,10 +9,17 @@ from gaitdyn.synthetic import Camera, Person, render_walk
 _FIRST_SEED = 1_000_000
 
 
-def filmed(person: int, view_deg: int, bag: bool = False, coat: bool = False) -> Silhouettes:
-    """A stride and a half, from a camera that is near or far, low or high."""
+def filmed(
+    person: int,
+    view_deg: int,
+    bag: bool = False,
+    coat: bool = False,
+    size: tuple[int, int] = (140, 220),
+    frames: int = 36,
+) -> Silhouettes:
+    """Mid-path, from a camera that is near or far, low or high."""
     rng = np.random.default_rng([person, view_deg])
-    camera = Camera(view_deg, (140, 220), rng.uniform(6, 10), rng.uniform(1.2, 2))
-    walker = Person.random(_FIRST_SEED + person)
-    masks = render_walk(walker, camera, frames=36, start_s=0.8, bag=bag, coat=coat)
+    camera = Camera(view_deg, size, rng.uniform(6, 10), rng.uniform(1.2, 2))
+    walker, start_s = Person.random(_FIRST_SEED + person), (76 - frames) / 50
+    masks = render_walk(walker, camera, frames=frames, start_s=start_s, bag=bag, coat=coat)
     return Silhouettes.joined(normalize_masks(masks))

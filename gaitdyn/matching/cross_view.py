@@ -9,7 +9,7 @@ from gaitdyn.crossview import Background, SharedModel, aspects_of, sightings_of
 from gaitdyn.crossview.people import VIEW_TEMPLATE, Embedding, decoy_deviates
 from gaitdyn.matching import decision
 from gaitdyn.matching.index import Blobs
-from gaitdyn.matching.scores import Scores, best_of_others
+from gaitdyn.matching.scores import Crowd, Scores, best_of_others
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.viewpoint import count_views
 
@@ -41,7 +41,7 @@ class SharedBasis:
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
         return self._model(coarse).judge(probe, 0).similarity
 
-    def scorer(self, coarse: Blobs, fine: Blobs, people: int) -> Callable[[Probe], Scores]:
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         model = self._model(coarse)
         novelty, decoys = np.frombuffer(b"".join(fine), "<f4").reshape(len(fine), 2).T
 
@@ -52,11 +52,12 @@ class SharedBasis:
             normalized = {
                 "cross_view": ones,
                 "deviates": deviates,
-                "rival_deviates": np.maximum(best_of_others(deviates, decision.RIVALS), 0),
-                "novelty": np.maximum(shared_novelty, 0) / people,
+                "usual_deviates": np.maximum(crowd.mean_of_others(deviates), 0),
+                "rival_deviates": best_of_others(deviates),
+                "novelty": np.maximum(shared_novelty, 0) / crowd.size,
                 "decoys": np.maximum(decoys - decision.USUAL_DECOYS, 0),
                 "ease": ease,
-                "more_views": ones - 1 / views,
+                "more_cross_views": ones - 1 / views,
             }
             return Scores(similarity, normalized, unseen_view=bool(np.isnan(deviates).all()))
 

@@ -18,23 +18,25 @@ DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": -7.4,
-    "closeness": 16.8,
-    "agreement": 21.4,
-    "lead": 9.7,
-    "rival_closeness": -12.0,
-    "no_rival": -3.7,
-    "lone_resemblance": 20.4,
-    "few_people": -5.0,
-    "few_walks": 5.3,
-    "few_frames": 44.4,
-    "more_views": 2.0,
-    "cross_view": -2.0,
-    "deviates": 4.0,
-    "rival_deviates": -4.0,
-    "novelty": -20.0,
-    "decoys": -2.3,
-    "ease": -1.0,
+    "same_view": -3.7,
+    "closeness": 10.6,
+    "agreement": 8.8,
+    "lead": 9.8,
+    "rival_closeness": -6.6,
+    "view_lead": -43.0,
+    "bulk": 0.3,
+    "lone_resemblance": 11.3,
+    "few_people": -4.1,
+    "few_walks": 3.8,
+    "more_views": 2.1,
+    "cross_view": 0.5,
+    "deviates": 2.8,
+    "usual_deviates": -2.6,
+    "rival_deviates": -1.0,
+    "novelty": -46.4,
+    "decoys": -0.8,
+    "ease": -0.6,
+    "more_cross_views": 1.3,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
@@ -44,11 +46,14 @@ BAND_SHARES = np.array([10, 5, 2, 1, 1, 1, 1, 1, 1, 1, 4, 4, 4, 4, 4], np.float3
 #: reach, and minus the logarithm of a distance that is far for one's own walk.
 CHANCE_COSINE, FAR_RATIO = (0.25, 0.08), (-0.5, 0.25)
 
-#: A shorter probe is allowed no more noise than one of this length.
-FEWEST_FRAMES = 15
+#: Within one view, someone's shins often lie this much nearer to their own than to others'.
+USUAL_VIEW_LEAD = 0.04
 
-#: Across views: how many rivals are averaged, and two values usual for the background's people.
-RIVALS, USUAL_NOVELTY, USUAL_DECOYS = 8, -0.2, 5.0
+#: A coat or a bag adds up to this to the trunk's width.
+BULK_RANGE_PX = -3.0, 3.0
+
+#: Across views: values that are usual for people like the background's.
+USUAL_NOVELTY, USUAL_DECOYS = -0.2, 5.0
 
 # In the enrolled view, a background is a second chance of a name. It gets a fifth of the rate.
 _SECOND_CHANCE = np.log(5)

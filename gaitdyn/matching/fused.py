@@ -53,7 +53,7 @@ class Fused(PerCameraRecognizer):
 
     #: Added with these weights to the ranking of a walk from another view, without a background.
     for_other_views: ClassVar[list[tuple[Recognizer, float]]] = [
-        (AnyView(), 0.8),
+        (AnyView(), 0.3),
         (AnyHeading(), 0.2),
     ]
 

@@ -24,7 +24,7 @@ from gaitdyn.arrays import (
     unpack_arrays,
 )
 from gaitdyn.matching.population import Population, Stage, Template
-from gaitdyn.matching.scores import Scores
+from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
@@ -33,6 +33,9 @@ from gaitdyn.silhouettes.summaries import fingerprint
 
 # The estimators run for this many of a shortlist; the coarse scores show the rest to be hopeless.
 _CONTENDERS = 64
+
+# A shortlist holds only look-alikes, so this many others show how a typical member scores.
+_TYPICAL = 12
 
 # A basis of few people is learned anew at every change; another, once the walks have grown so much.
 _FEW_PEOPLE, _GROWTH = 32, 1.25
@@ -59,8 +62,8 @@ class Basis(Protocol):
     def coarse_scores(self, coarse: Blobs, probe: Any) -> FloatArray:
         """A cheap similarity to each of some people."""
 
-    def scorer(self, coarse: Blobs, fine: Blobs, people: int) -> Callable[[Any], Scores]:
-        """Scores a probe against some out of so many `people`."""
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Any], Scores]:
+        """Scores a probe against some people."""
 
 
 OwnBasis = TypeVar("OwnBasis", bound=Basis)
@@ -145,10 +148,16 @@ class TemplateIndex(Generic[OwnBasis]):
         return self._scorer(np.arange(len(self.places)))
 
     def _scorer(self, rows: IntArray) -> Callable[[Any], Scores]:
+        """For `rows`, and then for whoever else they are normalized against."""
+        is_all = len(rows) == len(self.places)
+        typical = rows if is_all else np.array(spread_sample(range(len(self.places)), _TYPICAL))
+        rows = np.concatenate([rows, np.setdiff1d(typical, rows)])
+        is_typical = np.append(np.isin(rows, typical), np.ones(len(self._cohort), bool))
         with self._unpacking():
             coarse = [*self._read("coarse", rows), *(each[1] for each in self._cohort)]
             fine = [*self._read("fine", rows), *(each[2] for each in self._cohort)]
-            return self.basis.scorer(coarse, fine, len(self.places) + len(self._cohort))
+            crowd = Crowd(len(self.places) + len(self._cohort), is_typical)
+            return self.basis.scorer(coarse, fine, crowd)
 
     def _kept_or_new_basis(
         self, learn: Callable[[People], Arrays] | None, cohort: People, afresh: bool
@@ -173,7 +182,8 @@ class TemplateIndex(Generic[OwnBasis]):
         packed = pack_arrays(arrays)
         tag = hashlib.sha256(packed).digest()
         self._cache.keep_basis(tag, packed, chosen)
-        return tag, arrays
+        # As another process would read them, so that rounding is the same for both.
+        return tag, unpack_arrays(packed)
 
     def _all_digests(self) -> IntArray:
         kept = self._cache.digests(self._tag)

@@ -13,20 +13,27 @@ from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, person_temp
 from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
 from gaitdyn.matching.population import Population
-from gaitdyn.matching.scores import Scores
-from gaitdyn.matching.spread import Sample, Spreads, all_spreads, person_spread, whitening_of
+from gaitdyn.matching.scores import Crowd, Scores
+from gaitdyn.matching.spread import (
+    SKETCHES_EACH,
+    Sample,
+    Spreads,
+    all_spreads,
+    person_spread,
+    whitening_of,
+)
 from gaitdyn.recognizer import mean_scores, spread_sample
 from gaitdyn.shape import LEG_STATES, WalkPixels
 from gaitdyn.shape.pixels import best_facing, facings_of
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
-from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, varied_views, view_distances
+from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, view_distances
 from gaitdyn.walk import Walk
 
 # If anyone was enrolled from a probe's view, they are among so many of the best.
 _VIEWS_CHECKED = 16
 
-_SKETCHES_EACH, _SKETCHES_IN_BASIS = 8, 64
+_SKETCHES_IN_BASIS = 64
 
 
 class Probe(NamedTuple):
@@ -48,7 +55,8 @@ class ShapeBasis:
         bands, _, axes = self._space.axes.shape
         self._coarse = np.dtype([("template", "<f2", (bands, LEG_STATES * axes))])
         fields = [("mean", "<f2", (LEG_STATES, bands, axes)), ("spread", "<f4", (bands,))]
-        fields += [("walks", "<i4", ()), ("sketches", "u1", (_SKETCHES_EACH, SKETCH_BYTES))]
+        fields += [("walks", "<i4", ()), ("trunk_px", "<f4", ())]
+        fields += [("sketches", "u1", (SKETCHES_EACH, SKETCH_BYTES))]
         for region, reduction in zip(REGIONS, self._states.reductions, strict=True):
             units, width = (n + -n % _core.PAD for n in (dynamics.centres, reduction.shape[1]))
             fields += [(f"{region}/floats", "<f4", (units + 2,))]
@@ -68,8 +76,7 @@ class ShapeBasis:
     def template(self, views: Sequence[Silhouettes]) -> tuple[FloatArray, bytes, bytes]:
         walks = list(map(WalkPixels.of, views))
         template = person_template(self._space, walks)
-        fine = self._dynamics.person(self._states, walks) | person_spread(self._space, walks)
-        fine["sketches"] = varied_views(np.array(list(map(sketch, views))), _SKETCHES_EACH)
+        fine = self._dynamics.person(self._states, walks) | person_spread(self._space, views, walks)
         record = np.array(tuple(fine[name] for name in self._fine.names or ()), self._fine)
         return _over_leg_states(template), template.astype("<f2").tobytes(), record.tobytes()
 
@@ -79,19 +86,20 @@ class ShapeBasis:
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
         return best_facing(self._bands(coarse).score_pixels, probe.facings)
 
-    def scorer(self, coarse: Blobs, fine: Blobs, people: int) -> Callable[[Probe], Scores]:
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         own = _unpacked(fine, self._fine)
         banks = self._dynamics.banks(self._states, own)
         model = FusedModel(banks, self._bands(coarse), self._share)
-        spreads = Spreads(self._whitening, own, people)
+        spreads = Spreads(self._whitening, own, crowd)
 
         def score(probe: Probe) -> Scores:
             similarity, facing = model.score_facings(probe.facings)
-            in_view = view_distances(probe.sketch, own["sketches"]).min(axis=1) <= OTHER_VIEW
+            distances = spreads.view_distances(probe.sketch)
+            in_view = distances <= OTHER_VIEW
             if not in_view[np.argsort(-similarity)[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             sample = Sample.of(self._space, facing)
-            return Scores(similarity, spreads.normalized(sample, in_view), in_view)
+            return Scores(similarity, spreads.normalized(sample, distances), in_view)
 
         return score
 
@@ -156,7 +164,9 @@ class SameViewMatcher:
             normalized = {name: mean([own[name] for own in vouching]) for name in vouching[0]}
             cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
             views = count_views([probe.sketch for probe in probes.values()])
-            normalized["more_views"] = 1 - 1 / np.clip(cameras, 1, views)
+            normalized["more_views"] = (1 - 1 / np.clip(cameras, 1, views)) * (
+                1 - normalized["alone"]
+            )
         in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
         similarity = mean([scores.similarity for scores in each])
         return Scores(similarity, normalized, in_view, len(vouching) < len(each))

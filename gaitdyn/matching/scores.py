@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,15 +31,26 @@ class Scores:
     unseen_view: bool = False
 
 
-def best_of_others(values: FloatArray, count: int = 1) -> FloatArray:
-    """For each, the mean of the `count` highest among the others. 0 if no other has a value.
+class Crowd(NamedTuple):
+    """How many people there are, and which of those being scored are a fair sample of them."""
+
+    size: int
+    is_typical: BoolArray
+
+    def mean_of_others(self, values: FloatArray) -> FloatArray:
+        """For each, the mean over the typical others. 0 if none of them has a value."""
+        counted = self.is_typical & ~np.isnan(values)
+        own = np.where(counted, values, 0)
+        return (own.sum() - own) / np.maximum(counted.sum() - counted, 1)
+
+
+def best_of_others(values: FloatArray) -> FloatArray:
+    """For each, the highest among the others. 0 if no other has a value.
 
     Examples
     --------
     >>> best_of_others(np.array([5.0, 3.0, np.nan, 1.0])).tolist()
     [3.0, 5.0, 5.0, 5.0]
     """
-    top = np.argsort(-values, kind="stable")[: count + 1]
-    others = (top != np.arange(len(values))[:, None]) & ~np.isnan(values[top])
-    others &= others.cumsum(axis=1) <= count
-    return others @ np.nan_to_num(values[top]) / np.maximum(others.sum(axis=1), 1)
+    first, second = np.append(-np.sort(-values)[:2], np.nan)[:2]
+    return np.nan_to_num(np.where(values == first, second, first))

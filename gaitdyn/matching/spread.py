@@ -10,19 +10,24 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, BoolArray, FloatArray, stacked, unit_length
+from gaitdyn.arrays import Arrays, ByteArray, FloatArray, stacked, unit_length
 from gaitdyn.ehi.bands import by_band, soft_excess
 from gaitdyn.matching import decision
-from gaitdyn.matching.scores import best_of_others
+from gaitdyn.matching.scores import Crowd, best_of_others
 from gaitdyn.parallel import thread_map
 from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkPixels
 from gaitdyn.shape.pixels import energy_images, facings_of
 from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.summaries import sketch
+from gaitdyn.silhouettes.viewpoint import varied_views, view_distances
 
 # The halves of a longer walk would agree better than two walks ever do.
 _LONGEST_FOR_NOISE = 150
 
-_TINY = 1e-6
+#: Of each person's walks, to tell the views that they were enrolled in.
+SKETCHES_EACH = 8
+
+_TRUNK, _TINY = slice(8, 40), 1e-6
 
 
 class Sample(NamedTuple):
@@ -30,7 +35,7 @@ class Sample(NamedTuple):
 
     offsets: FloatArray
     noise: FloatArray
-    frames: int
+    trunk_px: float
 
     @classmethod
     def of(cls, space: ShapeSpace, walk: WalkPixels) -> Self:
@@ -38,16 +43,25 @@ class Sample(NamedTuple):
         parts = (np.array_split(each[:_LONGEST_FOR_NOISE], 2) for each in (walk.frames, walk.phase))
         first, second = map(energy_images, *parts)
         noise = _squared(by_band(space.whitened((first - second) / 2)))
-        return cls(space.offsets(walk), noise, len(walk.frames))
+        trunk_px = float(walk.energy_images[:, _TRUNK].sum(axis=2).mean())
+        return cls(space.offsets(walk), noise, trunk_px)
 
 
-def person_spread(space: ShapeSpace, walks: Sequence[WalkPixels]) -> Arrays:
+def person_spread(
+    space: ShapeSpace, views: Sequence[Silhouettes], walks: Sequence[WalkPixels]
+) -> Arrays:
     """One person's mean, and how far from it a new walk of theirs should lie in each band."""
-    offsets, noise, _ = map(np.array, zip(*(Sample.of(space, w) for w in walks), strict=True))
+    samples = (Sample.of(space, walk) for walk in walks)
+    offsets, noise, trunk_px = map(np.array, zip(*samples, strict=True))
     mean, count = offsets.mean(axis=0), len(walks)
     between = np.mean([_squared(by_band(each - mean)) for each in offsets], axis=0)
-    spread = noise.mean(axis=0) / count + between * (count + 1) / max(count - 1, 1)
-    return {"mean": mean.clip(-6e4, 6e4), "spread": spread, "walks": np.array(count)}
+    return {
+        "mean": mean.clip(-6e4, 6e4),
+        "spread": noise.mean(axis=0) / count + between * (count + 1) / max(count - 1, 1),
+        "trunk_px": trunk_px.mean(),
+        "walks": np.array(count),
+        "sketches": varied_views(np.array(list(map(sketch, views))), SKETCHES_EACH),
+    }
 
 
 def whitening_of(means: FloatArray) -> FloatArray:
@@ -59,16 +73,24 @@ def whitening_of(means: FloatArray) -> FloatArray:
 
 
 class Spreads:
-    """Some people, as their `person_spread`s stacked, out of a gallery of so many `people`."""
+    """Some people, as their `person_spread`s stacked."""
 
-    def __init__(self, whitening: FloatArray, own: Arrays, people: int) -> None:
-        self._whitening, self._people = whitening, people
-        self._spread, self._walks = own["spread"].T.copy(), own["walks"].copy()
+    def __init__(self, whitening: FloatArray, own: Arrays, crowd: Crowd) -> None:
+        self._whitening, self._crowd, self._spread = whitening, crowd, own["spread"].T
+        self._trunks_px, self._walks, self._sketches = (
+            own["trunk_px"],
+            own["walks"],
+            own["sketches"],
+        )
         self._means, self._directions = self._banded(own["mean"].astype(np.float32))
         self._lengths = _squared(self._means)
 
-    def normalized(self, probe: Sample, in_view: BoolArray) -> dict[str, FloatArray]:
-        """The terms of `decision.WEIGHTS`. Someone enrolled in another view is no rival."""
+    def view_distances(self, probe: ByteArray) -> FloatArray:
+        """From a sketch to the nearest of each person's."""
+        return view_distances(probe, self._sketches).min(axis=1)
+
+    def normalized(self, probe: Sample, view_distances: FloatArray) -> dict[str, FloatArray]:
+        """The same-view terms of `decision.WEIGHTS`."""
         offsets, direction = (each.transpose(0, 2, 1) for each in self._banded(probe.offsets[None]))
         distances = self._lengths + _squared(offsets[..., 0])[:, None]
         distances -= 2 * (self._means @ offsets)[..., 0]
@@ -78,18 +100,19 @@ class Spreads:
         alike = soft_excess((self._directions @ direction)[..., 0], *decision.CHANCE_COSINE)
         closeness = np.sqrt(decision.BAND_SHARES @ soft_excess(-ratios, *decision.FAR_RATIO))
         resemblance = np.sqrt(decision.BAND_SHARES @ alike)
-        has_rival, ones = in_view.sum() > in_view, np.ones(len(in_view))
+        ones, is_alone = np.ones(len(closeness)), self._crowd.size == 1
+        view_lead = self._crowd.mean_of_others(view_distances) - view_distances
         return {
             "same_view": ones,
             "closeness": closeness,
             "agreement": -decision.BAND_SHARES @ (alike * ratios),
-            "lead": has_rival * (resemblance - best_of_others(resemblance)),
-            "rival_closeness": has_rival * best_of_others(closeness),
-            "no_rival": 1.0 - has_rival,
-            "lone_resemblance": resemblance * (self._people == 1),
-            "few_people": ones / self._people,
+            "lead": (resemblance - best_of_others(resemblance)) * (not is_alone),
+            "rival_closeness": best_of_others(closeness),
+            "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
+            "bulk": np.clip(probe.trunk_px - self._trunks_px, *decision.BULK_RANGE_PX),
+            "lone_resemblance": resemblance * is_alone,
+            "few_people": ones / self._crowd.size,
             "few_walks": 1 / self._walks,
-            "few_frames": ones / max(probe.frames, decision.FEWEST_FRAMES),
         }
 
     def _banded(self, offsets: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -106,7 +129,6 @@ class SmallGallery:
 
     space: ShapeSpace
     spreads: Spreads
-    people: int
 
     @classmethod
     def of(
@@ -115,18 +137,22 @@ class SmallGallery:
         """From each person's walks."""
         space = (shapes or ShapeLearner()).learn(people)
         own = all_spreads(space, people)
-        return cls(space, Spreads(whitening_of(own["mean"]), own, len(people)), len(people))
+        return cls(
+            space,
+            Spreads(whitening_of(own["mean"]), own, Crowd(len(people), np.ones(len(people), bool))),
+        )
 
     def normalized(self, view: Silhouettes) -> dict[str, FloatArray]:
         """`Spreads.normalized`, for the way of facing that comes closest to anyone."""
+        distances = self.spreads.view_distances(sketch(view))
         samples = (Sample.of(self.space, each) for each in facings_of(view))
-        found = (self.spreads.normalized(each, np.ones(self.people, bool)) for each in samples)
+        found = (self.spreads.normalized(each, distances) for each in samples)
         return max(found, key=lambda each: each["closeness"].max())
 
 
 def all_spreads(space: ShapeSpace, people: Sequence[Sequence[Silhouettes]]) -> Arrays:
     """Everyone's `person_spread`, stacked."""
-    each = thread_map(lambda own: person_spread(space, list(map(WalkPixels.of, own))), people)
+    each = thread_map(lambda own: person_spread(space, own, [*map(WalkPixels.of, own)]), people)
     return stacked(list(each))
 
 

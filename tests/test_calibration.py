@@ -1,0 +1,172 @@
+import json
+import lzma
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from walkers import gallery_of, masks, rig_walk, walk
+
+from gaitdyn import GaitWarning, Gallery, GalleryError, InputError, Walk
+from gaitdyn.matching import calibration
+
+DATA = Path(__file__).parent / "data"
+
+
+def passing(people, takes=(1,)):
+    return [walk(person, take=take, frames=40) for person in people for take in takes]
+
+
+def one(path, query):
+    with closing(sqlite3.connect(path)) as sql, sql:
+        return sql.execute(query).fetchone()[0]
+
+
+@pytest.fixture(scope="module")
+def calibrated_bytes(tmp_path_factory):
+    with gallery_of(1, tmp_path_factory.mktemp("site") / "p.gait") as gallery:
+        gallery.calibrate(passing(range(100, 130), takes=(1, 2)))
+    return gallery.path.read_bytes()
+
+
+@pytest.fixture
+def path(tmp_path, calibrated_bytes):
+    (tmp_path / "p.gait").write_bytes(calibrated_bytes)
+    return tmp_path / "p.gait"
+
+
+def test_a_rate_comes_out_within_a_factor_of_two():
+    strangers, chances = passing(range(300, 380)), []
+    for member in range(3):
+        gallery = Gallery()
+        gallery.enroll("Ada", [walk(member, take=1), walk(member, take=2)])
+        gallery.calibrate(passing(range(100, 180)))
+        chances += [gallery.identify(each).false_name_chance for each in strangers]
+    for rate in 0.05, 0.2:
+        assert rate / 2 <= np.mean(np.array(chances) <= rate) <= 2 * rate
+
+
+def test_strangers_are_a_cohort_and_never_candidates(path):
+    found = Gallery(path).identify(walk(0, coat=True))
+    assert (found.name, [each.name for each in found.ranking]) == ("Ada", ["Ada"])
+    assert Gallery(path).names == ["Ada"]
+    assert [Gallery(path).identify(walk(person)).name for person in range(100, 105)] == [None] * 5
+
+
+def test_it_counts_walks_and_people_and_says_what_they_vouch_for(path):
+    gallery = Gallery(path)
+    assert (gallery.calibration.walks, 20 <= gallery.calibration.people <= 35) == (60, True)
+    assert gallery.calibration.vouched_rate == pytest.approx(0.0487, abs=1e-4)
+    assert gallery.calibrate(passing([100, 200])).walks == 61
+
+
+def test_many_walks_of_one_stranger_do_not_open_the_door():
+    gallery = gallery_of(1)
+    assert gallery.calibrate(passing([100], takes=range(1, 21))).people <= 2
+    assert sum(gallery.identify(each).name is not None for each in passing(range(300, 350))) <= 1
+
+
+def test_a_member_among_the_walks_is_left_out():
+    gallery = gallery_of(2)
+    with pytest.warns(GaitWarning, match="left out 2 of the walks, for showing Ben"):
+        done = gallery.calibrate([*passing(range(100, 112)), walk(1, take=7), walk(1, take=8)])
+    assert (done.walks, done.left_out) == (12, ("Ben", "Ben"))
+    assert gallery.identify(walk(1)).name == "Ben"
+
+
+def test_it_survives_the_enrolment_of_one_of_its_strangers_and_their_removal_erases_them(path):
+    gallery = Gallery(path)
+    gallery.enroll("Eve", [walk(100, take=3), walk(100, take=4)])
+    assert [gallery.identify(walk(person, take=5)).name for person in (0, 100)] == ["Ada", "Eve"]
+    assert gallery.calibration.walks == 60
+    gallery.remove("Eve")
+    assert gallery.calibration.walks == 58
+
+
+def test_it_is_fitted_once_for_each_change(path, monkeypatch):
+    before = Gallery(path).identify(walk(7))
+    monkeypatch.setattr(calibration, "thresholds", lambda *given: pytest.fail("fitted again"))
+    assert Gallery(path).identify(walk(7)) == before
+
+
+def test_erasing_leaves_no_trace_and_restores_the_defaults(path):
+    traces = [
+        one(path, "SELECT substr(silhouettes, 200, 100) FROM impostors"),
+        one(path, "SELECT substr(arrays, 9000, 100) FROM bases WHERE camera LIKE '%cohort'"),
+    ]
+    assert all(trace in path.read_bytes() for trace in traces)
+    gallery, watching = Gallery(path), Gallery(path)
+    assert watching.identify(walk(7)) != gallery_of(1).identify(walk(7))
+    gallery.erase_calibration()
+    assert not any(trace in path.read_bytes() for trace in traces)
+    assert (watching.calibration, watching.identify(walk(7))) == (
+        None,
+        gallery_of(1).identify(walk(7)),
+    )
+
+
+def test_a_rig_calibrates_each_of_its_cameras_too():
+    gallery = gallery_of(1, make=rig_walk)
+    probes = [rig_walk(7), Walk({"side": rig_walk(7).views["side"]})]
+    before = [gallery.identify(probe).false_name_chance for probe in probes]
+    gallery.calibrate([rig_walk(person) for person in range(100, 112)])
+    after = [gallery.identify(probe).false_name_chance for probe in probes]
+    assert (np.array(after) != before).all()
+    assert gallery.identify(rig_walk(0)).name == "Ada"
+
+
+def test_bad_calls_store_nothing():
+    gallery = gallery_of(1)
+    for walks in [], "walk.npy", [walk(7)] * 1001:
+        with pytest.raises(InputError):
+            gallery.calibrate(walks)
+    with pytest.raises(GalleryError, match="is empty"):
+        Gallery().calibrate(walk(7))
+    assert gallery.calibration is None
+
+
+def test_damaged_walks_are_an_error_and_can_be_erased(path):
+    one(path, "UPDATE impostors SET silhouettes = zeroblob(9) RETURNING 1")
+    with pytest.raises(GalleryError, match="damaged"):
+        Gallery(path).identify(walk(0))
+    Gallery(path).erase_calibration()
+    assert Gallery(path).identify(walk(0)).name == "Ada"
+
+
+@pytest.mark.parametrize("name", ["format-1.gait", "format-2.gait.xz"])
+def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
+    stored, path = (DATA / name).read_bytes(), tmp_path / "p.gait"
+    path.write_bytes(lzma.decompress(stored) if name.endswith("xz") else stored)
+    gallery = Gallery(path)
+    before = gallery.enrolments(), repr(gallery.background)
+    gallery.erase_calibration()
+    assert one(path, "PRAGMA user_version") < 3
+    gallery.calibrate(
+        [Walk({gallery.cameras[-1]: each.views[""]}) for each in passing(range(100, 106))]
+    )
+    again = Gallery(path)
+    assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)
+    assert (again.enrolments(), repr(again.background)) == before
+    assert again.identify(again.walks("Ada")[0]).name == "Ada"
+
+
+def test_the_command_calibrates_lists_and_erases(run):
+    gallery_of(1, "p.gait")
+    for person in 0, *range(100, 106):
+        np.save(f"{person}.npy", masks(person, frames=40))
+    np.save("nobody.npy", np.zeros((30, 64, 64)))
+    done = run("calibrate", "p.gait", *Path().glob("*.npy"))
+    assert "Calibrated on 6 walks" in done.stdout
+    assert "vouch for a false-name rate of 39.3%" in done.stdout
+    assert ("showing Ada" in done.stderr, "nobody.npy" in done.stderr) == (True, True)
+    assert run("list", "p.gait").stdout.splitlines()[1].split()[:3] == [
+        "(calibration)",
+        "6",
+        "walks",
+    ]
+    assert json.loads(run("list", "p.gait", "--json").stdout)[1]["calibration"] is True
+    for words in (), ("nobody.npy",), ("100.npy", "--erase"):
+        assert run("calibrate", "p.gait", *words).exit_code == 2
+    assert run("calibrate", "p.gait", "--erase").stdout == "Erased 6 calibration walks\n"
+    assert len(run("list", "p.gait").stdout.splitlines()) == 1
