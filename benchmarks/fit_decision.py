@@ -131,16 +131,15 @@ def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArra
         weights = regression(terms[used], 1.0 - 2 * is_impostor[used], costs[used], weights)
         hits = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0))
         passed = np.maximum(hits - 1, 0) / impostors  # one may be chance, in the smallest group
-        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 5, 100)
+        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 4, 100)
 
-    # Zero is now the threshold for RATE. The scale makes ten times as many pass at ten times that,
+    # Zero is now the threshold for RATE. The scale makes ten times that rate come true as well,
     # in the quarter of the cases that come closest to their aim.
     closest = (
         is_impostor & has_terms & (hits / impostors >= np.quantile(hits / impostors, 0.75))[groups]
     )
-    margins = terms[closest] @ weights
     weights *= (logit(RATE) - logit(10 * RATE)) / np.quantile(
-        margins, 1 - 10 * np.mean(margins > 0)
+        terms[closest] @ weights, 1 - 10 * RATE
     )
     weights[TERMS.index(constant)] -= logit(RATE)
     return weights.round(1)

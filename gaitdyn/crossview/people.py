@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray, median, unit_length
+from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray, median, unit_length
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.contrast import reshaped
 from gaitdyn.crossview.segments import pieces_of
@@ -59,17 +59,21 @@ class Embedding(NamedTuple):
 
 
 class SharedScores(NamedTuple):
-    """For each person. The last two are NaN for views that the background never saw.
+    """For each person.
 
     Attributes
     ----------
     deviates, ease : ndarray
         Standard deviations above an impostor's score: this walk's, and the right person's usual.
+        NaN for views that the background never saw.
+    in_view : bool ndarray
+        Whether they were enrolled from any of the walk's views.
     """
 
     similarity: FloatArray
     deviates: FloatArray
     ease: FloatArray
+    in_view: BoolArray
 
 
 def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[Embedding]:
@@ -159,7 +163,9 @@ class SharedModel:
         ease = (np.sqrt(table.weight) / table.spread)[np.ix_(*views)]
         parts = [weights * scores, vouched * table.deviates(alike, *views), vouched * ease]
         sums = np.add.reduceat(np.sum([*parts, weights, vouched, vouched], axis=1), self._starts, 1)
-        return SharedScores(*sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan))
+        means = sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan)
+        in_view = np.logical_or.reduceat(np.isin(views[1], views[0]), self._starts)
+        return SharedScores(means[0], means[1], means[2], in_view)
 
     @cached_property
     def _view_templates(self) -> AnyArray:

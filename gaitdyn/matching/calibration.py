@@ -28,7 +28,7 @@ _ONE_PERSON = 0.5
 _SURELY_MEMBER, _LIKELY_MEMBER = 1e-4, 0.02
 
 # The threshold follows the highest of the trials. With so many people, it is half trusted.
-_TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 5
+_TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 4
 
 
 class Impostor(NamedTuple):
@@ -122,7 +122,7 @@ def calibrated(found: Comparison, lines: Arrays) -> Comparison:
     if (line := lines.get(_kind(found))) is None:
         return found
     intercept, slope, people = line
-    trust = people / (people + _PRIOR_PEOPLE)
+    trust = people**2 / (people**2 + _PRIOR_PEOPLE**2)
     blended = (found.evidence - trust * intercept) / (1 + trust * (slope - 1))
     return replace(found, evidence=np.minimum((found.evidence - intercept) / slope, blended))
 

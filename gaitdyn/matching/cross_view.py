@@ -46,7 +46,7 @@ class SharedBasis:
         novelty, decoys = np.frombuffer(b"".join(fine), "<f4").reshape(len(fine), 2).T
 
         def score(probe: Probe) -> Scores:
-            similarity, deviates, ease = model.judge(probe, self._share)
+            similarity, deviates, ease, in_view = model.judge(probe, self._share)
             ones, views = np.ones(len(deviates)), count_views([each.sketch for each in probe])
             shared_novelty = np.minimum(novelty, _novelty(probe)) - decision.USUAL_NOVELTY
             normalized = {
@@ -54,12 +54,12 @@ class SharedBasis:
                 "deviates": deviates,
                 "usual_deviates": np.maximum(crowd.mean_of_others(deviates), 0),
                 "rival_deviates": best_of_others(deviates),
-                "novelty": np.maximum(shared_novelty, 0) / crowd.size,
+                "novelty": np.maximum(shared_novelty, 0),
                 "decoys": np.maximum(decoys - decision.USUAL_DECOYS, 0),
                 "ease": ease,
                 "more_cross_views": ones - 1 / views,
             }
-            return Scores(similarity, normalized, unseen_view=bool(np.isnan(deviates).all()))
+            return Scores(similarity, normalized, in_view, bool(np.isnan(deviates).all()))
 
         return score
 

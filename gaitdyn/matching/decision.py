@@ -12,31 +12,33 @@ import numpy as np
 from gaitdyn.arrays import BoolArray, FloatArray
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching.answers import Candidate, Identification, Verification
+from gaitdyn.matching.scores import Scores
 
 #: The share of strangers' walks that get a name, unless the user says otherwise.
 DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": -3.7,
-    "closeness": 10.6,
-    "agreement": 8.8,
-    "lead": 9.8,
-    "rival_closeness": -6.6,
-    "view_lead": -43.0,
+    "same_view": -5.1,
+    "closeness": 11.3,
+    "agreement": 9.4,
+    "lead": 13.5,
+    "rival_closeness": -7.0,
+    "view_lead": -31.4,
     "bulk": 0.3,
-    "lone_resemblance": 11.3,
-    "few_people": -4.1,
-    "few_walks": 3.8,
-    "more_views": 2.1,
-    "cross_view": 0.5,
+    "lone_resemblance": 13.4,
+    "few_people": -4.2,
+    "few_walks": 4.4,
+    "few_frames": 12.3,
+    "more_views": 3.4,
+    "cross_view": 0.9,
     "deviates": 2.8,
-    "usual_deviates": -2.6,
-    "rival_deviates": -1.0,
-    "novelty": -46.4,
-    "decoys": -0.8,
-    "ease": -0.6,
-    "more_cross_views": 1.3,
+    "usual_deviates": -0.4,
+    "rival_deviates": -0.8,
+    "novelty": -15.9,
+    "decoys": -0.6,
+    "ease": -1.0,
+    "more_cross_views": 1.8,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
@@ -45,6 +47,12 @@ BAND_SHARES = np.array([10, 5, 2, 1, 1, 1, 1, 1, 1, 1, 4, 4, 4, 4, 4], np.float3
 #: A band counts by what it has above these, each given with its softness: a cosine that impostors
 #: reach, and minus the logarithm of a distance that is far for one's own walk.
 CHANCE_COSINE, FAR_RATIO = (0.25, 0.08), (-0.5, 0.25)
+
+#: A larger lead is as likely to be owed to a camera as to a person.
+MOST_LEAD = 0.3
+
+#: A shorter probe is allowed no more noise than one of this length.
+FEWEST_FRAMES = 15
 
 #: Within one view, someone's shins often lie this much nearer to their own than to others'.
 USUAL_VIEW_LEAD = 0.04
@@ -68,9 +76,10 @@ def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
     return np.where(np.isnan(total) | (not normalized), -np.inf, total)
 
 
-def either(same_view: FloatArray, cross_view: FloatArray, in_view: BoolArray) -> FloatArray:
+def either(same_view: Scores, cross_view: Scores) -> FloatArray:
     """The evidence of two matchers together."""
-    return np.maximum(np.where(in_view, same_view, -np.inf), cross_view - _SECOND_CHANCE * in_view)
+    own = np.where(same_view.in_view, evidence(same_view.normalized), -np.inf)
+    return np.maximum(own, evidence(cross_view.normalized) - _SECOND_CHANCE * cross_view.in_view)
 
 
 def false_name_chance(given: FloatArray | float) -> FloatArray:

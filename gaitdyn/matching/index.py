@@ -139,7 +139,7 @@ class TemplateIndex(Generic[OwnBasis]):
         return Scores(
             spread(found.similarity, np.nan),
             {name: spread(values, np.nan) for name, values in found.normalized.items()},
-            spread(np.broadcast_to(found.in_view, found.similarity.shape), False),
+            spread(found.in_view, False),
             found.unseen_view,
         )
 

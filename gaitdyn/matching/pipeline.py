@@ -80,9 +80,8 @@ class Pipeline:
                 ranking = self._adapter.score(walk)
                 wanted.append(int(np.nan_to_num(ranking, nan=-np.inf).argmax()))
             places, own, across = self.scores(walk, wanted)
-            evidence, in_view = decision.evidence(own.normalized), own.in_view
-            if across:
-                evidence = decision.either(evidence, decision.evidence(across.normalized), in_view)
+            evidence = decision.either(own, across) if across else decision.evidence(own.normalized)
+            in_view = own.in_view
             if self._adapter:
                 everyone = np.full(len(ranking), -np.inf), np.zeros(len(ranking), bool)
                 everyone[0][places], everyone[1][places] = evidence, in_view

@@ -164,9 +164,8 @@ class SameViewMatcher:
             normalized = {name: mean([own[name] for own in vouching]) for name in vouching[0]}
             cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
             views = count_views([probe.sketch for probe in probes.values()])
-            normalized["more_views"] = (1 - 1 / np.clip(cameras, 1, views)) * (
-                1 - normalized["alone"]
-            )
+            rivals = 1 - normalized["few_people"]
+            normalized["more_views"] = rivals * (1 - 1 / np.clip(cameras, 1, views))
         in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
         similarity = mean([scores.similarity for scores in each])
         return Scores(similarity, normalized, in_view, len(vouching) < len(each))

@@ -1,7 +1,7 @@
 """What a matcher says about one probe."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +20,14 @@ class Scores:
     normalized : mapping of str to ndarray
         What `decision.evidence` weighs. NaN where the matcher cannot vouch for a name.
     in_view : bool ndarray
-        Who was enrolled from the probe's view, if the matcher needs that.
+        Who was enrolled from the probe's view, as far as the matcher can tell.
     unseen_view : bool
         Whether one of the probe's cameras shows a view that the matcher does not know.
     """
 
     similarity: FloatArray
-    normalized: Mapping[str, FloatArray] = field(default_factory=dict)
-    in_view: BoolArray = field(default_factory=lambda: np.zeros(1, bool))
+    normalized: Mapping[str, FloatArray]
+    in_view: BoolArray
     unseen_view: bool = False
 
 

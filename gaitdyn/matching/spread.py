@@ -36,6 +36,7 @@ class Sample(NamedTuple):
     offsets: FloatArray
     noise: FloatArray
     trunk_px: float
+    frames: int
 
     @classmethod
     def of(cls, space: ShapeSpace, walk: WalkPixels) -> Self:
@@ -44,7 +45,7 @@ class Sample(NamedTuple):
         first, second = map(energy_images, *parts)
         noise = _squared(by_band(space.whitened((first - second) / 2)))
         trunk_px = float(walk.energy_images[:, _TRUNK].sum(axis=2).mean())
-        return cls(space.offsets(walk), noise, trunk_px)
+        return cls(space.offsets(walk), noise, trunk_px, len(walk.frames))
 
 
 def person_spread(
@@ -52,7 +53,7 @@ def person_spread(
 ) -> Arrays:
     """One person's mean, and how far from it a new walk of theirs should lie in each band."""
     samples = (Sample.of(space, walk) for walk in walks)
-    offsets, noise, trunk_px = map(np.array, zip(*samples, strict=True))
+    offsets, noise, trunk_px, _ = map(np.array, zip(*samples, strict=True))
     mean, count = offsets.mean(axis=0), len(walks)
     between = np.mean([_squared(by_band(each - mean)) for each in offsets], axis=0)
     return {
@@ -101,18 +102,20 @@ class Spreads:
         closeness = np.sqrt(decision.BAND_SHARES @ soft_excess(-ratios, *decision.FAR_RATIO))
         resemblance = np.sqrt(decision.BAND_SHARES @ alike)
         ones, is_alone = np.ones(len(closeness)), self._crowd.size == 1
+        lead = resemblance - best_of_others(resemblance)
         view_lead = self._crowd.mean_of_others(view_distances) - view_distances
         return {
             "same_view": ones,
             "closeness": closeness,
             "agreement": -decision.BAND_SHARES @ (alike * ratios),
-            "lead": (resemblance - best_of_others(resemblance)) * (not is_alone),
+            "lead": np.minimum(lead, decision.MOST_LEAD) * (not is_alone),
             "rival_closeness": best_of_others(closeness),
             "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
             "bulk": np.clip(probe.trunk_px - self._trunks_px, *decision.BULK_RANGE_PX),
             "lone_resemblance": resemblance * is_alone,
             "few_people": ones / self._crowd.size,
             "few_walks": 1 / self._walks,
+            "few_frames": ones / max(probe.frames, decision.FEWEST_FRAMES),
         }
 
     def _banded(self, offsets: FloatArray) -> tuple[FloatArray, FloatArray]:
