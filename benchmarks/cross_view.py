@@ -109,7 +109,7 @@ def headings(corpus: Corpus) -> Iterator[tuple[str, str]]:
         "ehi-bands": "`ehi-bands`: each camera apart",
         "width-dynamics": "`width-dynamics`: the synthesized silhouette's four features",
         "any-heading": "`AnyHeading`: the whole synthesized silhouette",
-        "any-view": "`AnyView`: the synthetic encoder",
+        "any-view": "`AnyView`: rows whitened by synthetic walkers",
         "fused": "`fused`: the default, with both",
     }
     methods = ["ehi-bands", "width-dynamics", AnyHeading(), AnyView(), "fused"]

@@ -55,6 +55,7 @@ def same_view_cases() -> list[Case]:
         others = [Site("090", fault) for fault in ("narrower", "swollen", "shadow", "blurred")]
         cases += [Case(SIDE, n, 4, odd, odd) for odd in [*others, Site("036"), Site("108")]]
         cases += [Case(SIDE, n, odd=Site("090", "short"), odd_walks=1)]
+    cases += [Case(Site("090", "MPEG-4"), 1, walks) for walks in (2, 4)]
     cases += [Case(SIDE, 2, 4, odd, odd) for odd in (Site("090", "narrower"), Site("036"))]
     return [*cases, Case(SIDE, 10, 2, others[1], others[1], odd_people=3)]
 
@@ -125,6 +126,7 @@ def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArra
     worth = np.repeat([0.3 if c.odd or c.site.synthetic else 1 for c in cases], 3)
     is_key = [c == Case(SIDE, c.size) or c.site.fault in LIKE_VIDEO for c in cases]
     worth *= np.repeat(np.where(is_key, 3, 1), 3)
+    worth *= np.ravel([(3, 0.5, 0.5) if c.size == 1 else (1, 1, 1) for c in cases])
     penalties, weights = np.full(len(aims), 10.0), np.zeros(len(TERMS))
     for _ in range(10):
         costs = np.where(is_impostor, (penalties / impostors)[groups], (worth / members)[groups])

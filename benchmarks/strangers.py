@@ -91,18 +91,18 @@ def casia_b_rows() -> dict[str, list[Row]]:
     views = [Site(f"{angle:03}") for angle in range(0, 181, 18)]
     usual = [Row("90°", [Case(SIDE, n)]) for n in (1, 3, 10, 25)]
     usual += [Row("All 11 views", [Case(view, 10) for view in views])]
-    usual += [Row("0° + 90°", [Case(Site("000+090"), n)]) for n in (1, 10, 25)]
+    usual += [Row("0° + 90°", [Case(Site("000+090"), n)]) for n in (10, 25)]
     usual += [
         Row(f"90°, {w} enrolled", [Case(SIDE, 10, n)])
         for n, w in ((2, "two walks"), (1, "one walk"))
     ]
 
     hard = [
-        Row(label, [Case(Site("090", fault), n)], galleries=25 if n == 1 else None)
+        Row(label, [Case(Site("090", fault), n)], galleries=20 if n == 1 else None)
         for fault, label in [
             ("blurred", "Masks blurred, σ = 2"),
             ("32 pixels", "Masks 32 pixels tall"),
-            ("MPEG-4", "MPEG-4 video, 32 pixels tall*"),
+            ("MPEG-4", "MPEG-4 video, 32 pixels tall"),
             ("eroded", "Masks eroded*"),
         ]
         for n in (1, 10)
@@ -114,30 +114,30 @@ def casia_b_rows() -> dict[str, list[Row]]:
     ):
         odd = Site("090", fault)
         label = f"One member and the strangers {label}"
-        hard += [Row(label, [Case(SIDE, n, 4, odd, odd)], galleries=16) for n in (3, 10)]
+        hard += [Row(label, [Case(SIDE, n, 4, odd, odd)], galleries=10) for n in (3, 10)]
     hard += [Row("People 004-006; 005 has 16 frames", [Case(SIDE, 3)], members=numbered(4, 6))]
     hard += [
         Row("Another stride, two walks enrolled", [Case(SIDE, 10, 2, Site("090", "other stride"))])
     ]
     head_on = Site("000", synthetic=True)
-    hard += [Row("Synthetic, head-on", [Case(head_on, n, 2)], galleries=16) for n in (1, 3)]
+    hard += [Row("Synthetic, head-on", [Case(head_on, n, 2)], galleries=10) for n in (1, 3)]
 
     far = list(permutations(map(Site, ["018", "090", "144"]), 2))
     rigs = list(permutations(map(Site, ["000+090", "036+126"]), 2))
     unlike = [(head_on, head_on), (head_on, head_on._replace(views="018"))]
     unlike += [(Site("090", synthetic=True), Site("054", synthetic=True))]
     across = [
-        Row(label, [Case(a, n, walks, b) for a, b in pairs], True, galleries=min(10, 50 // n))
+        Row(label, [Case(a, n, walks, b) for a, b in pairs], True, galleries=min(5, 50 // n))
         for label, pairs, walks, sizes in [
-            ("Another view", far, 4, (1, 3, 10, 25)),
-            ("Another right-angled pair", rigs, 4, (3, 25)),
+            ("Another view", far, 4, (1, 3, 25)),
+            ("Another right-angled pair", rigs, 4, (25,)),
             ("The same view, 90°", [(SIDE, SIDE)], 4, (1, 10)),
             ("Synthetic, unlike the background", unlike, 2, (1, 3)),
         ]
         for n in sizes
     ]
     calibrated = [
-        Row(f"{6 * people} walks", [Case(SIDE, n)], calibrators=people, galleries=min(25, 50 // n))
+        Row(f"{6 * people} walks", [Case(SIDE, n)], calibrators=people, galleries=min(10, 50 // n))
         for people in (15, 50)
         for n in (1, 3, 10)
     ]

@@ -10,7 +10,7 @@ from gaitdyn.dynamics.shapes import ShapeBanks, ShapeDynamics
 from gaitdyn.ehi.bands import BandTemplates
 from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
 from gaitdyn.shape import WalkPixels
-from gaitdyn.shape.pixels import facings_of
+from gaitdyn.shape.pixels import best_facing, facings_of
 from gaitdyn.silhouettes import Silhouettes
 
 
@@ -28,10 +28,11 @@ class FusedModel:
 
     def score_facings(self, facings: Sequence[WalkPixels]) -> tuple[FloatArray, WalkPixels]:
         """`score`, and the facing that it is for."""
-        # The templates are cheap, so they choose the facing, and the estimators run once.
+        # The templates are cheap, so if they count at all they choose the estimators' facing.
         scored = [(self.bands.score_pixels(walk), walk) for walk in facings]
         by_bands, walk = max(scored, key=lambda pair: pair[0].max(initial=0))
-        by_dynamics = self.dynamics.score_pixels(walk) if self.dynamics_share else 0
+        driving = facings if self.dynamics_share == 1 else [walk]
+        by_dynamics = best_facing(self.dynamics.score_pixels, driving) if self.dynamics_share else 0
         return self.dynamics_share * by_dynamics + (1 - self.dynamics_share) * by_bands, walk
 
     def to_arrays(self) -> Arrays:

@@ -56,7 +56,7 @@ class ShapeBasis:
         self._coarse = np.dtype([("template", "<f2", (bands, LEG_STATES * axes))])
         fields = [("mean", "<f2", (LEG_STATES, bands, axes)), ("spread", "<f4", (bands,))]
         fields += [("walks", "<i4", ()), ("trunk_px", "<f4", ())]
-        fields += [("sketches", "u1", (SKETCHES_EACH, SKETCH_BYTES))]
+        fields += [("noise", "<f4", (bands,)), ("sketches", "u1", (SKETCHES_EACH, SKETCH_BYTES))]
         for region, reduction in zip(REGIONS, self._states.reductions, strict=True):
             units, width = (n + -n % _core.PAD for n in (dynamics.centres, reduction.shape[1]))
             fields += [(f"{region}/floats", "<f4", (units + 2,))]

@@ -59,6 +59,7 @@ def person_spread(
     return {
         "mean": mean.clip(-6e4, 6e4),
         "spread": noise.mean(axis=0) / count + between * (count + 1) / max(count - 1, 1),
+        "noise": noise.mean(axis=0),
         "trunk_px": trunk_px.mean(),
         "walks": np.array(count),
         "sketches": varied_views(np.array(list(map(sketch, views))), SKETCHES_EACH),
@@ -77,7 +78,8 @@ class Spreads:
     """Some people, as their `person_spread`s stacked."""
 
     def __init__(self, whitening: FloatArray, own: Arrays, crowd: Crowd) -> None:
-        self._whitening, self._crowd, self._spread = whitening, crowd, own["spread"].T
+        self._whitening, self._crowd = whitening, crowd
+        self._spread, self._noise = own["spread"].T, own["noise"].T
         self._trunks_px, self._walks, self._sketches = (
             own["trunk_px"],
             own["walks"],
@@ -95,8 +97,10 @@ class Spreads:
         offsets, direction = (each.transpose(0, 2, 1) for each in self._banded(probe.offsets[None]))
         distances = self._lengths + _squared(offsets[..., 0])[:, None]
         distances -= 2 * (self._means @ offsets)[..., 0]
-        ratios = np.log(
-            np.maximum(distances, _TINY) / (self._spread + probe.noise[:, None] + _TINY)
+        distances = np.maximum(distances, _TINY)
+        ratios = np.log(distances / (self._spread + probe.noise[:, None] + _TINY))
+        whole = soft_excess(
+            np.log((self._spread + self._noise + _TINY) / distances), *decision.FAR_RATIO
         )
         alike = soft_excess((self._directions @ direction)[..., 0], *decision.CHANCE_COSINE)
         closeness = np.sqrt(decision.BAND_SHARES @ soft_excess(-ratios, *decision.FAR_RATIO))
@@ -112,6 +116,8 @@ class Spreads:
             "rival_closeness": best_of_others(closeness),
             "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
             "bulk": np.clip(probe.trunk_px - self._trunks_px, *decision.BULK_RANGE_PX),
+            "alone": ones * is_alone,
+            "lone_closeness": whole.mean(axis=0) * is_alone,
             "lone_resemblance": resemblance * is_alone,
             "few_people": ones / self._crowd.size,
             "few_walks": 1 / self._walks,
