@@ -126,14 +126,17 @@ def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArra
     worth = np.repeat([0.3 if c.odd or c.site.synthetic else 1 for c in cases], 3)
     is_key = [c == Case(SIDE, c.size) or c.site.fault in LIKE_VIDEO for c in cases]
     worth *= np.repeat(np.where(is_key, 3, 1), 3)
-    worth *= np.ravel([(3, 0.5, 0.5) if c.size == 1 else (1, 1, 1) for c in cases])
+    # A lone member has no rival to fall back on, so the rate and their usual walks come first.
+    is_alone = np.repeat([c.size == 1 and constant == "same_view" for c in cases], 3)
+    worth *= np.where(is_alone, np.tile([3, 0.5, 0.5], len(cases)), 1)
+    most = np.where(is_alone, 400, 100)
     penalties, weights = np.full(len(aims), 10.0), np.zeros(len(TERMS))
     for _ in range(10):
         costs = np.where(is_impostor, (penalties / impostors)[groups], (worth / members)[groups])
         weights = regression(terms[used], 1.0 - 2 * is_impostor[used], costs[used], weights)
         hits = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0))
         passed = np.maximum(hits - 1, 0) / impostors  # one may be chance, in the smallest group
-        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 4, 100)
+        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 4, most)
 
     # Zero is now the threshold for RATE. The scale makes ten times that rate come true as well,
     # in the quarter of the cases that come closest to their aim.
