@@ -86,7 +86,7 @@ def trials_of(corpus: Corpus, case: Case, background: Background | None) -> Floa
     for gallery in dealer.galleries(max(GALLERIES[case.size], 14 * bool(case.odd))):
         store = Store(Database(None, create=True))
         store.add(gallery)
-        pipeline = Pipeline(store, QUICK, background, LONGEST_SHORTLIST)
+        pipeline = Pipeline(store, store.contents(), QUICK, background, LONGEST_SHORTLIST)
         others = rng.permutation([person for person in people if person not in gallery])
         members = list(gallery)[: case.odd_people if case.odd and case.probed else None]
         for person, condition, walk in dealer.probes([*members, *others[:IMPOSTORS_EACH]]):

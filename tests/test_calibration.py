@@ -57,8 +57,8 @@ def test_strangers_are_a_cohort_and_never_candidates(path):
 def test_it_counts_walks_and_people_and_says_what_they_vouch_for(path):
     gallery = Gallery(path)
     assert (gallery.calibration.walks, 20 <= gallery.calibration.people <= 35) == (60, True)
-    assert gallery.calibration.vouched_rate == pytest.approx(0.0487, abs=1e-4)
-    assert gallery.calibrate(passing([100, 200])).walks == 61
+    done = gallery.calibrate(passing([100, 200]))
+    assert (done.walks, 3 / 61 < done.vouched_rate < 3 / 35) == (61, True)
 
 
 def test_many_walks_of_one_stranger_do_not_open_the_door():
@@ -81,7 +81,32 @@ def test_it_survives_the_enrolment_of_one_of_its_strangers_and_their_removal_era
     assert [gallery.identify(walk(person, take=5)).name for person in (0, 100)] == ["Ada", "Eve"]
     assert gallery.calibration.walks == 60
     gallery.remove("Eve")
-    assert gallery.calibration.walks == 58
+    assert 55 <= gallery.calibration.walks <= 58
+
+
+def test_a_stranger_enrolled_in_a_coat_is_not_their_own_rival_and_is_erased_on_removal():
+    gallery = gallery_of(1)
+    gallery.calibrate([walk(person, take=1) for person in range(100, 109)])
+    gallery.enroll("Eve", walk(100, take=2, coat=True))
+    assert gallery.identify(walk(100, take=3), false_name_rate=0.05).name == "Eve"
+    gallery.remove("Eve")
+    assert gallery.calibration.walks == 8
+
+
+def test_walks_from_another_view_vouch_for_nothing_and_make_it_no_enrolled_one():
+    gallery = gallery_of(2)
+    assert gallery.calibrate([walk(p, 0, frames=40) for p in range(100, 109)]).vouched_rate == 1
+    assert "another view" in gallery.identify(walk(7, 0)).reason
+
+
+def test_walks_that_are_erased_while_being_fitted_do_not_come_back(path, monkeypatch):
+    roles = calibration.roles
+    monkeypatch.setattr(
+        calibration, "roles", lambda *a: Gallery(path).erase_calibration() or roles(*a)
+    )
+    Gallery(path).identify(walk(0), "gei")
+    assert one(path, "SELECT count(*) FROM bases WHERE camera LIKE '%cohort'") == 0
+    assert one(path, "SELECT count(*) FROM models WHERE method NOT LIKE '%beside 0'") == 0
 
 
 def test_it_is_fitted_once_for_each_change(path, monkeypatch):
@@ -151,22 +176,30 @@ def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
     assert again.identify(again.walks("Ada")[0]).name == "Ada"
 
 
+def test_a_gallery_of_format_3_opens_whole(tmp_path):
+    path = tmp_path / "p.gait"
+    path.write_bytes(lzma.decompress((DATA / "format-3.gait.xz").read_bytes()))
+    gallery = Gallery(path)
+    assert (gallery.calibration.walks, gallery.calibration.frames) == (6, 120)
+    assert gallery.identify(gallery.walks("Ada")[0]).name == "Ada"
+
+
 def test_the_command_calibrates_lists_and_erases(run):
     gallery_of(1, "p.gait")
-    for person in 0, *range(100, 106):
+    for person in 0, *range(100, 118):
         np.save(f"{person}.npy", masks(person, frames=40))
     np.save("nobody.npy", np.zeros((30, 64, 64)))
     done = run("calibrate", "p.gait", *Path().glob("*.npy"))
-    assert "Calibrated on 6 walks" in done.stdout
-    assert "vouch for a false-name rate of 39.3%" in done.stdout
+    assert "Calibrated on 18 walks" in done.stdout
+    assert "vouch for a false-name rate of " in done.stdout
     assert ("showing Ada" in done.stderr, "nobody.npy" in done.stderr) == (True, True)
     assert run("list", "p.gait").stdout.splitlines()[1].split()[:3] == [
         "(calibration)",
-        "6",
+        "18",
         "walks",
     ]
     assert json.loads(run("list", "p.gait", "--json").stdout)[1]["calibration"] is True
     for words in (), ("nobody.npy",), ("100.npy", "--erase"):
         assert run("calibrate", "p.gait", *words).exit_code == 2
-    assert run("calibrate", "p.gait", "--erase").stdout == "Erased 6 calibration walks\n"
+    assert run("calibrate", "p.gait", "--erase").stdout == "Erased 18 calibration walks\n"
     assert len(run("list", "p.gait").stdout.splitlines()) == 1

@@ -38,9 +38,16 @@ def test_the_synthesized_silhouette_on_casia_b(real_data):
 
 
 def test_strangers_on_casia_b(casia_b):
-    result = evaluate(casia_b, "casia-b-strangers").result("fused", 90, "normal")
-    assert result.named().percent >= 95
-    assert result.strangers_named().percent <= 2
+    report = evaluate(casia_b, "casia-b-strangers")
+    for probes, floor in zip(SETS, (95, 85, 70), strict=True):
+        result = report.result("fused", 90, probes)
+        assert result.named().percent >= floor
+        assert result.strangers_named().percent <= 2
+
+
+def test_a_member_with_one_short_walk_lends_nobody_anothers_name(casia_b):
+    rules = replace(Protocol.load("casia-b-strangers"), people=("004-006",), strangers=("007-124",))
+    assert evaluate(casia_b, rules).result("fused", 90, "normal").strangers_named().percent <= 1
 
 
 def test_a_small_background_carries_people_across_views(real_data):

@@ -50,7 +50,12 @@ def calibrate(
             raise NoWalkError("no source shows a walk.")
         done = gallery.calibrate(walks)
     if as_json:
-        options.print_json(asdict(done) | {"vouched_rate": done.vouched_rate})
+        options.print_json(asdict(done))
+    elif done.vouched_rate == 1 and done.walks:
+        stored = options.counted(done.walks, "walk")
+        click.echo(
+            f"Stored {stored}: too few that can be compared to vouch for any rate. Add more."
+        )
     elif done.walks:
         people = "1 person" if done.people == 1 else f"about {done.people} people"
         click.echo(f"Calibrated on {options.counted(done.walks, 'walk')} of {people}")

@@ -45,7 +45,9 @@ def probe_gallery(
         store = Store(database)
         store.add(walks_by_person(corpus, filter(rules.in_gallery, corpus), rig))
         for method in methods:
-            pipeline = Pipeline(store, method, background, LONGEST_SHORTLIST, [*cohort.values()])
+            pipeline = Pipeline(
+                store, store.contents(), method, background, LONGEST_SHORTLIST, [*cohort.values()]
+            )
             for cameras in probing:
                 results += _results(pipeline, method.name, corpus, rules, rig, cameras)
     return results

@@ -16,6 +16,7 @@ from gaitdyn.gallery.mix_ups import mix_ups
 from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
 from gaitdyn.matching.answers import Identification, Verification
+from gaitdyn.matching.calibration import vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, checked_shortlist
@@ -148,9 +149,12 @@ class Gallery:
         name = clean_name(name, "person")
         fingerprints = self._store.fingerprints(name)
         # They may have passed as a stranger before they were enrolled.
-        with suppress(GalleryError):
+        try:
             if fingerprints and self.calibration:
                 self._search.retrying(lambda: self._search.calibrate([], name))
+        except GalleryError as error:
+            message = f"the calibration walks could not be searched for {name}: {error}"
+            warnings.warn(message, GaitWarning, stacklevel=2)
         if not self._store.remove(name):
             raise self._store.not_enrolled(name)
         self._search.forget()
@@ -174,8 +178,9 @@ class Gallery:
         for name in dict.fromkeys(left_out):
             message = f"left out {left_out.count(name)} of the walks, for showing {name}."
             warnings.warn(message, GaitWarning, stacklevel=2)
-        self.fit()
-        return replace(read_impostors(self._store.database)[1], left_out=tuple(left_out))
+        lines = self._search.retrying(lambda: self._search.fitted(find_method(None))).thresholds
+        stored = read_impostors(self._store.database)[1]
+        return replace(stored, left_out=tuple(left_out), vouched_rate=vouched_rate(lines))
 
     def erase_calibration(self) -> None:
         """Erase the walks that `calibrate` stored, and every model that was fitted on them."""

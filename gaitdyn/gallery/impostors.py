@@ -22,6 +22,9 @@ class Calibration:
         How many the walks seem to show.
     left_out : tuple of str
         From `Gallery.calibrate`: for each walk that it did not keep, the member whom it shows.
+    vouched_rate : float
+        From `Gallery.calibrate`: the lowest false-name rate that the walks behind the threshold
+        can confirm. It is 1 if they were too few to set one.
     """
 
     walks: int
@@ -29,11 +32,7 @@ class Calibration:
     frames: int
     cameras: tuple[str, ...]
     left_out: tuple[str, ...] = ()
-
-    @property
-    def vouched_rate(self) -> float:
-        """The lowest false-name rate that so many walks can confirm, with 95% confidence."""
-        return 1 - 0.05 ** (1 / self.walks) if self.walks else 1.0
+    vouched_rate: float | None = None
 
 
 def read_impostors(database: Database) -> tuple[list[Impostor], Calibration]:

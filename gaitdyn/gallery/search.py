@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from functools import partial
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 from gaitdyn.arrays import Arrays
@@ -17,7 +18,6 @@ from gaitdyn.matching.decision import Comparison
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import Pipeline
 from gaitdyn.matching.population import GalleryChangedError
-from gaitdyn.matching.rig import for_probing
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk
@@ -71,60 +71,55 @@ class Search:
 
         return self.retrying(attempt)
 
-    def calibrate(self, new: list[Walk], member: str | None = None) -> list[str]:
+    def calibrate(self, new: list[Walk], leaving: str | None = None) -> list[str]:
         """Store old and new calibration walks, less those of members or of one, and say whose."""
         check_calibration_walks(len(new))
         pipeline = self._uncalibrated(find_method(None))
-        revision, _, cameras = pipeline.contents
         given = [each.read() for each in read_impostors(self._store.database)[0]]
-        given += [for_probing(walk, cameras) for walk in new]
+        given += map(pipeline.under_our_cameras, new)
         walks = list({frozenset(map(fingerprint, w.views.values())): w for w in given}.values())
         check_calibration_walks(len(walks))
-        names = calibration.members_among(
-            pipeline, [partial(copy, walk) for walk in walks]
-        ).tolist()
-        names = [name if member in (None, name) else "" for name in names]
-        kept = [walk for walk, name in zip(walks, names, strict=True) if not name]
-        if (new or any(names)) and not write_impostors(
-            self._store.database, kept, calibration.people_of(kept), revision
-        ):
-            raise self._store.changed()
-        return [name for name in names if name]
-
-    def _uncalibrated(self, method: Recognizer, afresh: bool = False) -> Pipeline:
-        """The pipeline of the members alone."""
-        if not self._store.cameras():
-            raise GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
-        return Pipeline(self._store, method, self.background(), self._shortlist, (), afresh)
+        found = calibration.suspects(pipeline, [partial(copy, walk) for walk in walks])
+        are_members = calibration.are_members(found, leaving)
+        if new or are_members.any():
+            kept = list(compress(walks, ~are_members))
+            people, revision = calibration.people_of(kept), pipeline.contents.revision
+            if not write_impostors(self._store.database, kept, people, revision):
+                raise self._store.changed()
+        return found["names"][are_members].tolist()
 
     def fitted(self, method: Recognizer, afresh: bool = False) -> Fitted:
         """What `compare` uses."""
         held, revision = self._fitted.get(repr(method)), self._store.revision()
-        if held and held.pipeline.contents.revision == revision and not afresh:
-            return held
         if afresh or any(f.pipeline.contents.revision != revision for f in self._fitted.values()):
             self.forget()
-        pipeline, lines = self._uncalibrated(method, afresh), {}
-        if impostors := read_impostors(self._store.database)[0]:
-            key, revision = f"calibration of {method!r}", pipeline.contents.revision
-            contents, kept = self._store.model(key)
-            kept = None if afresh or contents.revision != revision else kept
-            members = (
-                kept["members"]
-                if kept
-                else calibration.members_among(pipeline, [i.read for i in impostors])
-            )
-            others = [each for each, name in zip(impostors, members, strict=False) if not name]
-            cohort, others = calibration.roles(others, len(pipeline.places))
-            if cohort:
-                background = self.background()
-                pipeline = Pipeline(
-                    self._store, method, background, self._shortlist, cohort, afresh
-                )
-            if self._store.revision() != revision:
-                raise self._store.changed()
-            lines = kept or calibration.thresholds(pipeline, others) | {"members": members}
-            if not kept:
-                self._store.keep_model(key, lambda: lines, revision)
-        held = self._fitted[repr(method)] = Fitted(pipeline, lines)
+        elif held:
+            return held
+        held = self._fitted[repr(method)] = self._fit(method, afresh)
         return held
+
+    def _fit(self, method: Recognizer, afresh: bool) -> Fitted:
+        pipeline = self._uncalibrated(method, afresh)
+        if not (impostors := read_impostors(self._store.database)[0]):
+            return Fitted(pipeline, {})
+        key, contents = f"calibration of {method!r}", pipeline.contents
+        now, kept = self._store.model(key)
+        if now != contents:
+            raise self._store.changed()
+        kept = None if afresh else kept
+        found = kept or calibration.suspects(pipeline, [each.read for each in impostors])
+        cohort, others = calibration.roles(impostors, found, len(contents.names))
+        if cohort:
+            given = contents, method, self.background(), self._shortlist, cohort, afresh
+            pipeline = Pipeline(self._store, *given)
+        if not kept:
+            found |= calibration.thresholds(pipeline, others)
+            self._store.keep_model(key, lambda: found, contents.revision)
+        return Fitted(pipeline, found)
+
+    def _uncalibrated(self, method: Recognizer, afresh: bool = False) -> Pipeline:
+        if not (contents := self._store.contents()).cameras:
+            raise GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
+        return Pipeline(
+            self._store, contents, method, self.background(), self._shortlist, (), afresh
+        )

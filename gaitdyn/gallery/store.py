@@ -162,10 +162,12 @@ class Store:
         """The error for a change that came between two reads."""
         return GalleryChangedError(f"{self.database.label} is damaged, or keeps changing.")
 
-    def cache(self, key: str, camera: str | None, has_cohort: bool) -> StoredTemplates:
-        """Where one basis and its templates are kept."""
-        revision = self.revision() if has_cohort else None
-        return StoredTemplates(self.database, self.views, key, camera, revision)
+    def cache(self, key: str, camera: str | None, only_at: int | None) -> StoredTemplates:
+        """Where one basis and its templates are kept.
+
+        A basis with a cohort gives the revision `only_at` which that cohort was read.
+        """
+        return StoredTemplates(self.database, self.views, key, camera, only_at)
 
     def everyone(self) -> tuple[Contents, list[list[Walk]]]:
         """Everyone's walks, and the state that they were read from."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, Arrays, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, BoolArray, FloatArray, IntArray
 from gaitdyn.errors import CameraError
 from gaitdyn.matching.decision import Comparison, false_name_chance
 from gaitdyn.matching.pipeline import Pipeline
@@ -24,11 +24,14 @@ _FULL_GALLERY, _COHORT_SHARE = 10, 1 / 3
 # Walks are one person's down to this mean closeness.
 _ONE_PERSON = 0.5
 
-# A member is among the walks if one has a chance below the first. Then so are all below the second.
-_SURELY_MEMBER, _LIKELY_MEMBER = 1e-4, 0.02
+# A member is among the walks if one has a chance below the first, and then so are all below the
+# second. Below the third, a walk is kept out of the cohort, and is erased with that member.
+_SURELY_MEMBER, _LIKELY_MEMBER, _MAYBE_MEMBER = 1e-4, 0.02, 0.1
 
 # The threshold follows the highest of the trials. With so many people, it is half trusted.
 _TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 4
+
+_LINE = "line/"
 
 
 class Impostor(NamedTuple):
@@ -58,47 +61,61 @@ def people_of(walks: Sequence[Walk]) -> IntArray:
     return fcluster(linkage(distances, "average"), 1 - _ONE_PERSON, "distance")
 
 
-def members_among(pipeline: Pipeline, walks: Sequence[Callable[[], Walk]]) -> AnyArray:
-    """The name of the member that each walk shows, or an empty one."""
+def suspects(pipeline: Pipeline, walks: Sequence[Callable[[], Walk]]) -> Arrays:
+    """For each walk, the `names` of the likeliest members, and the `chances` of coming as close."""
 
     def best(read: Callable[[], Walk]) -> tuple[str, float]:
-        with suppress(CameraError):
-            found = pipeline.compare(read())
-            return found.names[int(found.evidence.argmax())], float(found.evidence.max())
-        return "", -np.inf
+        if (found := _compared(pipeline, read())) is None:
+            return "", -np.inf
+        return found.names[int(found.evidence.argmax())], float(found.evidence.max())
 
     tried = list(progress(thread_map(best, walks), "looking for members", len(walks)))
-    names = np.array([name for name, _ in tried], str)
     chances = false_name_chance(np.array([evidence for _, evidence in tried]))
-    is_member = np.isin(names, names[chances < _SURELY_MEMBER]) & (chances < _LIKELY_MEMBER)
-    return np.where(is_member, names, "")
+    return {"names": np.array([name for name, _ in tried], str), "chances": chances}
 
 
-def roles(impostors: Sequence[Impostor], members: int) -> tuple[list[list[Walk]], list[Impostor]]:
-    """The cohort, of those with the most walks, and the others."""
+def are_members(found: Arrays, leaving: str | None = None) -> BoolArray:
+    """Which `suspects` show a member or, if one is `leaving`, may well show that one."""
+    names, chances = found["names"], found["chances"]
+    if leaving is not None:
+        return (names == leaving) & (chances < _MAYBE_MEMBER)
+    return np.isin(names, names[chances < _SURELY_MEMBER]) & (chances < _LIKELY_MEMBER)
+
+
+def roles(
+    impostors: Sequence[Impostor], found: Arrays, members: int
+) -> tuple[list[list[Walk]], list[Impostor]]:
+    """The cohort, of those with the most walks, and the others. Members' walks are in neither.
+
+    Someone who may be a member would be their own rival, and another view would be none.
+    """
     people: dict[int, list[Impostor]] = defaultdict(list)
-    for each in impostors:
-        people[each.person].append(each)
+    unfit = set()
+    for each, is_member, chance in zip(
+        impostors, are_members(found), found["chances"], strict=False
+    ):
+        if not is_member:
+            people[each.person].append(each)
+        if not _MAYBE_MEMBER <= chance < 1:
+            unfit.add(each.person)
     count = max(0, min(_FULL_GALLERY - members, int(_COHORT_SHARE * len(people))))
-    chosen = sorted(people, key=lambda person: -min(len(people[person]), 4))[:count]
-    cohort = [[each.read() for each in spread_sample(people[person], 8)] for person in chosen]
-    return cohort, [each for each in impostors if each.person not in chosen]
+    fit = (person for person in people if person not in unfit)
+    chosen = sorted(fit, key=lambda person: -min(len(people[person]), 4))[:count]
+    cohort = [[each.read() for each in spread_sample(people.pop(person), 8)] for person in chosen]
+    return cohort, [each for own in people.values() for each in own]
 
 
 def thresholds(pipeline: Pipeline, impostors: Sequence[Impostor]) -> Arrays:
     """For each kind of probe that the impostors show, how their evidence falls off.
 
     Each value holds the intercept and slope of a line from the logit of a rate to the evidence that
-    that share of them passed, and the number of people behind it.
+    that share of them passed, and the numbers of people and walks behind it.
     """
 
     def trials(impostor: Impostor) -> list[Comparison]:
-        walk, found = impostor.read(), []
+        walk = impostor.read()
         alone = [Walk({camera: view}) for camera, view in walk.views.items() if len(walk.views) > 1]
-        for probe in walk, *alone:
-            with suppress(CameraError):
-                found.append(pipeline.compare(probe))
-        return found
+        return [*filter(None, (_compared(pipeline, probe) for probe in [walk, *alone]))]
 
     kinds: dict[str, list[tuple[float, int]]] = defaultdict(list)
     tried = progress(thread_map(trials, impostors), "calibrating", len(impostors))
@@ -113,7 +130,7 @@ def thresholds(pipeline: Pipeline, impostors: Sequence[Impostor]) -> Arrays:
             ranks = np.arange(1, max(_TAIL_SHARE * len(own), _FEWEST_TRIALS) + 1)
             logits = np.log((len(own) + 1 - ranks) / ranks)
             line = np.polynomial.polynomial.polyfit(logits, values[: len(ranks)], 1)
-            lines[kind] = np.array([line[0], max(line[1], 0.1), len(set(people))])
+            lines[kind] = np.array([line[0], max(line[1], 0.1), len(set(people)), len(own)])
     return lines
 
 
@@ -121,12 +138,26 @@ def calibrated(found: Comparison, lines: Arrays) -> Comparison:
     """With the evidence that `thresholds` measured. It is lowered in full, and raised warily."""
     if (line := lines.get(_kind(found))) is None:
         return found
-    intercept, slope, people = line
+    intercept, slope, people, _ = line
     trust = people**2 / (people**2 + _PRIOR_PEOPLE**2)
     blended = (found.evidence - trust * intercept) / (1 + trust * (slope - 1))
     return replace(found, evidence=np.minimum((found.evidence - intercept) / slope, blended))
 
 
+def vouched_rate(lines: Arrays) -> float:
+    """The lowest rate that the trials confirm with 95% confidence; 1 if they set no threshold."""
+    trials = max((line[3] for name, line in lines.items() if name.startswith(_LINE)), default=0)
+    return float(1 - 0.05 ** (1 / trials)) if trials else 1.0
+
+
+def _compared(pipeline: Pipeline, walk: Walk) -> Comparison | None:
+    """The gallery may have lost a camera since the walk was stored."""
+    known = {c: view for c, view in walk.views.items() if c in pipeline.contents.cameras}
+    with suppress(CameraError):
+        return pipeline.compare(Walk(known) if known else walk)
+    return None
+
+
 def _kind(found: Comparison) -> str:
     """Its cameras, and whether it has an enrolled view, as a name that an archive can hold."""
-    return repr((sorted(found.cameras), bool(found.in_view.any()))).encode().hex()
+    return _LINE + repr((sorted(found.cameras), bool(found.in_view.any()))).encode().hex()

@@ -87,6 +87,7 @@ class TemplateIndex(Generic[OwnBasis]):
     def __init__(
         self,
         population: Population,
+        revision: int,
         key: str,
         camera: str | None,
         places: dict[str, int],
@@ -95,7 +96,10 @@ class TemplateIndex(Generic[OwnBasis]):
         load: Callable[[Arrays], OwnBasis],
         afresh: bool,
     ) -> None:
-        self._population, self._cache = population, population.cache(key, camera, bool(cohort))
+        self._population, self._cache = (
+            population,
+            population.cache(key, camera, revision if cohort else None),
+        )
         members = [member for member in self._cache.members() if member[1] in places]
         if not members:
             raise population.changed()
@@ -156,7 +160,7 @@ class TemplateIndex(Generic[OwnBasis]):
         with self._unpacking():
             coarse = [*self._read("coarse", rows), *(each[1] for each in self._cohort)]
             fine = [*self._read("fine", rows), *(each[2] for each in self._cohort)]
-            crowd = Crowd(len(self.places) + len(self._cohort), is_typical)
+            crowd = Crowd(len(self.places) + len(self._cohort), is_typical, len(rows))
             return self.basis.scorer(coarse, fine, crowd)
 
     def _kept_or_new_basis(

@@ -15,7 +15,7 @@ from gaitdyn.matching.cross_view import SharedBasis
 from gaitdyn.matching.decision import Comparison
 from gaitdyn.matching.index import TemplateIndex
 from gaitdyn.matching.methods import blend_of
-from gaitdyn.matching.population import Population
+from gaitdyn.matching.population import Contents, Population
 from gaitdyn.matching.rig import for_probing, under_known_cameras
 from gaitdyn.matching.same_view import SameViewMatcher
 from gaitdyn.matching.scores import Scores
@@ -37,6 +37,8 @@ class Pipeline:
 
     Parameters
     ----------
+    contents : Contents
+        Read before the background and the cohort were, so that a later change shows.
     cohort : sequence of each person's walks
         Fitted beside the gallery, and rivals to its members, but never candidates.
     afresh : bool
@@ -46,6 +48,7 @@ class Pipeline:
     def __init__(
         self,
         population: Population,
+        contents: Contents,
         method: Recognizer,
         background: Background | None,
         shortlist: int,
@@ -53,20 +56,28 @@ class Pipeline:
         afresh: bool = False,
     ) -> None:
         self._population, self._method, self._background = population, method, background
-        self._shortlist, self.contents = shortlist, population.contents()
-        revision, names, cameras = self.contents
+        self._shortlist, self.contents = shortlist, contents
+        revision, names, _ = contents
         self.places = {name: place for place, name in enumerate(names)}
         blend, ranks_itself = blend_of(method)
         self._adapter = self._cross_view = None
         with serial_blas:
             self._same_view = SameViewMatcher(
-                population, cameras, self.places, cohort, blend, afresh
+                population, contents, self.places, cohort, blend, afresh
             )
             if background:
                 key, basis = background.tag.hex(), SharedBasis(background, blend[1])
                 others = [[view for walk in own for view in walk.views.values()] for own in cohort]
                 self._cross_view = TemplateIndex(
-                    population, key, None, self.places, others, None, lambda _: basis, False
+                    population,
+                    revision,
+                    key,
+                    None,
+                    self.places,
+                    others,
+                    None,
+                    lambda _: basis,
+                    False,
                 )
             if ranks_itself:
                 self._adapter = Adapter(population, revision, method, cohort)
@@ -74,7 +85,7 @@ class Pipeline:
     def compare(self, walk: Walk, claimed: str | None = None) -> Comparison:
         """A `claimed` person is among the result's, on the shortlist or not."""
         with serial_blas:
-            walk = self._under_our_cameras(walk)
+            walk = self.under_our_cameras(walk)
             wanted = [self.places[claimed]] if claimed else []
             if self._adapter:
                 ranking = self._adapter.score(walk)
@@ -107,7 +118,8 @@ class Pipeline:
         across = self._cross_view.score(embeddings, places) if self._cross_view else None
         return places, self._same_view.score(probes, places), across
 
-    def _under_our_cameras(self, walk: Walk) -> Walk:
+    def under_our_cameras(self, walk: Walk) -> Walk:
+        """The walk as it is compared: under the gallery's names, less cameras that cannot serve."""
         if not isinstance(walk, Walk):
             kind = type(walk).__name__
             raise InputError(f"expected one Walk, not a {kind}. read_walks returns a list of them.")

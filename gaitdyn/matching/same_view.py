@@ -12,7 +12,7 @@ from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
 from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, person_template
 from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
-from gaitdyn.matching.population import Population
+from gaitdyn.matching.population import Contents, Population
 from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.matching.spread import (
     SKETCHES_EACH,
@@ -96,7 +96,7 @@ class ShapeBasis:
             similarity, facing = model.score_facings(probe.facings)
             distances = spreads.view_distances(probe.sketch)
             in_view = distances <= OTHER_VIEW
-            if not in_view[np.argsort(-similarity)[:_VIEWS_CHECKED]].any():
+            if not in_view[np.argsort(-similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             sample = Sample.of(self._space, facing)
             return Scores(similarity, spreads.normalized(sample, distances), in_view)
@@ -113,7 +113,7 @@ class SameViewMatcher:
     def __init__(
         self,
         population: Population,
-        cameras: Sequence[str],
+        contents: Contents,
         places: dict[str, int],
         cohort: Sequence[Sequence[Walk]],
         blend: tuple[ShapeDynamics, float],
@@ -121,10 +121,11 @@ class SameViewMatcher:
     ) -> None:
         learn, load = partial(ShapeBasis.learn, blend[0]), partial(ShapeBasis, *blend)
         self._indexes: dict[str, TemplateIndex[ShapeBasis]] = {}
-        for camera in cameras:
+        for camera in contents.cameras:
             seen = [[walk.views[camera] for walk in own if camera in walk.views] for own in cohort]
             self._indexes[camera] = TemplateIndex(
                 population,
+                contents.revision,
                 repr(blend[0]),
                 camera,
                 places,

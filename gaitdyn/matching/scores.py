@@ -32,10 +32,14 @@ class Scores:
 
 
 class Crowd(NamedTuple):
-    """How many people there are, and which of those being scored are a fair sample of them."""
+    """How many people there are, and which of those being scored are a fair sample of them.
+
+    Those past the first `members` are the cohort.
+    """
 
     size: int
     is_typical: BoolArray
+    members: int
 
     def mean_of_others(self, values: FloatArray) -> FloatArray:
         """For each, the mean over the typical others. 0 if none of them has a value."""

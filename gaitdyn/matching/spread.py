@@ -148,7 +148,11 @@ class SmallGallery:
         own = all_spreads(space, people)
         return cls(
             space,
-            Spreads(whitening_of(own["mean"]), own, Crowd(len(people), np.ones(len(people), bool))),
+            Spreads(
+                whitening_of(own["mean"]),
+                own,
+                Crowd(len(people), np.ones(len(people), bool), len(people)),
+            ),
         )
 
     def normalized(self, view: Silhouettes) -> dict[str, FloatArray]:
