@@ -85,6 +85,14 @@ def held_out(report: Report, corpus: Corpus) -> str:
     return table(["Gallery", "Cameras", "Normal", "Bag", "Coat"], rows)
 
 
+def named(report: Report) -> str:
+    rows = [
+        [rig, *(report.result("fused", rig, probes).named() for probes in SETS)]
+        for rig in ("090", "000+090")
+    ]
+    return table(["Cameras", "Normal", "Bag", "Coat"], rows)
+
+
 def peak_memory_gb() -> float:
     """An upper bound: this process's peak, and the largest worker's for every core."""
     get_reusable_executor().shutdown()
@@ -106,6 +114,7 @@ def main() -> None:
     blocks = {probes: by_rig(report, probes) for probes in SETS}
     blocks |= {"summary": summary(report), "head to head": head_to_head(report)}
     blocks |= {"synthesis": synthesis(report), "held out": held_out(report, corpus)}
+    blocks["named"] = named(report)
     blocks |= {"networks alone": networks_alone(corpus), "combiners": combiners(corpus)}
     blocks["run"] = (
         f"Hardware: {hardware()}. Of {len(list(corpus)):,} recordings, {len(corpus.unreadable)} "

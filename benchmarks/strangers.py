@@ -58,7 +58,6 @@ def count(corpus: Corpus, row: Row, case: Case, background: Background | None) -
                 counts[whose, kind, "right" if found.name == person else "wrong"] += bool(
                     found.name
                 )
-                counts[whose, kind, "first"] += found.ranking[0].name == person
                 counts.update((whose, kind, r) for r in RATES if found.false_name_chance <= r)
     return counts
 
