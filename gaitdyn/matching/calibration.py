@@ -129,8 +129,11 @@ def thresholds(pipeline: Pipeline, impostors: Sequence[Impostor]) -> Arrays:
             values, people = zip(*sorted(own, reverse=True), strict=True)
             ranks = np.arange(1, max(_TAIL_SHARE * len(own), _FEWEST_TRIALS) + 1)
             logits = np.log((len(own) + 1 - ranks) / ranks)
-            line = np.polynomial.polynomial.polyfit(logits, values[: len(ranks)], 1)
-            lines[kind] = np.array([line[0], max(line[1], 0.1), len(set(people)), len(own)])
+            tail, count = np.array(values[: len(ranks)]), len(set(people))
+            slope = max(np.polynomial.polynomial.polyfit(logits, tail, 1)[1], 0.1)
+            # A few people seldom include a look-alike, so their tail falls off too fast.
+            slope *= 1 + count**-0.5
+            lines[kind] = np.array([tail.mean() - slope * logits.mean(), slope, count, len(own)])
     return lines
 
 
