@@ -77,7 +77,7 @@ def copy_people(path: Path, count: int) -> None:
         basis = unpack_arrays(sql.execute("SELECT arrays FROM bases").fetchone()[0])
         sql.execute(
             "UPDATE bases SET arrays = ?",
-            (pack_arrays(basis | {"size": np.array([count, count])}),),
+            (pack_arrays(basis | {"most_walks": np.array(np.inf)}),),
         )
 
 
