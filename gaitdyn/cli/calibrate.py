@@ -57,8 +57,7 @@ def calibrate(
             f"Stored {stored}: too few that can be compared to vouch for any rate. Add more."
         )
     elif done.walks:
-        people = "1 person" if done.people == 1 else f"about {done.people} people"
-        click.echo(f"Calibrated on {options.counted(done.walks, 'walk')} of {people}")
+        click.echo(f"Calibrated on {options.counted(done.walks, 'walk')}")
         click.echo(f"They can vouch for a false-name rate of {done.vouched_rate:.1%} or more.")
     else:
         click.echo("Not calibrated: every walk shows a member.")

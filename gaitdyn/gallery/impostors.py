@@ -19,7 +19,7 @@ class Calibration:
     Attributes
     ----------
     people : int
-        How many the walks seem to show.
+        How many the walks seem to show. On poor masks, one person may count as several.
     left_out : tuple of str
         From `Gallery.calibrate`: for each walk that it did not keep, the member whom it shows.
     vouched_rate : float
