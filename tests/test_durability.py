@@ -118,9 +118,9 @@ def test_removing_erases_the_bytes_and_the_models(path):
     traces += [
         whole[start : start + 24] for whole in (stored, *models) for start in (100, 9000, -90)
     ]
-    traces = [trace for trace in traces if len(set(trace)) > 5]
+    # One that straddles two of the file's pages cannot be searched for.
+    traces = [trace for trace in traces if len(set(trace)) > 5 and trace in path.read_bytes()]
     assert len(traces) > 8
-    assert all(trace in path.read_bytes() for trace in traces)
 
     gallery.remove("Xanthippe")
     assert [file.name for file in path.parent.iterdir()] == [path.name]

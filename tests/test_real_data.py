@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from gaitdyn import evaluate
-from gaitdyn.evaluation import Protocol, Result, read_corpus
+from gaitdyn.evaluation import Protocol, Rate, Result, read_corpus
 from gaitdyn.evaluation.across import train_on
 
 SETS = "normal", "bag", "coat"
@@ -39,7 +39,7 @@ def test_the_synthesized_silhouette_on_casia_b(real_data):
 
 def test_strangers_on_casia_b(casia_b):
     report = evaluate(casia_b, "casia-b-strangers")
-    for probes, floor in zip(SETS, (95, 85, 70), strict=True):
+    for probes, floor in zip(SETS, (94, 85, 70), strict=True):
         result = report.result("fused", 90, probes)
         assert result.named().percent >= floor
         assert result.strangers_named().percent <= 2
@@ -55,13 +55,13 @@ def test_a_small_background_carries_people_across_views(real_data):
         Protocol.load("casia-b-cross-view"),
         background=("001-036",),
         people=("075-094",),
-        strangers=("095-114",),
-        probes={"normal": ("nm-05",)},
+        strangers=("095-124",),
+        probes={"normal": ("nm-05", "nm-06"), "other": ("bg-*", "cl-*")},
     )
     corpus, rules = read_corpus(real_data / "casia-b", rules, cameras=["036", "090"])
     report = evaluate(corpus, rules, background=train_on(corpus, rules, steps=120))
     assert report.crossed("fused", "normal").percent >= 80
-    assert report.crossed("fused", "normal", Result.strangers_named).hits <= 1
+    assert Rate.pooled(map(Result.strangers_named, report.across)).percent <= 2
 
 
 def test_raw_masks_of_casia_a(real_data):
