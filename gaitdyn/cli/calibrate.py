@@ -38,7 +38,7 @@ def calibrate(
         raise click.UsageError("give either SOURCE or --erase.")
     with Gallery(gallery_path, create=False) as gallery:
         if erase:
-            count = gallery.calibration.walks if gallery.calibration else 0
+            count = kept.walks if (kept := gallery.calibration) else 0
             gallery.erase_calibration()
             text = f"Erased {options.counted(count, 'calibration walk')}"
             return options.print_json({"erased": count}) if as_json else click.echo(text)

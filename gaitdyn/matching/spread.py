@@ -99,9 +99,6 @@ class Spreads:
         distances -= 2 * (self._means @ offsets)[..., 0]
         distances = np.maximum(distances, _TINY)
         ratios = np.log(distances / (self._spread + probe.noise[:, None] + _TINY))
-        whole = soft_excess(
-            np.log((self._spread + self._noise + _TINY) / distances), *decision.FAR_RATIO
-        )
         alike = soft_excess((self._directions @ direction)[..., 0], *decision.CHANCE_COSINE)
         closeness = np.sqrt(decision.BAND_SHARES @ soft_excess(-ratios, *decision.FAR_RATIO))
         resemblance = np.sqrt(decision.BAND_SHARES @ alike)
@@ -117,12 +114,17 @@ class Spreads:
             "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
             "bulk": np.clip(probe.trunk_px - self._trunks_px, *decision.BULK_RANGE_PX),
             "alone": ones * is_alone,
-            "lone_closeness": whole.mean(axis=0) * is_alone,
+            "lone_closeness": self._whole_closeness(distances) if is_alone else 0 * ones,
             "lone_resemblance": resemblance * is_alone,
             "few_people": ones / self._crowd.size,
             "few_walks": 1 / self._walks,
             "few_frames": ones / max(probe.frames, decision.FEWEST_FRAMES),
         }
+
+    def _whole_closeness(self, distances: FloatArray) -> FloatArray:
+        """With all bands alike, and with the member's own noise in place of the probe's."""
+        nearness = np.log((self._spread + self._noise + _TINY) / distances)
+        return soft_excess(nearness, *decision.FAR_RATIO).mean(axis=0)
 
     def _banded(self, offsets: FloatArray) -> tuple[FloatArray, FloatArray]:
         """(people, 5, bands, axes) to (bands, people, 5 × axes): as they are, and as directions."""
