@@ -17,9 +17,9 @@ from pages import command_line, publish, table
 
 from gaitdyn import GaitWarning, Gallery, NoWalkError, Walk
 from gaitdyn.arrays import ByteArray
+from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
 from gaitdyn.evaluation import Protocol, Rate
-from gaitdyn.evaluation.pickles import read_pickled_array
 from gaitdyn.shape import WalkPixels
 
 RULES = Protocol.load("casia-b-views")

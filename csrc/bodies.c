@@ -5,7 +5,7 @@
 #include "gaitdyn.h"
 
 #define MIN_HEIGHT 16
-#define MOST_PIECES 200
+#define MOST_PIECES 600
 
 /* Shares of the largest piece's area: anything smaller is a speck, and only a piece that is large
  * enough to be a head or a foot may make the body taller. */

@@ -15,12 +15,13 @@ from gaitdyn.gallery import METHODS, Calibration, Candidate, Gallery, Identifica
 from gaitdyn.gallery.bulk import enroll_folder
 from gaitdyn.jobs import cluster
 from gaitdyn.parallel import limit_threads
+from gaitdyn.person import fetch_model
 from gaitdyn.progress import show_progress
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 from gaitdyn.watching import watch
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "METHODS",
@@ -41,6 +42,7 @@ __all__ = [
     "cluster",
     "enroll_folder",
     "evaluate",
+    "fetch_model",
     "iter_walks",
     "limit_threads",
     "read_walks",

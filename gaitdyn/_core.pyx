@@ -78,7 +78,7 @@ cdef extern from "gaitdyn.h" nogil:
     void gd_coat_side(const float *, size_t, int, float, const float *, float *)
 
 cdef enum:
-    MOST_BODIES = 12
+    MOST_BODIES = 128
 
 
 PAD, SKETCH_BANDS, SKETCH_AXES = GD_PAD, GD_SKETCH_BANDS, GD_SKETCH_AXES

@@ -13,6 +13,10 @@ class NoWalkError(InputError):
     """The input was read, but does not show a whole person walking for long enough."""
 
 
+class CrowdError(InputError):
+    """More people are in view than can be followed."""
+
+
 class CameraError(InputError):
     """A walk's cameras do not fit the gallery's."""
 

@@ -1,6 +1,6 @@
 """Sizes past which input is refused. All lie well above real use."""
 
-from gaitdyn.errors import InputError
+from gaitdyn.errors import CrowdError, InputError
 
 #: Pixels in one frame; 8K video has 33 million.
 MAX_FRAME_PIXELS = 50_000_000
@@ -8,11 +8,17 @@ MAX_FRAME_PIXELS = 50_000_000
 #: Frames in one folder or stack of masks: over five hours at 25 frames a second.
 MAX_MASK_FRAMES = 500_000
 
+#: A stack of masks that has to be unpacked into memory. A `.npy` file is mapped, and may be larger.
+MAX_STACK_BYTES = 2_000_000_000
+
 #: Frames in one walk from one camera: ten minutes at 50 frames a second.
 MAX_WALK_FRAMES = 30_000
 
 #: The range of frame rates. Below the lowest, a step falls between two frames.
 MIN_FPS, MAX_FPS = 5.0, 1000.0
+
+#: People in one frame.
+MAX_PEOPLE = 100
 
 #: Recordings that one background learns from. Each takes about 25 kB while it does.
 MAX_BACKGROUND_RECORDINGS = 200_000
@@ -39,6 +45,23 @@ def check_mask_count(count: int) -> None:
     """Refuse more than `MAX_MASK_FRAMES` masks."""
     if count > MAX_MASK_FRAMES:
         raise InputError(f"{count:,} frames are past the limit of {MAX_MASK_FRAMES:,}.")
+
+
+def check_stack_bytes(size: int) -> None:
+    """Refuse more than `MAX_STACK_BYTES`."""
+    if size > MAX_STACK_BYTES:
+        raise InputError(
+            f"{size:,} bytes of masks are past the limit of {MAX_STACK_BYTES:,}. Save them as .npy."
+        )
+
+
+def check_people(count: int) -> None:
+    """Refuse more than `MAX_PEOPLE` in view."""
+    if count > MAX_PEOPLE:
+        raise CrowdError(
+            f"more than {MAX_PEOPLE} people are in view at once, which is past the limit. "
+            "Choose a part of the picture with --region."
+        )
 
 
 def check_calibration_walks(count: int) -> None:

@@ -18,6 +18,9 @@ Masks = AnyArray | Iterable[AnyArray]
 Given = TypeVar("Given")
 Found = TypeVar("Found")
 
+#: The values of `Walk.segmenter`.
+SCENE, PERSON, CUSTOM, MASKS = "scene", "person", "custom", "masks"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Walk:
@@ -37,6 +40,9 @@ class Walk:
     colours : mapping of str to ndarray
         The clothes' colours, by camera, if there were pictures. They only tell apart the people
         in one recording, and are never stored or used to name anyone.
+    segmenter : str or None
+        What cut the body out: "scene", "person", "custom" for your own function, or "masks" if it
+        came cut out. None if that is not known.
     """
 
     views: Mapping[str, Silhouettes]
@@ -44,6 +50,7 @@ class Walk:
     source: str = ""
     origin: bytes | None = field(default=None, kw_only=True)
     colours: Mapping[str, FloatArray] = field(default_factory=dict)
+    segmenter: str | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         views = self.views.values() if isinstance(self.views, Mapping) else ()
@@ -69,7 +76,7 @@ class Walk:
         def normalized(camera: str, frames: Masks) -> Silhouettes:
             return Silhouettes.joined(normalize_masks(checked_stack(frames), rate_of(camera, fps)))
 
-        return cls(each_camera(normalized, by_camera(masks)))
+        return cls(each_camera(normalized, by_camera(masks)), segmenter=MASKS)
 
     @property
     def cameras(self) -> tuple[str, ...]:
@@ -167,6 +174,8 @@ def each_camera(read: Callable[[str, Given], Found], given: dict[str, Given]) ->
 def checked_stack(masks: Masks) -> Iterable[AnyArray]:
     """Refuse what is plainly not a sequence of masks, before any of it is read."""
     if isinstance(masks, np.ndarray):
+        if masks.ndim > 3 and len(masks) == 1:  # a batch of one recording
+            masks = masks[0]
         if masks.ndim not in (3, 4):
             raise InputError(
                 f"masks must have the shape (frames, height, width), not {masks.shape}."

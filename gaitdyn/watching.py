@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from gaitdyn.capture.live import LiveSources, live_walks
-from gaitdyn.capture.reading import Sources
-from gaitdyn.capture.segmenting import Segmenter
+from gaitdyn.capture.options import ReadingOptions
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.recognizer import Recognizer
@@ -30,15 +29,13 @@ def watch(
     sources: LiveSources | Sequence[LiveSources],
     method: str | Recognizer | None = None,
     *,
-    fps: float = 25.0,
-    empty_scene: Sources | None = None,
-    segmenter: Segmenter | None = None,
-    offsets_s: Mapping[str, float] | None = None,
+    fps: float | Mapping[str, float] | None = None,
+    **options: Unpack[ReadingOptions],
 ) -> Iterator[Passing]:
     """Follow cameras, streams or files, and name the walker as each passage ends.
 
     A stream that drops is connected again, with a `GaitWarning`. Leaving the loop stops the
-    reading. The options are those of `read_walks`.
+    reading. The options are those of `read_walks`, but the segmenter is the gallery's.
 
     Parameters
     ----------
@@ -49,9 +46,8 @@ def watch(
         raise InputError("expected a Gallery first, as in watch(Gallery(path), source).")
     # Now, so that an empty gallery is reported before anyone has to walk by.
     gallery.fit(method)
-    walks = live_walks(
-        sources, fps, empty_scene=empty_scene, segmenter=segmenter, offsets_s=offsets_s
-    )
+    segmenter = options.get("segmenter") or gallery.segmenter
+    walks = live_walks(sources, {**options, "fps": fps, "segmenter": segmenter})
     with closing(walks):
         for walk in walks:
             yield Passing(walk, gallery.identify(walk, method))

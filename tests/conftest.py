@@ -6,9 +6,25 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from gaitdyn.cli import main
+from gaitdyn.person import files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def plain_install(request, monkeypatch, tmp_path_factory):
+    """The same defaults on every machine: no person model, unless a test asks for it."""
+    if "person_model" not in request.fixturenames:
+        empty = tmp_path_factory.getbasetemp() / "no-model"
+        monkeypatch.setattr(files, "model_folder", lambda: empty)
+        monkeypatch.setenv("XDG_CACHE_HOME", str(empty))
+
+
+@pytest.fixture(scope="session")
+def person_model():
+    if not files.is_installed():
+        pytest.skip('needs pip install ".[person]" and gaitdyn fetch-model')
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_an_unreadable_recording_is_reported_and_the_rest_enrolled(run, tree):
 def test_an_interrupted_enrolment_resumes(tree, monkeypatch):
     reads, read = [], enrolling.read_for_enrolment
 
-    def read_until_interrupted(sources, passages):
+    def read_until_interrupted(sources, passages, **reading):
         reads.append(sources)
         if len(reads) == 8:
             raise KeyboardInterrupt

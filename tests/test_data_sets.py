@@ -17,9 +17,9 @@ from walkers import masks, save_frames, silhouettes
 
 from gaitdyn import InputError, evaluate
 from gaitdyn.capture.folders import numbered_frames
+from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.evaluation import Key, archives, read_corpus
 from gaitdyn.evaluation.manifest import read_manifest
-from gaitdyn.evaluation.pickles import read_pickled_array
 
 PEOPLE = 1, 2, 3
 

@@ -9,8 +9,8 @@ import gaitdyn
 
 LAYERS = [
     *("_core", "arrays", "errors", "limits", "names", "parallel", "progress", "jobs", "nn"),
-    *("synthetic", "silhouettes", "cameras", "walk", "recognizer", "capture", "shape", "dynamics"),
-    *("ehi", "crossview", "matching", "gallery", "watching", "evaluation", "pictures"),
+    *("synthetic", "silhouettes", "cameras", "walk", "recognizer", "person", "capture", "shape"),
+    *("dynamics", "ehi", "crossview", "matching", "gallery", "watching", "evaluation", "pictures"),
     *("__version__", "cli"),
 ]
 
@@ -31,4 +31,4 @@ def test_the_command_imports_no_plotting_or_training_library():
     code = "import sys, gaitdyn.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "gaitdyn.gallery" in loaded
-    assert not {"matplotlib", "sklearn", "scipy", "joblib"} & set(loaded)
+    assert not {"matplotlib", "sklearn", "scipy", "joblib", "ai_edge_litert"} & set(loaded)

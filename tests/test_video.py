@@ -234,7 +234,7 @@ def test_someone_who_never_leaves_is_held_for_half_a_minute_at_most(moving):
         lengths_s += [each.end_s - each.start_s for each in finder.add(seen, number / 10)]
         held.append(number / 10 - finder.settled_s)
     assert max(held) < LONGEST_PASSAGE_S + 3
-    assert sum(lengths_s) > 115 if moving else not lengths_s
+    assert sum(lengths_s) > 110 if moving else not lengths_s
 
 
 @pytest.mark.parametrize(

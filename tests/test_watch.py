@@ -16,7 +16,7 @@ import pytest
 from films import crossing, film, gallery, nobody
 
 import gaitdyn
-from gaitdyn.capture.video import without_secrets
+from gaitdyn.capture.urls import without_secrets
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"

@@ -1,53 +1,113 @@
-"""Tells a video that was cut short from one whose stated length is merely not its picture's.
+"""What a video file's bytes say that the decoder does not: its true rate, and whether it is whole.
 
-A decoder reports both alike. Longer sound, a start offset or a lossless trim all make a whole file
-state more time than it shows.
+Longer sound, a start offset or a lossless trim all make a whole file state more time than it shows,
+and a file that is written as it is recorded states no more than it has.
 """
 
+import io
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+import cv2
+
+from gaitdyn.capture.opencv import open_capture
+
 _MATROSKA = bytes.fromhex("1a45dfa3")
-_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
-_MOST_BOXES = 100_000
+_FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
+_MOST_PARTS = 1_000_000
+
+# MPEG-TS has packets of one length, with a mark at one place in each.
+_PACKETS = (0, 188), (4, 192)
+
+# A start code, and then no header of MPEG-1, -2 or -4 but a unit of H.264 or HEVC.
+_BARE_STREAM = re.compile(rb"\x00{2,3}\x01[\x01-\x7f]")
+
+# The headers of an MPEG program stream: of a pack, and of a video packet up to its length.
+_PACK = bytes.fromhex("000001ba4400040004010189c3f8 000001e0")
+_PACKET_BYTES, _PROBED_BYTES = 2048, 2**21
+
+# No compressed video has so many zeros in a row, past the padding in its header.
+_HOLE_BYTES, _HEADER_BYTES = 4096, 16_384
+
+
+def is_bare_stream(path: Path) -> bool:
+    """Whether a file is H.264 or HEVC without a container, and so without timestamps."""
+    with path.open("rb") as file:
+        head = file.read(8)
+    return bool(_BARE_STREAM.match(head)) and head[4:] not in _FIRST_BOXES
+
+
+def bare_stream_fps(path: Path) -> float:
+    """The rate in a bare stream's own parameters, which OpenCV reads only inside a container."""
+    with path.open("rb") as file:
+        packets = [file.read(_PACKET_BYTES) for _ in range(_PROBED_BYTES // _PACKET_BYTES)]
+    wrapped = io.BytesIO(
+        b"".join(_PACK + (len(p) + 3).to_bytes(2) + b"\x80\0\0" + p for p in packets if p)
+    )
+    capture = open_capture(wrapped, cv2.CAP_FFMPEG, [])
+    fps = capture.get(cv2.CAP_PROP_FPS)
+    capture.release()
+    return fps
 
 
 def misses_its_end(path: Path) -> bool:
-    """Whether a file that ran out of frames early should have had more."""
+    """Whether a file stops in the middle of one of its own parts."""
     size = path.stat().st_size
     with path.open("rb") as file:
-        head = file.read(8)
-        file.seek(0)
+        head = file.read(400)
         if head.startswith(_MATROSKA):
-            return _matroska_end(file) > size
-        if head[4:] in _FIRST_BOXES:
-            return _last_box_end(file, size) != size
-        # AVI counts its frames, so its stated length is the picture's.
-        return head.startswith(b"RIFF")
+            return _matroska_end(file, size) > size
+        if head[4:8] in _FIRST_BOXES:
+            return any(end > size and kind in b"mdat moof moov" for kind, end in _boxes(file, size))
+        if head.startswith(b"RIFF"):
+            return size < 8 + int.from_bytes(head[4:8], "little") < 2**32
+        if head.startswith(b"FLV"):
+            return _flv_end(file, size) > size
+    return any(head[mark::length][:2] == b"GG" and size % length for mark, length in _PACKETS)
 
 
-def _last_box_end(file: BinaryIO, size: int) -> int:
+def has_hole(path: Path) -> bool:
+    """Whether a stretch of a file is zeroed, as a failing disk or a power cut leaves it."""
+    with path.open("rb") as file:
+        file.seek(_HEADER_BYTES)
+        return any(bytes(_HOLE_BYTES) in block for block in iter(lambda: file.read(2**22), b""))
+
+
+def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
     end = 0
-    for _ in range(_MOST_BOXES):
-        if end >= size:
-            return end
+    for _ in range(_MOST_PARTS):
+        if end + 8 > size:
+            return
         file.seek(end)
         header = file.read(16)
         length = int.from_bytes(header[:4])
         end += int.from_bytes(header[8:]) if length == 1 else length or size - end
-    return size
+        yield header[4:8], end
 
 
-def _matroska_end(file: BinaryIO) -> int:
-    """The end of the second element, which holds everything; 0 if it is left open."""
+def _matroska_end(file: BinaryIO, size: int) -> int:
+    """Of the last element. One of unknown length is stepped into."""
     end = 0
-    for _ in range(2):
-        file.seek(end + 4)
-        field = file.read(8).ljust(8, b"\0")
-        width = min(9 - field[0].bit_length(), 8)
-        largest = 2 ** (7 * width) - 1
-        length = int.from_bytes(field[:width]) & largest
-        if length == largest:
-            return 0
-        end += 4 + width + length
+    for _ in range(_MOST_PARTS):
+        file.seek(min(end, size))
+        header = file.read(12).ljust(12, b"\0")
+        start = 9 - header[0].bit_length()
+        if end >= size or start > 4:
+            break
+        width = min(9 - header[start].bit_length(), 8)
+        unknown = 2 ** (7 * width) - 1
+        length = int.from_bytes(header[start : start + width]) & unknown
+        end += start + width + length % unknown
+    return end
+
+
+def _flv_end(file: BinaryIO, size: int) -> int:
+    end = 13
+    for _ in range(_MOST_PARTS):
+        if end >= size:
+            break
+        file.seek(end + 1)
+        end += 15 + int.from_bytes(file.read(3))
     return end

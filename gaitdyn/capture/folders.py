@@ -1,19 +1,22 @@
-"""A folder of numbered images as frames."""
+"""A folder of images as frames, in the order of their numbers or their times."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import TypeVar
 
+import numpy as np
+
+from gaitdyn.capture.snapshot_times import times_in_names
 from gaitdyn.errors import InputError
-from gaitdyn.limits import check_mask_count
+from gaitdyn.limits import MIN_FPS, check_mask_count
 
 IMAGE_SUFFIXES = frozenset(
     {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
 
-_NUMBER = re.compile(r"\d{1,18}")
+_NUMBER = re.compile(r"\d{1,19}")
 
 # More images than this under another name are a second recording, not strays.
 _MOST_STRAYS = 7
@@ -48,6 +51,29 @@ def numbered_frames(files: Iterable[File]) -> list[tuple[int, File]]:
     >>> [number for number, _ in numbered_frames(map(PurePath, names))]
     [9, 10]
     """
+    return _numbered(_series(files))
+
+
+def timed_frames(files: Iterable[File], fps: float) -> list[tuple[float, File]]:
+    """The images of one series with their times: those in their names, or their numbers ÷ `fps`."""
+    frames = _series(files)
+    if (times_s := times_in_names([file.stem for file in frames])) is not None:
+        if (step_s := np.median(np.diff(np.sort(times_s)))) > 1.1 / MIN_FPS:
+            raise InputError(
+                f"by their names the images are {step_s:.2g} s apart, too far to show a walk."
+            )
+        return sorted(zip(times_s.tolist(), frames, strict=True))
+    numbered = _numbered(frames)
+    step = np.median(np.diff([float(number) for number, _ in numbered]) if frames[1:] else 1)
+    if fps / step < MIN_FPS:
+        raise InputError(
+            f"frame numbers rise by {step:g}, which at {fps:g} a second is too slow to show a "
+            "walk. Set fps to the count of frame numbers in one second."
+        )
+    return [(number / fps, file) for number, file in numbered]
+
+
+def _series(files: Iterable[File]) -> list[File]:
     series: dict[str, list[File]] = defaultdict(list)
     for file in filter(is_image, files):
         series[_NUMBER.sub("0", file.stem.casefold())].append(file)
@@ -58,7 +84,10 @@ def numbered_frames(files: Iterable[File]) -> list[tuple[int, File]]:
     check_mask_count(len(frames))
     if len(ranked) > 1 and len(ranked[-2]) > _MOST_STRAYS:
         raise _two_series(frames[0], ranked[-2][0])
+    return frames
 
+
+def _numbered(frames: Sequence[File]) -> list[tuple[int, File]]:
     # The frame number is the field that takes the most values; the others name the recording.
     fields = [[int(digits) for digits in _NUMBER.findall(file.stem)] for file in frames]
     variety = [len(set(values)) for values in zip(*fields, strict=True)]

@@ -6,15 +6,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from gaitdyn.capture.options import Setup
 from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
 from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.person import is_installed
 from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.passages import Passage
+from gaitdyn.walk import SCENE
 
 # A passage that was still going this near a break in the video is not whole.
 _BEFORE_BREAK_S = 0.3
+
+_PERSON_HINT = "In poor light, on a treadmill or with a moving camera, use --segmenter person."
 
 
 class Update(NamedTuple):
@@ -25,7 +32,7 @@ class Update(NamedTuple):
 
 
 def follow(
-    detections: Iterable[Detection], source: str, trace: Trace | None = None
+    detections: Iterable[Detection], setup: Setup, source: str, trace: Trace | None = None
 ) -> Iterator[Update]:
     """An update for each frame, and one at the end.
 
@@ -36,14 +43,15 @@ def follow(
     """
     finder, last, broken = None, None, None
     try:
-        for last in detections:
-            finder = finder or PassageFinder(
-                last.picture is not None, trace.left_out if trace else None
-            )
+        for seen in detections:
+            from_video = seen.picture is not None
+            finder = finder or PassageFinder(from_video, trace.judged if trace else None)
             if trace:
-                trace.saw(last)
-            passages = finder.add(last.bodies, last.time_s)
-            yield Update(_in_source_pixels(passages, last.scale), finder.settled_s)
+                trace.saw(seen)
+            # Whoever is in view after a cut is someone new.
+            over = _placed(finder.finish(), last, setup) if last and seen.clip > last.clip else []
+            over += _placed(finder.add(seen.bodies, seen.time_s), last := seen, setup)
+            yield Update(over, finder.settled_s)
     except BrokenVideoError as error:
         broken = error
     if finder is None or last is None:
@@ -57,13 +65,20 @@ def follow(
         message = f"{source}: {broken} The whole passages before that are used."
         warnings.warn(message, GaitWarning, stacklevel=2)
     if not finder.passages:
-        hint = "" if trace else f" To see what it saw: gaitdyn inspect {source}"
-        raise NoWalkError(finder.why_no_walk() + hint)
-    yield Update(_in_source_pixels(passages, last.scale), math.inf)
+        hints = [finder.why_no_walk(), *[_PERSON_HINT] * (last.segmenter == SCENE)]
+        same = " --segmenter scene" * (last.segmenter == SCENE and is_installed())
+        hints += [] if trace else [f"To see what it saw: gaitdyn inspect {source}{same}"]
+        raise NoWalkError(" ".join(hints))
+    yield Update(_placed(passages, last, setup), math.inf)
 
 
-def _in_source_pixels(passages: list[Passage], scale: float) -> list[Passage]:
+def _placed(passages: list[Passage], seen: Detection, setup: Setup) -> list[Passage]:
+    """With their boxes in the whole upright picture's pixels, and with their segmenter."""
+    corner = np.tile(setup.corner, 2).astype(np.float32)
     return [
-        passage._replace(view=replace(passage.view, boxes_px=passage.view.boxes_px * scale))
-        for passage in passages
+        each._replace(
+            view=replace(each.view, boxes_px=each.view.boxes_px * seen.scale + corner),
+            segmenter=seen.segmenter,
+        )
+        for each in passages
     ]

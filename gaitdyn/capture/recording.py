@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -9,58 +10,64 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray
-from gaitdyn.capture.folders import is_image, numbered_frames, visible_entries
-from gaitdyn.capture.images import DamagedImageError, read_frames, read_image, read_stack
+from gaitdyn.capture.folders import is_image, timed_frames, visible_entries
+from gaitdyn.capture.images import DamagedImageError, read_frames, read_image
+from gaitdyn.capture.options import DEFAULT_FPS, Setup
 from gaitdyn.capture.scene_model import median_picture
-from gaitdyn.capture.segmenting import Detection, Segmenter, detect, shrink
+from gaitdyn.capture.segmenting import Detection, detect
+from gaitdyn.capture.shots import shots
+from gaitdyn.capture.stacks import ONE_IMAGE, STACK_SUFFIXES, read_stack
 from gaitdyn.capture.video import LEAST_INTERVAL_S, VIDEO_SUFFIXES, Frame, Video
 from gaitdyn.errors import InputError
-from gaitdyn.limits import MIN_FPS
 from gaitdyn.parallel import read_ahead
 from gaitdyn.progress import progress
-from gaitdyn.silhouettes import binary_mask
 from gaitdyn.silhouettes.bodies import find_bodies
-from gaitdyn.silhouettes.masks import is_two_toned
-from gaitdyn.walk import checked_stack
+from gaitdyn.silhouettes.masks import is_mask, label_mask
+from gaitdyn.walk import PERSON, SCENE
 
 _EMPTY_SCENE_FRAMES = 25
 
 
-def detections(
-    path: Path, fps: float, empty_scene: Path | None = None, segmenter: Segmenter | None = None
-) -> Iterator[Detection]:
-    """What each frame shows, of a video, a folder of photographs or masks, or a `.npy` stack."""
+def detections(path: Path, setup: Setup) -> Iterator[Detection]:
+    """What each frame shows, of a video, a folder of photographs or masks, or a stack of masks."""
     if not path.exists():
         raise InputError("no such file or folder.")
     if path.is_dir():
-        files = _frame_files(path, fps)
-        if segmenter is None and _are_masks(files):
-            return _of_masks(progress(read_frames(files), path.name, len(files)), fps)
-        frames = _photographs(progress(read_frames(files, cv2.IMREAD_COLOR), path.name), fps)
-    elif path.suffix.lower() == ".npy":
-        return _of_masks(enumerate(checked_stack(read_stack(path))), fps)
+        entries = visible_entries(path)
+        if stack := _only_stack(entries):
+            return detections(stack, setup)
+        files = timed_frames(entries, setup.fps or DEFAULT_FPS)
+        if not callable(setup.segmenter) and _are_masks(files):
+            return _of_masks(progress(read_frames(files), path.name, len(files)), setup)
+        frames = _photographs(progress(read_frames(files, cv2.IMREAD_COLOR), path.name))
+    elif path.suffix.lower() in STACK_SUFFIXES:
+        fps = setup.fps or DEFAULT_FPS
+        return _of_masks(((n / fps, mask) for n, mask in enumerate(read_stack(path))), setup)
     elif is_image(path):
-        raise InputError("one image cannot show a walk. Give the folder that holds the frames.")
+        raise InputError(ONE_IMAGE)
     else:
-        video = Video(path)
-        thinning = np.ceil(video.fps * LEAST_INTERVAL_S)
+        video = Video(path, setup)
+        thinning = np.ceil((setup.fps or video.fps) * LEAST_INTERVAL_S)
         frames = progress(video.frames(), path.name, int(video.length / thinning) or None)
-    shrunk = shrink(frames, segmenter)
-    # A user's function stays on the user's thread.
-    return detect(shrunk if segmenter else read_ahead(shrunk), read_empty_scene(empty_scene))
+    prepared = shots(frames, setup)
+    # A user's function stays on the user's thread. The networks get their own, for each camera.
+    prepared = prepared if callable(setup.segmenter) else read_ahead(prepared)
+    found = detect(prepared, setup.segmenter, read_empty_scene(setup))
+    return read_ahead(found) if setup.segmenter == PERSON else found
 
 
-def read_empty_scene(path: Path | None) -> ByteArray | None:
+def read_empty_scene(setup: Setup) -> ByteArray | None:
     """The scene with nobody in it, from a picture or from the start of a video."""
-    if path is None:
+    if (path := setup.empty_scene) is None:
         return None
     with named_errors(f"the empty scene {path}"):
         if not path.exists():
             raise InputError("no such file.")
         if is_image(path):
-            return read_image(path, cv2.IMREAD_COLOR)
-        frames = islice(shrink(Video(path).frames()), _EMPTY_SCENE_FRAMES)
-        return median_picture(np.stack([frame.picture for frame in frames]))
+            return setup.framed(read_image(path, cv2.IMREAD_COLOR))
+        frames = islice(Video(path, setup).frames(), _EMPTY_SCENE_FRAMES)
+        start = shots(frames, replace(setup, segmenter=SCENE))
+        return median_picture(np.stack([shot.picture for shot in start]))
 
 
 @contextmanager
@@ -74,42 +81,40 @@ def named_errors(source: object) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from error.__cause__
 
 
-def _of_masks(masks: Iterable[tuple[int, AnyArray]], fps: float) -> Iterator[Detection]:
-    for number, image in masks:
-        mask = binary_mask(image)
-        yield Detection(number / fps, find_bodies(mask), mask)
+def _of_masks(masks: Iterable[tuple[float, AnyArray]], setup: Setup) -> Iterator[Detection]:
+    for time_s, image in masks:
+        mask = setup.framed(label_mask(image), is_mask=True)
+        yield Detection(time_s, find_bodies(mask), mask)
 
 
-def _photographs(images: Iterable[tuple[int, AnyArray]], fps: float) -> Iterable[Frame]:
+def _photographs(images: Iterable[tuple[float, AnyArray]]) -> Iterable[Frame]:
     given_s = -np.inf
-    for number, image in images:
-        if number / fps - given_s >= LEAST_INTERVAL_S:
-            given_s = number / fps
-            yield Frame(given_s, image)
+    for time_s, image in images:
+        if time_s - given_s >= LEAST_INTERVAL_S:
+            given_s = time_s
+            yield Frame(time_s, image)
 
 
-def _frame_files(folder: Path, fps: float) -> list[tuple[int, Path]]:
-    entries = visible_entries(folder)
-    inner = [each for each in entries if each.is_dir() or each.suffix.lower() in VIDEO_SUFFIXES]
-    if inner and not any(map(is_image, entries)):
-        held = "folders" if inner[0].is_dir() else "videos"
+def _only_stack(entries: Sequence[Path]) -> Path | None:
+    """OpenGait keeps each recording's pickle in a folder of its own."""
+    if any(map(is_image, entries)):
+        return None
+    suffixes = STACK_SUFFIXES | VIDEO_SUFFIXES
+    inner = [each for each in entries if each.is_dir() or each.suffix.lower() in suffixes]
+    if len(inner) == 1 and inner[0].suffix.lower() in STACK_SUFFIXES and inner[0].is_file():
+        return inner[0]
+    if inner:
+        is_video = inner[0].suffix.lower() in VIDEO_SUFFIXES
+        held = "folders" if inner[0].is_dir() else "videos" if is_video else "stacks"
         raise InputError(f"it holds {held}, not images. Give one of them, such as {inner[0]}.")
-    files = numbered_frames(entries)
-    numbers = np.array([number for number, _ in files], float)
-    step = np.median(np.diff(numbers)) if len(numbers) > 1 else 1
-    if fps / step < MIN_FPS:
-        raise InputError(
-            f"frame numbers rise by {step:g}, which at {fps:g} a second is too slow to show a "
-            "walk. Set fps to the count of frame numbers in one second."
-        )
-    return files
+    return None
 
 
-def _are_masks(files: Sequence[tuple[int, Path]]) -> bool:
+def _are_masks(files: Sequence[tuple[float, Path]]) -> bool:
     votes = []
     for _, path in files[:: max(1, len(files) // 5)]:
         try:
-            votes.append(is_two_toned(read_image(path)))
+            votes.append(is_mask(read_image(path)))
         except DamagedImageError:
             continue  # reading proper reports it
     return 2 * sum(votes) >= len(votes)

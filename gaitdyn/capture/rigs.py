@@ -3,18 +3,24 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+import numpy as np
 
 from gaitdyn.cameras.pairing import clock_offset_s, overlap_s, partner
 from gaitdyn.capture.following import Update
 from gaitdyn.errors import RigWarning
-from gaitdyn.silhouettes.passages import Passage
-from gaitdyn.walk import Walk
+from gaitdyn.silhouettes.passages import Passage, is_long_enough
+from gaitdyn.walk import MASKS, Walk
 
 # Unknown clocks are set from each camera's first passages: this many, or all that it has.
 _CLOCK_PASSAGES = 12
 
 # Cameras may cover stretches of a path that only meet.
 _SLACK_S = 0.5
+
+# Long enough to show a circling walker from every side, so that any two pieces can be compared.
+_PIECE_S = 9.0
 
 
 class Rig:
@@ -70,7 +76,7 @@ class Rig:
             if not over:
                 return
             _, own, index = min(over)
-            yield self._walk(own, self._waiting[own].pop(index))
+            yield from self._walks(self._joined(own, self._waiting[own].pop(index)))
 
     def _settled(self, camera: str) -> float:
         return self._settled_s[camera] + self._offsets_s[camera]
@@ -89,7 +95,7 @@ class Rig:
         }
         return True
 
-    def _walk(self, first: str, passage: Passage) -> Walk:
+    def _joined(self, first: str, passage: Passage) -> dict[str, Passage]:
         found = {first: passage}
         for camera, waiting in self._waiting.items():
             offset_s = self._offsets_s[camera] - self._offsets_s[first]
@@ -114,6 +120,26 @@ class Rig:
                     RigWarning,
                     stacklevel=2,
                 )
+        return found
+
+    def _walks(self, found: Mapping[str, Passage]) -> Iterator[Walk]:
+        """One walk or, of someone who keeps turning, pieces that all cameras share."""
+        times_s = {c: own.view.times_s + self._offsets_s[c] for c, own in found.items()}
+        start_s, end_s = min(t[0] for t in times_s.values()), max(t[-1] for t in times_s.values())
+        count = round((end_s - start_s) / _PIECE_S)
+        if count < 2 or max(own.turns for own in found.values()) < 2:
+            yield self._walk(found)
+            return
+        for bounds_s in pairwise(np.linspace(start_s, end_s + 1e-6, count + 1)):
+            views = {
+                camera: own.view.cut(slice(*np.searchsorted(times_s[camera], bounds_s)))
+                for camera, own in found.items()
+            }
+            piece = {c: found[c]._replace(view=v) for c, v in views.items() if is_long_enough(v)}
+            if piece:
+                yield self._walk(piece)
+
+    def _walk(self, found: Mapping[str, Passage]) -> Walk:
         cameras = [camera for camera in self._sources if camera in found]
         known = self._exact and len(cameras) > 1
         return Walk(
@@ -121,6 +147,7 @@ class Rig:
             {camera: self._offsets_s[camera] for camera in cameras} if known else {},
             ", ".join(self._sources[camera] for camera in cameras),
             {camera: own.colours for camera, own in found.items() if own.colours is not None},
+            segmenter=max((own.segmenter for own in found.values()), key=MASKS.__ne__),
         )
 
     def _is_mutual(self, first: str, passage: Passage, other: Passage, camera: str) -> bool:

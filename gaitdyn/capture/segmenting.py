@@ -1,28 +1,23 @@
-"""From timed frames to the bodies in each."""
+"""From shots to the bodies in each, by whichever segmenter."""
 
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, ByteArray, FloatArray
+from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.capture.motion import Motion
 from gaitdyn.capture.scene_model import RunningGaussian
-from gaitdyn.capture.video import BrokenVideoError, Frame
+from gaitdyn.capture.shots import LEAST_HEIGHT_PX, Shot, resized
+from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import InputError
-from gaitdyn.silhouettes import Body, binary_mask
-from gaitdyn.silhouettes.bodies import find_bodies
-from gaitdyn.silhouettes.masks import is_two_toned
-
-#: From a frame (height, width, 3), in blue, green and red, to a mask of the people in it.
-Segmenter = Callable[[ByteArray], AnyArray]
-
-# Larger frames are shrunk by a whole factor: 1080p becomes 480 x 270.
-_WORKING_PIXELS = 140_000
+from gaitdyn.person import Follower, bodies_of
+from gaitdyn.silhouettes import Body, binary_mask, find_bodies
+from gaitdyn.silhouettes.masks import is_mask
+from gaitdyn.walk import CUSTOM, MASKS, PERSON, SCENE
 
 # The scene is first estimated from this many frames, spread over this much of the start.
 _SAMPLES, _LOOK_AHEAD_S = 25, 6.0
@@ -30,10 +25,11 @@ _SAMPLES, _LOOK_AHEAD_S = 25, 6.0
 _BLACK = 16
 
 # In pixels of the shrunk frame. Lenses and codecs smear the outermost ones.
-_LEAST_HEIGHT_PX, _EDGE_PX = 24, 1.5
+_EDGE_PX = 1.5
 
-# Where colours are sampled, as shares of the body's box: four bands from shoulders to knees.
-_COLOUR_ROWS, _COLOUR_COLUMNS = np.linspace(0.18, 0.74, 20).reshape(4, 5), np.arange(24) / 24
+# Where colours are sampled, in a normalized frame: four bands from shoulders to knees.
+_COLOUR_ROWS = np.linspace(11, 47, 20).round().astype(int).reshape(4, 5, 1)
+_COLOUR_COLUMNS = np.arange(20, 44)
 
 
 class Detection(NamedTuple):
@@ -41,123 +37,123 @@ class Detection(NamedTuple):
 
     Attributes
     ----------
-    time_s : float
     bodies : list of Body
-        In the mask's pixels.
     mask : uint8 ndarray
+        Of the whole frame, at any size, and 0 on the scene.
+    segmenter : str
+        As in `Walk.segmenter`.
     picture : uint8 ndarray or None
         The shrunk frame. Recordings of masks have none.
     scale : float
-        Source pixels to one of the mask's.
+        Source pixels to one of the bodies'.
+    clip : int
+        Rises at every cut.
     """
 
     time_s: float
     bodies: list[Body]
     mask: ByteArray
+    segmenter: str = MASKS
     picture: ByteArray | None = None
     scale: float = 1.0
+    clip: int = 0
 
 
-class Shrunk(NamedTuple):
-    """A frame at the working size, its width in the source, and its mask if that is known."""
-
-    time_s: float
-    picture: ByteArray
-    source_width: int
-    mask: ByteArray | None
-
-
-def shrink(frames: Iterable[Frame], segmenter: Segmenter | None = None) -> Iterator[Shrunk]:
-    """Frames at one working size. A user's segmenter sees them before they are shrunk."""
-    size = None
-    for time_s, image in frames:
-        height, width = image.shape[:2]
-        if min(height, width) < _LEAST_HEIGHT_PX:
-            raise InputError(f"frames of {width} x {height} pixels are too small to show a walk.")
-        factor = math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
-        size = size or (max(width // factor, 8), max(height // factor, 8))
-        mask = None if segmenter is None else _users_mask(segmenter, image)
-        yield Shrunk(time_s, _resized(image, size), width, mask)
+def detect(
+    shots: Iterable[Shot], segmenter: object, empty_scene: ByteArray | None = None
+) -> Iterator[Detection]:
+    """The bodies in each frame. Every clip starts afresh."""
+    for _, clip in groupby(shots, key=lambda shot: shot.clip):
+        for first in clip:
+            rest = chain([first], clip)  # noqa: B031
+            if first.mask is not None:
+                yield from (_of_mask(s, s.mask, CUSTOM) for s in rest if s.mask is not None)
+            # Black frames at the start say nothing of the scene, nor of whether these are masks.
+            elif first.picture.max() < _BLACK:
+                name = PERSON if segmenter == PERSON else SCENE
+                yield _of_mask(first, np.zeros_like(first.grey), name)
+            elif segmenter == PERSON and not _is_black_and_white(first.picture):
+                yield from _by_person_model(rest)
+            else:
+                yield from _by_scene_model(rest, empty_scene)
 
 
-def detect(frames: Iterable[Shrunk], empty_scene: ByteArray | None = None) -> Iterator[Detection]:
-    """The bodies in each frame. The first come only once `_LOOK_AHEAD_S` have been read."""
-    rest = iter(frames)
-    start: deque[Shrunk] = deque()
+def _by_person_model(shots: Iterable[Shot]) -> Iterator[Detection]:
+    follower, motion = Follower(), Motion()
+    for shot in shots:
+        poses = follower.poses(shot.image, shot.time_s, motion.changed(shot.grey, shot.time_s))
+        bodies, mask = bodies_of(poses, (len(shot.image), shot.image.shape[1]), shot.grey.shape)
+        yield _detection(shot, bodies, mask, PERSON, 1.0)
+
+
+def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Iterator[Detection]:
+    """The first come only once `_LOOK_AHEAD_S` have been read."""
+    start: deque[Shot] = deque()
     broken = None
     try:
-        for frame in rest:
-            # Black frames at the start say nothing of the scene, nor of whether these are masks.
-            if not start and frame.mask is None and frame.picture.max() < _BLACK:
-                yield _detection(frame, np.zeros(frame.picture.shape[:2], np.uint8))
-                continue
-            start.append(frame)
-            if frame.mask is not None or frame.time_s - start[0].time_s >= _LOOK_AHEAD_S:
+        for shot in shots:
+            # Only its width is needed, and seconds of large frames would fill the memory.
+            start.append(shot._replace(image=np.empty((0, shot.image.shape[1]), np.uint8)))
+            if shot.time_s - start[0].time_s >= _LOOK_AHEAD_S:
                 break
     except BrokenVideoError as error:
         broken = error
-    if start:
-        mask_of = _masker(start, empty_scene)
-        for frame in chain((start.popleft() for _ in range(len(start))), rest):
-            yield _detection(frame, mask_of(frame) if frame.mask is None else frame.mask)
+    mask_of, name = _masker(start, empty_scene)
+    for shot in chain((start.popleft() for _ in range(len(start))), shots):
+        yield _of_mask(shot, mask_of(shot), name)
     if broken:
         raise broken
 
 
-def _masker(start: Sequence[Shrunk], scene: ByteArray | None) -> Callable[[Shrunk], ByteArray]:
+def _masker(
+    start: Sequence[Shot], scene: ByteArray | None
+) -> tuple[Callable[[Shot], ByteArray], str]:
     chosen = np.unique(np.linspace(0, len(start) - 1, _SAMPLES).round().astype(int))
     samples = [start[index].picture for index in chosen]
-    black_and_white = all(
-        np.mean((each < _BLACK) | (each > 255 - _BLACK)) > 0.9 for each in samples
-    )
-    if start[0].mask is not None or (black_and_white and all(map(is_two_toned, samples))):
-        return lambda frame: binary_mask((frame.picture[..., 1] > 127).view(np.uint8))
+    if all(map(_is_black_and_white, samples)):
+        return lambda shot: binary_mask((shot.picture[..., 1] > 127).view(np.uint8)), MASKS
     height, width = samples[0].shape[:2]
     if scene is not None:
         if abs(math.log(scene.shape[0] * width / (scene.shape[1] * height))) > 0.03:
             raise InputError("the empty scene has another shape. Take it with the same camera.")
-        scene = _resized(scene, (width, height))
+        scene = resized(scene, (width, height))
     model = RunningGaussian(samples, scene)
-    return lambda frame: model.mask(frame.picture, frame.time_s)
+    return lambda shot: model.mask(shot.picture, shot.time_s), SCENE
 
 
-def _users_mask(segmenter: Segmenter, image: ByteArray) -> ByteArray:
-    mask = segmenter(image)
-    try:
-        return binary_mask(mask)
-    except InputError as error:
-        raise InputError(f"the segmenter did not return a mask: {error}") from error
+def _is_black_and_white(picture: ByteArray) -> bool:
+    extreme = (picture < _BLACK) | (picture > 255 - _BLACK)
+    return bool(extreme.mean() > 0.9) and is_mask(picture[..., 1])
 
 
-def _resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:
-    if image.shape[1::-1] == size:
-        return image
-    # This averages only four pixels for each, and is several times quicker than averaging all.
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
-
-
-def _detection(frame: Shrunk, mask: ByteArray) -> Detection:
-    zoom = mask.shape[1] / frame.picture.shape[1]
+def _of_mask(shot: Shot, mask: ByteArray, segmenter: str) -> Detection:
+    zoom = mask.shape[1] / shot.picture.shape[1]
     bodies = [
-        replace(_at_edges(body, _EDGE_PX * zoom), colours=_colours(body, mask, frame.picture))
+        body
         for body in find_bodies(mask)
-        if body.height >= _LEAST_HEIGHT_PX * zoom
+        if max(body.height, body.right - body.left) >= LEAST_HEIGHT_PX * zoom
     ]
-    return Detection(frame.time_s, bodies, mask, frame.picture, frame.source_width / mask.shape[1])
+    for body in bodies:
+        width, margin_px = body.scene[1], _EDGE_PX * zoom
+        body.left = 0 if body.left <= margin_px else body.left
+        body.right = width if body.right >= width - margin_px else body.right
+    return _detection(shot, bodies, mask, segmenter, shot.image.shape[1] / mask.shape[1])
 
 
-def _at_edges(body: Body, margin_px: float) -> Body:
-    width = body.scene[1]
-    left = 0 if body.left <= margin_px else body.left
-    return replace(body, left=left, right=width if body.right >= width - margin_px else body.right)
+def _detection(
+    shot: Shot, bodies: list[Body], mask: ByteArray, segmenter: str, scale: float
+) -> Detection:
+    for body in bodies:
+        body.colours = _colours(body, shot.picture)
+    return Detection(shot.time_s, bodies, mask, segmenter, shot.picture, scale, shot.clip)
 
 
-def _colours(body: Body, mask: ByteArray, picture: ByteArray) -> FloatArray:
+def _colours(body: Body, picture: ByteArray) -> FloatArray:
     """The mean colour of each band of the body, against the brightness of the whole picture."""
-    rows = body.top + body.height * _COLOUR_ROWS
-    columns = body.left + (body.right - body.left) * _COLOUR_COLUMNS
-    y, x = rows[..., None].astype(int), columns.astype(int)
-    covered = mask[y, x][..., None]
-    seen = picture[y * picture.shape[0] // mask.shape[0], x * picture.shape[1] // mask.shape[1]]
+    (height, width), step = picture.shape[:2], body.height / len(body.frame)
+    y = (body.top + step * (_COLOUR_ROWS + 0.5)) * height / body.scene[0]
+    x = (body.centre_x + step * (_COLOUR_COLUMNS - 31.5)) * width / body.scene[1]
+    seen = picture[y.astype(int).clip(0, height - 1), x.astype(int).clip(0, width - 1)]
+    covered = body.frame[_COLOUR_ROWS, _COLOUR_COLUMNS, None] > 200
     means = (seen * covered).sum(axis=(1, 2)) / (covered.sum(axis=(1, 2)) + 1e-6)
     return means / (picture[::12, ::12].mean() + 1)

@@ -78,7 +78,8 @@ class _Edges:
     def __init__(self, grey: FloatArray) -> None:
         height, width = grey.shape
         across, down = (cv2.Sobel(grey, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-        slope = cv2.magnitude(across, down)[4:-4, 4:-4]
+        # Not cv2.magnitude, whose rounding under IPP depends on where the arrays lie in memory.
+        slope = np.sqrt(across**2 + down**2)[4:-4, 4:-4]
         side = max(2, int((slope.size / _CELLS) ** 0.5))
         rows, columns = slope.shape[0] // side, slope.shape[1] // side
         grid = slope[: rows * side, : columns * side].reshape(rows, side, columns, side)

@@ -4,11 +4,13 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from gaitdyn.arrays import ByteArray
 from gaitdyn.capture.following import Update, follow
-from gaitdyn.capture.segmenting import Segmenter, detect, shrink
+from gaitdyn.capture.options import Setup
+from gaitdyn.capture.recording import read_empty_scene
+from gaitdyn.capture.segmenting import detect
+from gaitdyn.capture.shots import shots
 from gaitdyn.capture.video import BrokenVideoError, Frame, Video
-from gaitdyn.errors import InputError, NoWalkError
+from gaitdyn.errors import CrowdError, InputError, NoWalkError
 
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.25, 5.0
 
@@ -30,28 +32,37 @@ class Stream:
     def __init__(
         self,
         source: str | int,
+        setup: Setup,
         started_s: float,
         stop: threading.Event,
         report: Callable[[str], None],
     ) -> None:
         self._source, self._started_s, self._stop, self._report = source, started_s, stop, report
+        self._setup, self._empty_scene = setup, read_empty_scene(setup)
         self._time_s = 0.0
         self._finished = False
 
-    def updates(
-        self, video: Video | None, empty_scene: ByteArray | None, segmenter: Segmenter | None
-    ) -> Iterator[Update]:
+    def connect(self) -> Video:
+        """Open the source, which may take seconds to fail."""
+        return Video(self._source, self._setup)
+
+    def updates(self, video: Video | None) -> Iterator[Update]:
         """Updates from `video`, the first connection if there is one, and from later ones."""
-        wait_s = _FIRST_WAIT_S
+        wait_s, setup = _FIRST_WAIT_S, self._setup
         while True:
             if video is not None:
                 connected_s = self._time_s
                 try:
-                    seen = detect(shrink(self._frames(video), segmenter), empty_scene)
-                    for passages, settled_s in follow(seen, ""):
+                    seen = detect(
+                        shots(self._frames(video), setup), setup.segmenter, self._empty_scene
+                    )
+                    for passages, settled_s in follow(seen, setup, ""):
                         yield Update(passages, min(settled_s, self._time_s))
                 except NoWalkError:
                     pass  # a camera may see nobody all day
+                except CrowdError as error:
+                    self._report(str(error))
+                    connected_s, wait_s = self._time_s, _LONGEST_WAIT_S
                 if self._finished or self._stop.is_set():
                     return
                 if self._time_s > connected_s:
@@ -63,7 +74,7 @@ class Stream:
                 return
             wait_s = min(2 * wait_s, _LONGEST_WAIT_S)
             try:
-                video = Video(self._source)
+                video = self.connect()
             except InputError:
                 video = None
 
@@ -73,7 +84,8 @@ class Stream:
     def _frames(self, video: Video) -> Iterator[Frame]:
         frames: Iterable[Frame] = video.frames()
         # Motion JPEG carries no times, and the decoder assumes 25 frames a second.
-        if video.codec.upper() == "MJPG" and not video.length and isinstance(self._source, str):
+        is_untimed = video.codec.upper() == "MJPG" and not (video.length or self._setup.fps)
+        if is_untimed and isinstance(self._source, str):
             frames = _at_pace_of_arrival(frames)
         start_s = max(self._now_s(), self._time_s)
         try:

@@ -1,41 +1,44 @@
 """What the stages made of one camera's recording, kept for a picture of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.capture.segmenting import Detection
-from gaitdyn.silhouettes import DroppedFrame, screening
+from gaitdyn.silhouettes import Silhouettes
 
-_MOST_SNAPSHOTS, _SNAPSHOT_HEIGHT = 400, 120
+_MOST_SNAPSHOTS, _SNAPSHOT_HEIGHT = 400, 160
 
 
 class Snapshot(NamedTuple):
-    """A small copy of a frame and its mask, in colour, and how many bodies it shows."""
+    """A small copy of a frame and its mask, and its pixels to one of the source's."""
 
     time_s: float
     picture: ByteArray
     mask: ByteArray
-    bodies: int
+    zoom: float
 
 
 class Trace:
-    """Sees every frame of one camera go by.
+    """Sees every frame of one camera go by. `corner` is where its region starts.
 
     Attributes
     ----------
     snapshots : list of Snapshot
         Evenly spread over the frames with someone in them, if there are any.
-    dropped_s : dict of str to list of float
-        The times of the frames left out, by reason.
+    verdicts_s : dict of str to list of float
+        Each frame's time, once: under "kept", or under the reason why it was left out.
+    passages : dict of int to Silhouettes
+        By number, for the caller to fill in. Only their times and boxes are used.
     """
 
-    def __init__(self) -> None:
-        self.dropped_s: dict[str, list[float]] = defaultdict(list)
+    def __init__(self, corner: tuple[int, int] = (0, 0)) -> None:
+        self.verdicts_s: dict[str, list[float]] = defaultdict(list, kept=[])
+        self.passages: dict[int, Silhouettes] = {}
+        self._corner = np.tile(corner, 2)
         self._kinds = [_Thinned(), _Thinned()]
 
     @property
@@ -44,25 +47,39 @@ class Trace:
 
     def saw(self, detection: Detection) -> None:
         """Take the next frame."""
-        if not detection.bodies:
-            self.dropped_s[screening.BLANK].append(detection.time_s)
         self._kinds[bool(detection.bodies)].offer(detection)
 
-    def left_out(self, dropped: Sequence[DroppedFrame]) -> None:
-        """Take bodies that are in no passage."""
-        for time_s, reason in dropped:
-            self.dropped_s[reason].append(time_s)
+    def judged(self, time_s: float, verdict: str) -> None:
+        """Take what became of a frame."""
+        self.verdicts_s[verdict or "kept"].append(time_s)
+
+    def summary(self) -> str:
+        """The number of frames, and of those under each verdict."""
+        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
+        return f"{sum(counts.values())} frames: " + ", ".join(f"{n} {v}" for v, n in counts.items())
+
+    def boxes_in(self, shot: Snapshot) -> dict[int, FloatArray]:
+        """Where the passages that have this frame are, in its pixels."""
+        return {
+            number: (view.boxes_px[place[0]] - self._corner) * shot.zoom
+            for number, view in self.passages.items()
+            if view.times_s[0] <= shot.time_s <= view.times_s[-1]
+            and len(place := np.flatnonzero(view.times_s == shot.time_s))
+        }
 
 
 def snapshot(detection: Detection, height: int) -> Snapshot:
     """A detection at the given height. A recording of masks is its own picture."""
-    mask = cv2.cvtColor(detection.mask * np.uint8(255), cv2.COLOR_GRAY2BGR)
-    size = max(1, round(height * mask.shape[1] / mask.shape[0])), height
-    picture, small = (
-        np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-        for image in (mask if detection.picture is None else detection.picture, mask)
-    )
-    return Snapshot(detection.time_s, picture, small, len(detection.bodies))
+    rows, columns = detection.mask.shape
+    size = max(1, round(height * columns / rows)), height
+    mask = cv2.resize((detection.mask > 0) * np.uint8(255), size, interpolation=cv2.INTER_AREA)
+    if detection.picture is None:
+        picture = cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR)
+    else:
+        picture = cv2.resize(detection.picture, size, interpolation=cv2.INTER_AREA)
+    source_rows = detection.scale * (detection.bodies[0].scene[0] if detection.bodies else rows)
+    images = (np.asarray(each, np.uint8) for each in (picture, mask))
+    return Snapshot(detection.time_s, next(images), next(images), height / source_rows)
 
 
 class _Thinned:

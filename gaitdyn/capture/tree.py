@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gaitdyn.capture.folders import is_image, visible_entries
+from gaitdyn.capture.stacks import STACK_SUFFIXES
 from gaitdyn.capture.video import VIDEO_SUFFIXES
 from gaitdyn.errors import InputError
 from gaitdyn.names import UNNAMED
 
-_RECORDING_SUFFIXES = {".npy", *VIDEO_SUFFIXES}
+_RECORDING_SUFFIXES = STACK_SUFFIXES | VIDEO_SUFFIXES
 
 # A folder with fewer images than this holds covers or previews, not frames.
 _LEAST_FRAMES = 4

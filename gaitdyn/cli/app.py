@@ -9,10 +9,12 @@ import click
 import cv2
 
 from gaitdyn import __version__
+from gaitdyn.capture.opencv import check_opencv
 from gaitdyn.cli.calibrate import calibrate
 from gaitdyn.cli.demo import demo
 from gaitdyn.cli.enroll import enroll
 from gaitdyn.cli.evaluate import evaluate
+from gaitdyn.cli.fetch_model import fetch_model
 from gaitdyn.cli.identify import identify
 from gaitdyn.cli.inspect import inspect
 from gaitdyn.cli.people import list_people, remove
@@ -29,7 +31,6 @@ class _Failure(click.ClickException):
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         # On frames this small OpenCV's own threads only spin, on cores that the decoder needs.
         cv2.setNumThreads(1)
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -38,6 +39,8 @@ class _Commands(click.Group):
             warnings.simplefilter("always", GaitWarning)
             warnings.showwarning = _show_warning
             try:
+                check_opencv()
+                cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
                 return super().invoke(ctx)
             except GaitError as error:
                 raise _Failure(str(error)) from error
@@ -68,6 +71,7 @@ for _command in (
     demo,
     enroll,
     evaluate,
+    fetch_model,
     identify,
     inspect,
     list_people,

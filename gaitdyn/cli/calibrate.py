@@ -9,6 +9,7 @@ import click
 
 from gaitdyn.capture import iter_walks
 from gaitdyn.cli import options
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import GaitWarning, NoWalkError
 from gaitdyn.gallery import Gallery
 from gaitdyn.limits import check_calibration_walks
@@ -20,13 +21,13 @@ from gaitdyn.walk import Walk
 @options.gallery_argument
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @click.option("--erase", is_flag=True, help="Erase the calibration and its walks.")
-@options.reading_options
+@reading_options
 @options.json_option
 def calibrate(
     gallery_path: Path,
     sources: tuple[str, ...],
     erase: bool,
-    reading: options.Reading,
+    reading: Reading,
     as_json: bool,
 ) -> None:
     """Add walks of people who are not enrolled to GALLERY's calibration.
@@ -43,7 +44,7 @@ def calibrate(
             text = f"Erased {options.counted(count, 'calibration walk')}"
             return options.print_json({"erased": count}) if as_json else click.echo(text)
         walks = []
-        for walk in _walks(sources, reading):
+        for walk in _walks(sources, with_segmenter(reading, gallery)):
             walks.append(walk)
             check_calibration_walks(len(walks))
         if not walks:
@@ -63,7 +64,7 @@ def calibrate(
         click.echo("Not calibrated: every walk shows a member.")
 
 
-def _walks(sources: tuple[str, ...], reading: options.Reading) -> Iterator[Walk]:
+def _walks(sources: tuple[str, ...], reading: Reading) -> Iterator[Walk]:
     for recording in progress(options.recordings(sources), "reading"):
         try:
             yield from iter_walks(recording, **reading)

@@ -6,6 +6,7 @@ import click
 
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery
@@ -33,7 +34,7 @@ from gaitdyn.names import clean_name
     help="Enrol only this passage, counted from 1, or all, whoever they seem to show.",
 )
 @options.background_option
-@options.reading_options
+@reading_options
 @options.jobs_options
 @options.json_option
 def enroll(
@@ -43,7 +44,7 @@ def enroll(
     root: Path | None,
     passages: tuple[str, ...],
     background: Path | None,
-    reading: options.Reading,
+    reading: Reading,
     jobs: int | None,
     scheduler: str | None,
     as_json: bool,
@@ -72,6 +73,7 @@ def enroll(
     if chosen and chosen != "all" and (root is not None or len(recordings) > 1):
         raise click.UsageError("--passage N needs a single recording.")
 
+    reading = _for_gallery(reading, gallery_path)
     if root is None:
         name = clean_name(name, "person")
         walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
@@ -86,6 +88,14 @@ def enroll(
     if trained and (outcome.frames or not outcome.problems or outcome.skipped):
         _attach(trained, gallery_path)
     _report(outcome, as_json)
+
+
+def _for_gallery(reading: Reading, path: Path) -> Reading:
+    """Without creating one, so that a failed enrolment leaves no file."""
+    if not (path.exists() and path.stat().st_size):
+        return with_segmenter(reading)
+    with Gallery(path) as gallery:
+        return with_segmenter(reading, gallery)
 
 
 def _attach(background: Background, gallery_path: Path) -> None:

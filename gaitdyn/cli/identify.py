@@ -8,6 +8,7 @@ import click
 
 from gaitdyn.capture import iter_walks
 from gaitdyn.cli import options
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.walk import Walk
 
@@ -18,7 +19,7 @@ from gaitdyn.walk import Walk
 @options.method_option
 @options.false_name_option
 @options.top_option
-@options.reading_options
+@reading_options
 @options.json_option
 def identify(
     gallery_path: Path,
@@ -26,12 +27,13 @@ def identify(
     method: str,
     false_name_rate: float,
     top: int,
-    reading: options.Reading,
+    reading: Reading,
     as_json: bool,
 ) -> None:
     """Name the walker of each passage. A SOURCE is PATH or CAMERA=PATH."""
     answers = []
     with Gallery(gallery_path, false_name_rate=false_name_rate, create=False) as gallery:
+        reading = with_segmenter(reading, gallery)
         for recording in options.recordings(sources):
             own = []
             # Only the answers are kept, so that memory does not grow with the video.

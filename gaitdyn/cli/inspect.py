@@ -1,21 +1,28 @@
 """`gaitdyn inspect`."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+import warnings
+from bisect import insort
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
 import cv2
+import numpy as np
 
 from gaitdyn.capture.images import read_image
-from gaitdyn.capture.reading import as_path, empty_scenes, iter_walks
+from gaitdyn.capture.options import Setup, as_path, setups
+from gaitdyn.capture.reading import in_order, iter_walks
 from gaitdyn.capture.recording import detections
 from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
 from gaitdyn.capture.video import VIDEO_SUFFIXES
 from gaitdyn.cli import options
-from gaitdyn.errors import InputError, NoWalkError
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.gallery.enrolling import described
 from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
 
@@ -33,8 +40,8 @@ from gaitdyn.walk import Walk
 @click.option(
     "--passage", type=click.IntRange(1), default=1, show_default=True, help="Shown in detail."
 )
-@options.reading_options
-def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: options.Reading) -> None:
+@reading_options
+def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Reading) -> None:
     """Draw the stages of one recording: PATH, or CAMERA=PATH for each camera of a rig.
 
     The picture is drawn even if no walk is found, to show where it was lost.
@@ -45,51 +52,64 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: optio
     if others:
         raise click.UsageError("give one recording, or name each camera as CAMERA=PATH.")
     paths = {camera: as_path(source) for camera, source in recording.items()}
-    scenes = empty_scenes(reading["empty_scene"], paths)
-    if output.resolve() in [path.resolve() for path in (*paths.values(), *scenes.values())]:
+    own = setups(paths, reading := with_segmenter(reading))
+    inputs = [*paths.values(), *(each.empty_scene for each in own.values() if each.empty_scene)]
+    if output.resolve() in [path.resolve() for path in inputs]:
         raise InputError(f"{output}: that would overwrite the recording. Choose another --output.")
 
-    traces = {camera: Trace() for camera in paths}
-    kept: dict[str, list[list[float]]] = {camera: [] for camera in paths}
-    shown, count, failure = None, 0, None
+    traces = {camera: Trace(own[camera].corner) for camera in paths}
+    walks, failure = [], None
     try:
-        for count, walk in enumerate(iter_walks(paths, **reading, traces=traces), start=1):
-            cameras = f"; cameras: {', '.join(walk.cameras)}" if any(walk.cameras) else ""
-            click.echo(
-                f"{count}. {walk.start_s:.1f}-{walk.end_s:.1f} s, {len(walk)} frames{cameras}"
-            )
-            shown = walk if count == passage else shown
-            for camera in paths:
-                view = walk.views.get(camera)
-                kept[camera].append(view.times_s.tolist() if view else [])
+        # In the order of read_walks, so that the numbers are those of enroll --passage.
+        walks = in_order(_lightened(iter_walks(paths, **reading, traces=traces), passage))
     except NoWalkError as error:
         failure = error
+    for number, walk in enumerate(walks, start=1):
+        cameras = f"; cameras: {', '.join(walk.cameras)}" if any(walk.cameras) else ""
+        click.echo(f"{number}. {described(walk)}{cameras}")
+        for camera, view in walk.views.items():
+            traces[camera].passages[number] = view
+    for camera, trace in traces.items() if walks else ():
+        click.echo(f"{f'Camera {camera}, of' if camera else 'Of'} {trace.summary()}", err=True)
     names = ", ".join(path.name for path in paths.values()).encode(errors="replace").decode()
-    if count and not shown:
-        raise InputError(f"{names}: it has {options.counted(count, 'passage')}.")
-    title = f"{names}: passage {passage} of {count}" if shown else f"{names}: no walk found"
+    if 0 < len(walks) < passage:
+        raise InputError(f"{names}: it has {options.counted(len(walks), 'passage')}.")
+    shown = walks[passage - 1] if walks else None
+    title = f"{names}: passage {passage} of {len(walks)}" if shown else f"{names}: no walk found"
 
     if output.suffix.lower() in VIDEO_SUFFIXES:
         from gaitdyn.pictures.replay import replay
 
         with tempfile.TemporaryDirectory() as folder:
-            draw_stages(still := Path(folder, "stages.png"), title, traces, kept, shown)
+            draw_stages(still := Path(folder, "stages.png"), title, traces, shown)
             stages = read_image(still, cv2.IMREAD_COLOR)
-        again = {
-            camera: _read_again(path, reading["fps"], scenes.get(camera))
-            for camera, path in paths.items()
-        }
-        write_video(output, replay(again, _offsets_s(shown), traces, kept, stages))
+        again = {camera: _read_again(path, own[camera]) for camera, path in paths.items()}
+        with warnings.catch_warnings(action="ignore", category=GaitWarning):
+            write_video(output, replay(again, _offsets_s(shown), traces, stages))
     else:
-        draw_stages(output, title, traces, kept, shown)
+        draw_stages(output, title, traces, shown)
     click.echo(f"Wrote {output}", err=True)
     if failure:
         raise failure
 
 
-def _read_again(path: Path, fps: float, empty_scene: Path | None) -> Iterator[Detection]:
+def _lightened(walks: Iterable[Walk], passage: int) -> Iterator[Walk]:
+    """Those that cannot be the passage shown lose their pixels, which would fill the memory."""
+    starts_s: list[float] = []
+    for walk in walks:
+        insort(starts_s, walk.start_s)
+        if len(starts_s) > passage and walk.start_s > starts_s[passage - 1]:
+            blank = {
+                camera: replace(view, frames=np.broadcast_to(np.uint8(0), view.frames.shape))
+                for camera, view in walk.views.items()
+            }
+            walk = replace(walk, views=blank)
+        yield walk
+
+
+def _read_again(path: Path, setup: Setup) -> Iterator[Detection]:
     with suppress(InputError):  # the first reading has reported it
-        yield from detections(path, fps, empty_scene)
+        yield from detections(path, setup)
 
 
 def _offsets_s(walk: Walk | None) -> Mapping[str, float]:

@@ -1,11 +1,9 @@
 """Arguments and output that several commands share."""
 
-import functools
 import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
 
 import click
 
@@ -31,65 +29,9 @@ people_option = click.option(
     "--people", multiple=True, help="A name or a range such as 1-74. May be repeated."
 )
 cores_option = click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
-fps_option = click.option(
-    "--fps", default=25.0, show_default=True, help="Frame numbers per second, for masks and images."
-)
 top_option = click.option(
     "--top", type=click.IntRange(1), default=3, show_default=True, help="Candidates shown."
 )
-
-
-class Reading(TypedDict):
-    """How to read the sources: keyword arguments for `read_walks`."""
-
-    fps: float
-    empty_scene: dict[str, str] | str | None
-    offsets_s: dict[str, float] | None
-
-
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --fps, --empty-scene and --offset, which reach the command as `reading`."""
-
-    @fps_option
-    @click.option(
-        "--empty-scene",
-        "scenes",
-        metavar="[CAMERA=]PATH",
-        multiple=True,
-        help="A picture or video of the scene with nobody in it.",
-    )
-    @click.option(
-        "--offset",
-        "offsets",
-        metavar="CAMERA=SECONDS",
-        multiple=True,
-        help="How much later this camera started, if known.",
-    )
-    @functools.wraps(command)
-    def with_reading(
-        fps: float, scenes: Sequence[str], offsets: Sequence[str], **others: Any
-    ) -> None:
-        reading = Reading(fps=fps, empty_scene=_scenes(scenes), offsets_s=_offsets(offsets))
-        command(reading=reading, **others)
-
-    return with_reading
-
-
-def _scenes(given: Sequence[str]) -> dict[str, str] | str | None:
-    if not given:
-        return None
-    scenes, *more = recordings(given)
-    if more:
-        raise InputError("give one empty scene, or one for each camera as CAMERA=PATH.")
-    return scenes.get(UNNAMED, scenes)
-
-
-def _offsets(given: Sequence[str]) -> dict[str, float] | None:
-    try:
-        pairs = (each.rsplit("=", 1) for each in given)
-        return {camera: float(seconds) for camera, seconds in pairs} or None
-    except ValueError as error:
-        raise InputError("give an offset as CAMERA=SECONDS, such as front=1.5.") from error
 
 
 def split_source(source: str) -> tuple[str, str]:

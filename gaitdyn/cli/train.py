@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
+from gaitdyn.capture.options import only_for
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
 from gaitdyn.crossview.background import check_target
 from gaitdyn.crossview.training import FEWEST_FOR_NAMES, TrainingSet, check_recordings
@@ -38,7 +40,7 @@ from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, view_distances
 @click.option(
     "--steps", type=click.IntRange(1), help="Batches to learn from.  [default: grows with the data]"
 )
-@options.reading_options
+@reading_options
 @options.cores_option
 @options.json_option
 def train(
@@ -47,7 +49,7 @@ def train(
     data: Path | None,
     people: tuple[str, ...],
     steps: int | None,
-    reading: options.Reading,
+    reading: Reading,
     jobs: int | None,
     as_json: bool,
 ) -> None:
@@ -58,12 +60,12 @@ def train(
     """
     if (root is None) == (data is None):
         raise click.UsageError("give either --from or --data.")
-    if data and reading != options.Reading(fps=25.0, empty_scene=None, offsets_s=None):
-        raise click.UsageError("--fps, --empty-scene and --offset go with --from.")
+    if data and reading:
+        raise click.UsageError("the options on how to read recordings go with --from.")
     check_target(target)
     with limit_threads(jobs or thread_count()):
         if root is not None:
-            background = _from_folder(root, people or ("*",), steps, reading)
+            background = _from_folder(root, people or ("*",), steps, with_segmenter(reading))
         elif data is not None:
             background = _from_data_set(data, people or ("*",), steps)
     background.save(target)
@@ -89,13 +91,13 @@ def train(
 
 
 def _from_folder(
-    root: Path, people: tuple[str, ...], steps: int | None, reading: options.Reading
+    root: Path, people: tuple[str, ...], steps: int | None, reading: Reading
 ) -> Background:
     found = [each for each in recordings_by_person(root.absolute()) if matches(each[0], people)]
     if not found:
         raise InputError(f"{root} has no folder for the people {', '.join(people)}.")
     check_recordings(sum(len(sources) for _, sources in found))
-    work = ((person, sources, (), reading) for person, sources in found)
+    work = ((person, sources, (), only_for(sources, reading)) for person, sources in found)
     training_set = TrainingSet()
     for name, walks, notes in run_jobs(read_quietly, work, len(found), None, "reading"):
         for note in [*notes, walks] if isinstance(walks, str) else notes:

@@ -7,6 +7,7 @@ import click
 
 from gaitdyn.capture import read_walks
 from gaitdyn.cli import options
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.gallery import Gallery
 
 
@@ -16,7 +17,7 @@ from gaitdyn.gallery import Gallery
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @options.method_option
 @options.false_name_option
-@options.reading_options
+@reading_options
 @options.json_option
 def verify(
     gallery_path: Path,
@@ -24,7 +25,7 @@ def verify(
     sources: tuple[str, ...],
     method: str,
     false_name_rate: float,
-    reading: options.Reading,
+    reading: Reading,
     as_json: bool,
 ) -> None:
     """Check that every passage in the sources is a walk of NAME.
@@ -32,6 +33,7 @@ def verify(
     The exit status is 0 if all are accepted, 1 if any is rejected, and 2 on an error.
     """
     with Gallery(gallery_path, false_name_rate=false_name_rate, create=False) as gallery:
+        reading = with_segmenter(reading, gallery)
         walks = [
             walk for each in options.recordings(sources) for walk in read_walks(each, **reading)
         ]

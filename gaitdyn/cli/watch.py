@@ -10,6 +10,7 @@ import click
 from gaitdyn import watching
 from gaitdyn.cli import options
 from gaitdyn.cli.identify import as_record, headline
+from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.gallery import Gallery
 from gaitdyn.progress import show_progress
 
@@ -20,7 +21,7 @@ from gaitdyn.progress import show_progress
 @options.method_option
 @options.false_name_option
 @options.top_option
-@options.reading_options
+@reading_options
 @options.json_option
 def watch(
     gallery_path: Path,
@@ -28,7 +29,7 @@ def watch(
     method: str,
     false_name_rate: float,
     top: int,
-    reading: options.Reading,
+    reading: Reading,
     as_json: bool,
 ) -> None:
     """Print a line as each passage ends, until Ctrl-C.
@@ -45,7 +46,9 @@ def watch(
         show_progress(False),
         Gallery(gallery_path, false_name_rate=false_name_rate, create=False) as gallery,
     ):
-        for walk, found in watching.watch(gallery, rigs, method, **reading):
+        for walk, found in watching.watch(
+            gallery, rigs, method, **with_segmenter(reading, gallery)
+        ):
             if as_json:
                 now = datetime.now().astimezone().isoformat(timespec="seconds")
                 options.print_json({**as_record(walk, found, top), "time": now})

@@ -20,7 +20,7 @@ from gaitdyn.arrays import (
     unpack_arrays,
     with_prefix,
 )
-from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.capture.options import Source, as_path
 from gaitdyn.capture.recording import named_errors
 from gaitdyn.crossview.encoders import AXES, POSE_BANDS
 from gaitdyn.crossview.impostors import ImpostorTable

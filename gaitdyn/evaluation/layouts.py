@@ -26,6 +26,8 @@ class Layout:
         The built-in protocol to use unless told otherwise.
     pattern : str
         Matches the end of a recording's path: a folder of frames, or a video.
+    fps : float, optional
+        Of its frames, if that is not 25. Videos have their own.
     passages : bool
         Whether a recording holds several walks, which are then numbered from 1.
     empty_scene : str
@@ -34,7 +36,7 @@ class Layout:
 
     protocol: str
     pattern: str
-    fps: float = 25.0
+    fps: float | None = None
     passages: bool = False
     empty_scene: str = ""
 

@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
     key: Key
     path: Path
-    fps: float
+    fps: float | None
 
 
 def read_manifest(path: Path) -> list[Row]:
@@ -99,10 +99,11 @@ def _row(cells: dict[str, str], folder: Path) -> Row:
     if "\0" in cells["path"]:
         raise InputError("the path holds a control character.")
     try:
-        fps = float(cells.get("fps", "").replace(",", ".") or 25)
+        fps = float(cells["fps"].replace(",", ".")) if cells.get("fps") else None
     except ValueError as error:
         raise InputError(f"the fps {cells['fps']!r} is not a number.") from error
-    check_fps(fps)
+    if fps is not None:
+        check_fps(fps)
     camera = clean_name(cells["camera"], "camera") if cells.get("camera") else UNNAMED
     key = Key(clean_name(cells["person"], "person"), clean_name(cells["walk"], "walk"), camera)
     return Row(key, folder / cells["path"].replace("\\", "/"), fps)

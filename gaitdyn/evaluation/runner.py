@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 
-from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.capture.options import Source, as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.evaluation.across import check_unseen, train_on

@@ -9,13 +9,14 @@ from pathlib import Path, PurePosixPath
 from gaitdyn.arrays import AnyArray
 from gaitdyn.capture.folders import is_image, numbered_frames, visible_entries
 from gaitdyn.capture.images import DamagedImageError, decode_image
+from gaitdyn.capture.options import DEFAULT_FPS
+from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.capture.reading import read_walks
 from gaitdyn.capture.recording import named_errors
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation import archives
 from gaitdyn.evaluation.layouts import Key, Layout, recognize
 from gaitdyn.evaluation.manifest import read_manifest
-from gaitdyn.evaluation.pickles import read_pickled_array
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
 from gaitdyn.silhouettes.finder import normalize_numbered
 from gaitdyn.walk import checked_stack
@@ -36,7 +37,7 @@ class Recording:
 
     key: Key
     path: Path
-    fps: float
+    fps: float | None
     passages: bool = False
     empty_scene: Path | None = None
 
@@ -130,7 +131,7 @@ class _Folder:
     def passages(self) -> list[Silhouettes]:
         if pickles := [data for path, data in self.files.items() if not is_image(path)]:
             return _from_pickles(pickles, self.layout.fps)
-        return normalize_numbered(self._frames(), self.layout.fps)
+        return normalize_numbered(self._frames(), self.layout.fps or DEFAULT_FPS)
 
     def _frames(self) -> Iterator[tuple[int, AnyArray]]:
         for number, path in numbered_frames(self.files):
@@ -138,10 +139,10 @@ class _Folder:
                 yield number, decode_image(self.files[path])
 
 
-def _from_pickles(pickles: list[bytes], fps: float) -> list[Silhouettes]:
+def _from_pickles(pickles: list[bytes], fps: float | None) -> list[Silhouettes]:
     if len(pickles) > 1:
         raise InputError("there are several pickles; keep only the one with the silhouettes.")
-    return normalize_masks(checked_stack(read_pickled_array(pickles[0])), fps)
+    return normalize_masks(checked_stack(read_pickled_array(pickles[0])), fps or DEFAULT_FPS)
 
 
 def find_sources(root: Path) -> tuple[list[Recording | Archive], str | None]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gaitdyn.capture.reading import Source, as_path
+from gaitdyn.capture.options import Source, as_path, clocks, only_for, setups
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.enrolling import read_quietly
@@ -65,17 +65,24 @@ def enroll_folder(
     all_passages : bool
         Enrol every passage, even where a recording seems to show several people.
     **reading
-        The options of `read_walks`.
+        The options of `read_walks`. The segmenter is the gallery's, unless it is given.
     """
     if not isinstance(gallery, Gallery):
         raise InputError("expected a Gallery first, as in enroll_folder(Gallery(path), root).")
     outcome, known = BulkEnrolment(), gallery.origins()
+    reading["segmenter"] = reading.get("segmenter") or gallery.segmenter
     todo, origins = [], []
-    for person, sources in recordings_by_person(as_path(root).absolute()):
+    found = list(recordings_by_person(as_path(root).absolute()))
+    # Checked against all cameras at once, since a walk may lack one that an option names.
+    setups(everywhere := {camera for _, sources in found for camera in sources}, reading)
+    clocks(reading.get("offsets_s"), everywhere)
+    for person, sources in found:
         if (origin := _origin(person, sources)) in known:
             outcome.skipped += 1
         else:
-            todo.append((person, sources, "all" if all_passages else (), reading))
+            todo.append(
+                (person, sources, "all" if all_passages else (), only_for(sources, reading))
+            )
             origins.append(origin)
 
     batch: dict[str, list[Walk]] = defaultdict(list)

@@ -11,7 +11,7 @@ from pathlib import Path
 from gaitdyn.errors import GalleryError
 
 #: Stored as SQLite's user_version. docs/gallery.md describes each version.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _APPLICATION_ID = int.from_bytes(b"gait")
 _WAIT_FOR_LOCK_S = 120.0
@@ -70,7 +70,7 @@ _SCHEMA = (
     "PRAGMA user_version = 1",
 )
 
-# Formats 2 and 3 each add one of these. A file moves on only when it needs the table.
+# Formats 2 to 4 each add one of these. A file moves on only when it needs the table.
 _LATER_TABLES = {
     "background": "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)",
     "impostors": """CREATE TABLE impostors (
@@ -79,6 +79,10 @@ _LATER_TABLES = {
         camera TEXT NOT NULL,
         frames INTEGER NOT NULL,
         silhouettes BLOB NOT NULL
+    )""",
+    "segmenters": """CREATE TABLE segmenters (
+        walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE,
+        segmenter TEXT NOT NULL
     )""",
 }
 

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from gaitdyn.capture.reading import Source, read_walks
+from gaitdyn.capture.options import Source
+from gaitdyn.capture.reading import read_walks
 from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, RigWarning
 from gaitdyn.gallery.one_person import several_people
 from gaitdyn.names import clean_name
@@ -53,15 +54,17 @@ def _meant(walks: list[Walk], numbers: Sequence[int]) -> list[Walk]:
         problem = f"it seems to show several people: {sign}"
     else:
         return walks
-    listing = [f"  {number}. {_described(walk)}" for number, walk in enumerate(walks, start=1)]
+    listing = [f"  {number}. {described(walk)}" for number, walk in enumerate(walks, start=1)]
     way_out = (
         "Choose with --passage N, once for each, or --passage all. gaitdyn inspect shows them."
     )
     raise InputError("\n".join([f"{walks[0].source}: {problem}.", *listing, way_out]))
 
 
-def _described(walk: Walk) -> str:
+def described(walk: Walk) -> str:
+    """When and where a passage is, so that a user can tell whom it shows."""
     first, last = walk.views[walk.cameras[0]].boxes_px[[0, -1]]
     moved = (last[0] + last[2] - first[0] - first[2]) / 2 / (first[3] - first[1])
     way = "along the view" if abs(moved) < 0.5 else f"to the {'right' if moved > 0 else 'left'}"
-    return f"{walk.start_s:.1f}-{walk.end_s:.1f} s, {way}"
+    start = f"from x = {(first[0] + first[2]) / 2:.0f}, y = {(first[1] + first[3]) / 2:.0f}"
+    return f"{walk.start_s:.1f}-{walk.end_s:.1f} s, {len(walk)} frames, {way} {start}"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Self
 
-from gaitdyn.capture.reading import as_path
+from gaitdyn.capture.options import as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, GalleryError, InputError
 from gaitdyn.gallery.database import Database
@@ -89,6 +89,14 @@ class Gallery:
     def cameras(self) -> list[str]:
         """Every camera that an enrolled walk came from, sorted."""
         return list(self._store.cameras())
+
+    @property
+    def segmenter(self) -> str | None:
+        """Whichever of "person" and "scene" cut more of the walks out; None if neither cut any.
+
+        Read probes with the same one. The commands, `watch` and `enroll_folder` do.
+        """
+        return self._store.segmenter()
 
     @property
     def calibration(self) -> Calibration | None:

@@ -1,7 +1,7 @@
 """Checks that the walks of one recording are one person's, before they are filed under a name."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
@@ -21,11 +21,16 @@ _STRANGERS_PASSED, _MOST_MODELS = 0.02, 3
 # Feet whose rows differ by less than this share of the height are as far from the camera.
 _SAME_LINE = 0.03
 
+# The pieces of one long walk follow each other within this time, and this share of the height.
+_NO_BREAK_S, _SAME_PLACE = 0.3, 0.25
+
 
 def several_people(walks: Sequence[Walk]) -> str | None:
     """Why the walks seem to be those of more than one person, or None if they do not."""
+    tracks = np.cumsum([0, *(not _continues(*pair) for pair in pairwise(walks))])
     for (number, one), (later, other) in combinations(enumerate(walks, start=1), 2):
-        for camera in [camera for camera in one.views if camera in other.views]:
+        is_one_track = tracks[number - 1] == tracks[later - 1]
+        for camera in [] if is_one_track else [each for each in one.views if each in other.views]:
             views = one.views[camera], other.views[camera]
             if overlap_s(*views, 0) > 0:
                 return f"passages {number} and {later} are in view together"
@@ -40,11 +45,22 @@ def several_people(walks: Sequence[Walk]) -> str | None:
         masks = {
             n: w.views[camera]
             for n, w in enumerate(walks, start=1)
-            if camera in w.views.keys() - w.colours
+            if camera in w.views.keys() - w.colours and (n == 1 or tracks[n - 1] > tracks[n - 2])
         }
         if len(masks) > 1 and (odd := _odd_one(masks)):
             return f"the figures in passages {min(masks)} and {odd} differ in shape"
     return None
+
+
+def _continues(one: Walk, other: Walk) -> bool:
+    """Whether the second takes up just when and where the first left off."""
+    for camera in one.views.keys() & other.views.keys():
+        before, after = one.views[camera], other.views[camera]
+        last, first = before.boxes_px[-1], after.boxes_px[0]
+        is_near = np.abs(first - last).max() < _SAME_PLACE * (last[3] - last[1])
+        if is_near and 0 < after.times_s[0] - before.times_s[-1] < _NO_BREAK_S:
+            return True
+    return False
 
 
 def _odd_one(views: Mapping[int, Silhouettes]) -> int | None:

@@ -22,10 +22,9 @@ from gaitdyn.matching.population import MODEL_VERSION, Contents, GalleryChangedE
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
-from gaitdyn.walk import Walk
+from gaitdyn.walk import PERSON, SCENE, Walk
 
 _WALKS_SKETCHED = 10_000
-_VIEW = "camera, frames, offset_s, silhouettes"
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,17 @@ class Store:
         """Every camera, sorted."""
         with self.database.transaction() as sql:
             return self._cameras(sql)
+
+    def segmenter(self) -> str | None:
+        """The built-in one behind more of the walks. Those from before format 4 had the scene's."""
+        with self.database.transaction() as sql:
+            counts = dict(
+                sql.execute(
+                    f"SELECT coalesce({_segmenter(sql)}, ?), count(*) FROM walks GROUP BY 1",
+                    (SCENE,),
+                )
+            )
+        return max(filter(counts.get, (PERSON, SCENE)), key=counts.__getitem__, default=None)
 
     def origins(self) -> set[bytes]:
         """The `Walk.origin` of every walk that has one."""
@@ -172,7 +182,7 @@ class Store:
     def everyone(self) -> tuple[Contents, list[list[Walk]]]:
         """Everyone's walks, and the state that they were read from."""
         with self.database.transaction() as sql:
-            contents, rows = self._contents(sql), sql.execute(_select_views(_VIEW)).fetchall()
+            contents, rows = self._contents(sql), _views(sql).fetchall()
         people = self._unpacked(rows)
         if tuple(people) != contents.names:
             raise self.damaged("people and walks do not match")
@@ -181,14 +191,15 @@ class Store:
     def walks(self, name: str) -> list[Walk]:
         """One person's walks; none if they are not enrolled."""
         with self.database.transaction() as sql:
-            rows = sql.execute(_select_views(_VIEW, "name = ?"), (name,)).fetchall()
+            rows = _views(sql, "name = ?", name).fetchall()
         return self._unpacked(rows).get(name, [])
 
     def views(self, person: int, camera: str | None) -> list[Silhouettes]:
         """What one camera has of the person with that id; what all have, if it is None."""
-        query = _select_views(_VIEW, "person = ? AND camera = coalesce(?, camera)")
         with self.database.transaction() as sql:
-            rows = sql.execute(query, (person, camera)).fetchall()
+            rows = _views(
+                sql, "person = ? AND camera = coalesce(?, camera)", person, camera
+            ).fetchall()
         walks = (walk for own in self._unpacked(rows).values() for walk in own)
         return [view for walk in walks for view in walk.views.values()]
 
@@ -235,11 +246,11 @@ class Store:
     def _unpacked(self, rows: list[Any]) -> dict[str, list[Walk]]:
         people: dict[str, list[Walk]] = {}
         try:
-            for (name, _), group in groupby(rows, key=lambda row: row[:2]):
-                views = [row[2:] for row in group]
+            for (name, _, segmenter), group in groupby(rows, key=lambda row: row[:3]):
+                views = [row[3:] for row in group]
                 frames = {camera: blobs.unpack_silhouettes(blob, n) for camera, n, _, blob in views}
                 offsets = {camera: float(s) for camera, _, s, _ in views if s is not None}
-                people.setdefault(name, []).append(Walk(frames, offsets))
+                people.setdefault(name, []).append(Walk(frames, offsets, segmenter=segmenter))
         except ValueError as error:
             raise self.damaged(error) from error
         return people
@@ -292,6 +303,17 @@ def _select_views(columns: str, condition: str = "1") -> str:
     """
 
 
+def _views(sql: sqlite3.Connection, condition: str = "1", *values: object) -> sqlite3.Cursor:
+    columns = f"{_segmenter(sql)}, camera, frames, offset_s, silhouettes"
+    return sql.execute(_select_views(columns, condition), values)
+
+
+def _segmenter(sql: sqlite3.Connection) -> str:
+    """A walk's, as an expression."""
+    stored = "(SELECT segmenter FROM segmenters WHERE segmenters.walk = walks.id)"
+    return stored if has_table(sql, "segmenters") else "NULL"
+
+
 def _holders(sql: sqlite3.Connection, camera: str, view: Silhouettes) -> set[str]:
     query = _select_views("camera", "camera = ? AND fingerprint = ?")
     return {row[0] for row in sql.execute(query, (camera, fingerprint(view)))}
@@ -302,6 +324,9 @@ def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
         "INSERT INTO walks (person, origin) SELECT id, ? FROM people WHERE name = ?",
         (walk.origin, name),
     )
+    if walk.segmenter:
+        migrate(sql, "segmenters")
+        sql.execute("INSERT INTO segmenters VALUES (?, ?)", (row.lastrowid, walk.segmenter))
     for camera, view in walk.views.items():
         stored = fingerprint(view), sketch(view).tobytes(), blobs.pack_silhouettes(view)
         sql.execute(

@@ -1,13 +1,15 @@
 """The picture of `gaitdyn inspect`: one recording, from its frames to its features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
+import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from gaitdyn.capture.trace import Trace
+from gaitdyn.arrays import ByteArray
+from gaitdyn.capture.trace import Snapshot, Trace
 from gaitdyn.pictures.canvas import draw_strip, picture
 from gaitdyn.pictures.demo import draw_features
 from gaitdyn.shape import WalkPixels
@@ -17,22 +19,20 @@ from gaitdyn.walk import Walk
 
 _FRAMES, _SILHOUETTES = 6, 16
 _COLUMNS = slice(8, 56)
+_MARKS = (0, 220, 255), (255, 220, 80), (120, 255, 120), (255, 150, 255)
+_MOST_PORTRAITS, _PORTRAIT_PX = 16, (72, 120)
 
-#: Every passage's times, by camera.
-Kept = Mapping[str, Sequence[Sequence[float]]]
 
-
-def draw_stages(
-    path: Path, title: str, traces: Mapping[str, Trace], kept: Kept, walk: Walk | None
-) -> None:
+def draw_stages(path: Path, title: str, traces: Mapping[str, Trace], walk: Walk | None) -> None:
     """Each camera's stages, and then the walk's features and alignment, if there is a walk."""
     views = walk.views if walk else {}
-    heights = [7.2 if camera in views else 4.8 for camera in traces] + [2.4] * bool(views)
+    heights = [4.8 + 2.4 * (c in views) + 1.2 * bool(own.passages) for c, own in traces.items()]
+    heights += [2.4] * bool(views)
     with picture(path, 11, sum(heights) + 0.4) as figure:
         figure.suptitle(title, fontsize=11, wrap=True)
         parts = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
         for part, (camera, trace) in zip(parts, traces.items(), strict=False):
-            _draw_camera(part, camera, trace, kept[camera], views.get(camera))
+            _draw_camera(part, camera, trace, views.get(camera))
         if walk:
             panels = parts[-1].subplots(1, 1 + (len(views) > 1), squeeze=False)[0]
             draw_features(panels[0], walk.outline())
@@ -41,54 +41,88 @@ def draw_stages(
                 _draw_alignment(panels[1], walk)
 
 
+def marked(shot: Snapshot, trace: Trace) -> ByteArray:
+    """A snapshot's picture, with a numbered box on each passage's person."""
+    image = shot.picture.copy()
+    for number, box in trace.boxes_in(shot).items():
+        colour = _MARKS[number % len(_MARKS)]
+        left, top, right, bottom = box.round().astype(int).tolist()
+        cv2.rectangle(image, (left, top), (right, bottom), colour)
+        width, top = 9 * len(str(number)) + 4, max(top - 14, 0)
+        cv2.rectangle(image, (left, top), (left + width, top + 14), colour, cv2.FILLED)
+        cv2.putText(image, str(number), (left + 2, top + 12), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 0)
+    return image
+
+
 def leg_states(pixels: WalkPixels) -> list[int]:
     """Each frame's leg state, from 1 where the legs are furthest apart."""
     return (nearest_leg_state(pixels.phase) + 1).tolist()
 
 
-def _draw_camera(
-    part: SubFigure,
-    camera: str,
-    trace: Trace,
-    kept: Sequence[Sequence[float]],
-    view: Silhouettes | None,
-) -> None:
-    layout = "aa;bb;cc" + (";dd;ef" if view else "")
-    panels = part.subplot_mosaic(layout, height_ratios=[1.1, 1.1, 1.5, 0.8, 1][: 5 if view else 3])
+def _draw_camera(part: SubFigure, camera: str, trace: Trace, view: Silhouettes | None) -> None:
+    rows = {"aa": 1.1, "bb": 1.1, "cc": 1.5} | ({"pp": 1.0} if trace.passages else {})
+    rows |= {"dd": 0.8, "ef": 1} if view else {}
+    panels = part.subplot_mosaic(";".join(rows), height_ratios=list(rows.values()))
     shots = trace.snapshots
     if view:
-        shots = [s for s in shots if view.times_s[0] <= s.time_s <= view.times_s[-1]] or shots
+        shots = [shot for shot in shots if shot.time_s in view.times_s] or shots
     label = f"Camera {camera}: frames" if camera else "Frames"
     if shots:
         shots = [shots[i] for i in np.unique(np.linspace(0, len(shots) - 1, _FRAMES).astype(int))]
-        margin = (0, 0), (0, 3), (0, 0)
         times = ", ".join(f"{shot.time_s:.1f}" for shot in shots)
-        frames = [np.pad(shot.picture[..., ::-1], margin, constant_values=255) for shot in shots]
+        frames = [_with_margin(marked(shot, trace)[..., ::-1]) for shot in shots]
         draw_strip(panels["a"], frames, f"{label} at {times} s")
-        draw_strip(
-            panels["b"], [np.pad(s.mask, margin, constant_values=255) for s in shots], "Masks"
-        )
+        draw_strip(panels["b"], [_with_margin(shot.mask) for shot in shots], "Masks", "gray")
     else:
         panels["a"].set_title(f"{label}: none could be read")
         panels["a"].set_axis_off()
         panels["b"].set_axis_off()
-    _draw_verdicts(panels["c"], trace, kept)
+    _draw_verdicts(panels["c"], trace)
+    if trace.passages:
+        _draw_portraits(panels["p"], trace)
     if view:
         _draw_legs(panels["d"], panels["e"], panels["f"], view)
 
 
-def _draw_verdicts(axes: Axes, trace: Trace, kept: Sequence[Sequence[float]]) -> None:
-    rows = {"kept": [time_s for times_s in kept for time_s in times_s], **trace.dropped_s}
+def _with_margin(image: ByteArray) -> ByteArray:
+    return np.pad(image, [(0, 0), (0, 3), (0, 0)][: image.ndim], constant_values=255)
+
+
+def _draw_verdicts(axes: Axes, trace: Trace) -> None:
+    rows = trace.verdicts_s
     for row, times_s in enumerate(rows.values()):
         axes.plot(times_s, [row] * len(times_s), "|", color="C3" if row else "C2", markersize=6)
-    for number, passage_s in enumerate(kept[:40], start=1):
-        if passage_s:
-            axes.text(float(np.mean(passage_s)), -0.45, str(number), ha="center", fontsize=8)
+    ends_s = [-np.inf, -np.inf]
+    for number, view in list(trace.passages.items())[:40]:
+        # People in view together get their numbers one above the other.
+        line = int(view.times_s[0] < ends_s[0])
+        ends_s[line] = view.times_s[-1]
+        axes.text(view.times_s.mean(), -0.45 - 0.8 * line, str(number), ha="center", fontsize=8)
     axes.set_yticks(
         range(len(rows)), [f"{name} ({len(own)})" for name, own in rows.items()], size=7
     )
-    axes.set(title="Frames kept, by passage, and dropped", xlabel="time (s)")
-    axes.set_ylim(len(rows) - 0.5, -1.4)
+    total = sum(map(len, rows.values()))
+    axes.set(title=f"What became of the {total} frames", xlabel="time (s)")
+    axes.set_ylim(len(rows) - 0.5, -2)
+
+
+def _draw_portraits(axes: Axes, trace: Trace) -> None:
+    seen = [(shot, trace.boxes_in(shot)) for shot in trace.snapshots]
+    numbers, portraits = list(trace.passages)[:_MOST_PORTRAITS], []
+    width, height = _PORTRAIT_PX
+    for place, number in enumerate(numbers):
+        portrait = np.full((height, width, 3), 200, np.uint8)
+        if own := [(shot, boxes[number]) for shot, boxes in seen if number in boxes]:
+            shot, (left, top, right, bottom) = own[len(own) // 2]
+            zoom = 0.85 * height / (bottom - top)
+            shift = np.array(_PORTRAIT_PX) / 2 - zoom * np.array([left + right, top + bottom]) / 2
+            to_portrait = np.column_stack([zoom * np.eye(2), shift])
+            portrait[:] = cv2.warpAffine(shot.picture, to_portrait, _PORTRAIT_PX)[..., ::-1]
+        portraits.append(_with_margin(portrait))
+        label = {"facecolor": "white", "linewidth": 0, "pad": 1}
+        axes.text(place * (width + 3) + 2, 2, str(number), va="top", bbox=label)
+    first = f" (the first {len(numbers)})" * (len(numbers) < len(trace.passages))
+    draw_strip(axes, portraits, f"Whom each passage shows{first}")
 
 
 def _draw_legs(strip: Axes, course: Axes, energy: Axes, view: Silhouettes) -> None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gaitdyn.silhouettes.sequence import Silhouettes, remembered
+from gaitdyn.arrays import BoolArray
+from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes, remembered, smoothed
 
 _SHINS = slice(48, 64)
 
@@ -11,6 +12,9 @@ FAINT_DRIFT = 0.012
 
 #: Above this, the direction is beyond doubt.
 CLEAR_DRIFT = 0.03
+
+# Someone has come round if the drift, smoothed over the first, is clear each way for the second.
+_SMOOTHING_S, _CLEAR_FOR_S = 0.3, 0.4
 
 
 @remembered
@@ -27,6 +31,24 @@ def stance_drift(silhouettes: Silhouettes) -> float:
     now, then = flat[:-frame], flat[frame:]
     rightwards = sum(now[:-shift] @ then[shift:] - now[shift:] @ then[:-shift] for shift in (1, 2))
     return float(rightwards / (2 * 255 * flat.sum() + 1e-9))
+
+
+def faces_right(silhouettes: Silhouettes) -> BoolArray:
+    """For each frame. It is the same throughout, unless the legs clearly go both ways."""
+    steady = np.full(len(silhouettes), stance_drift(silhouettes) < -FAINT_DRIFT)
+    walk = silhouettes.resampled()
+    shins = walk.frames[:, _SHINS].reshape(len(walk), -1).astype(np.float32)
+    now, then = shins[:-1], shins[1:]
+    rightwards = sum(
+        np.vecdot(now[:, :-shift], then[:, shift:]) - np.vecdot(now[:, shift:], then[:, :-shift])
+        for shift in (1, 2)
+    )
+    drift = smoothed(rightwards / (2 * 255 * then.sum(axis=1) + 1), _SMOOTHING_S * RATE_HZ)
+    if min(np.sum(drift > CLEAR_DRIFT), np.sum(drift < -CLEAR_DRIFT)) < _CLEAR_FOR_S * RATE_HZ:
+        return steady
+    # Head-on frames, which tell nothing, go with the nearest that do.
+    tells = np.abs(drift) > FAINT_DRIFT
+    return np.interp(silhouettes.times_s, walk.times_s[1:][tells], np.sign(drift[tells])) < 0
 
 
 def plausible_facings(silhouettes: Silhouettes) -> list[Silhouettes]:

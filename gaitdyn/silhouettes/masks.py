@@ -1,4 +1,4 @@
-"""Masks as people save them, to zeros and ones."""
+"""Masks as people save them, to small labels with 0 for the scene."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,13 @@ _MIN_SIDE = 8
 # Scores between 0 and 1 that span less than this show nobody.
 _MIN_SCORE_RANGE = 0.25
 
+# Labels fill areas, where soft edges and JPEG's noise change from pixel to pixel. In a label
+# image, this share of the lesser values' pixels have two neighbours like themselves.
+_FLAT_SHARE = 0.8
+
+# OpenCV's background subtractors mark a shadow so, beside 255.
+_SHADOW = 127
+
 
 def binary_mask(image: AnyArray) -> ByteArray:
     """1 on the body and 0 elsewhere, whatever the image's type, range, channels or polarity.
@@ -23,11 +30,118 @@ def binary_mask(image: AnyArray) -> ByteArray:
     >>> int(binary_mask(inverted).sum())
     8
     """
-    return binary_stack(one_plane(image)[None])[0]
+    return (label_mask(image) > 0).view(np.uint8)
 
 
-def binary_stack(planes: AnyArray) -> ByteArray:
-    """`binary_mask` for each of (masks, height, width)."""
+def label_mask(image: AnyArray) -> ByteArray:
+    """`binary_mask`, but the parts or people that a segmenter told apart are 1, 2, 3 and so on.
+
+    Examples
+    --------
+    >>> palette = np.full((8, 8, 3), (84, 1, 68), np.uint8)
+    >>> palette[1:4, 2:6], palette[4:7, 2:6] = (0, 0, 128), (0, 128, 0)
+    >>> label_mask(palette)[:, 3].tolist()
+    [0, 1, 1, 1, 2, 2, 2, 0]
+    """
+    image = shaped(image)
+    labels = _labels(image)
+    return _thresholded(_one_plane(image)[None])[0] if labels is None else labels
+
+
+def label_stack(planes: AnyArray) -> ByteArray:
+    """`label_mask` for each of (masks, height, width), and quick where they have no labels."""
+    masks = _thresholded(planes)
+    # Labels show where most is left over, or lost, by a threshold.
+    flat = planes.reshape(len(planes), -1)
+    between = (flat > flat.min(axis=1)[:, None]) & (flat < flat.max(axis=1)[:, None])
+    if between.any() and _labels(planes[np.count_nonzero(between, axis=1).argmax()]) is not None:
+        return np.array(list(map(label_mask, planes)))
+    return masks
+
+
+def shaped(image: AnyArray) -> AnyArray:
+    """A checked mask of shape (height, width), or (height, width, 3) if it has colours."""
+    try:
+        image = np.asarray(image)
+    except ValueError as error:
+        raise InputError("a mask's rows differ in length.") from error
+    if image.dtype.kind not in "biuf":
+        raise InputError(f"masks must be numbers or booleans, not {image.dtype}.")
+    if image.ndim == 3 and 0 < len(image) < _MIN_SIDE <= image.shape[2]:
+        image = image[0] if len(image) == 1 else _strongest_plane(image)
+    if image.ndim not in (2, 3) or image.shape[2:] > (4,) or 0 in image.shape[2:]:
+        raise InputError(f"a mask must have the shape (height, width), not {image.shape}.")
+    if min(image.shape[:2]) < _MIN_SIDE:
+        raise InputError(f"a mask of {image.shape[1]} x {image.shape[0]} pixels is too small.")
+    check_frame_size(*image.shape[:2])
+    if image.ndim == 2:
+        return image
+    if image.shape[2] in (2, 4) and image[..., -1].min() != image[..., -1].max():
+        return image[..., -1]
+    is_grey = image.shape[2] < 3 or all((image[..., 0] == image[..., n]).all() for n in (1, 2))
+    return image[..., 0] if is_grey else image[..., :3]
+
+
+def is_mask(image: AnyArray) -> bool:
+    """Whether an image is no photograph: it has labels, or mostly its darkest and lightest tone.
+
+    Examples
+    --------
+    >>> is_mask(np.eye(16)), is_mask(np.arange(256).reshape(16, 16))
+    (True, False)
+    """
+    image = shaped(image)
+    plane = _one_plane(image).astype(np.float32)
+    low, high = plane.min(), plane.max()
+    margin = 0.04 * (high - low)
+    dark, light = np.mean(plane <= low + margin), np.mean(plane >= high - margin)
+    between = 1 - dark - light
+    # Black bars can make a photograph mostly dark, but then hardly any of it is lightest.
+    if between < 0.4 and min(dark, light) > 0.1 * between:
+        return True
+    return (labels := _labels(image)) is not None and bool(_rim(labels).astype(bool).mean() < 0.5)
+
+
+def _strongest_plane(planes: AnyArray) -> AnyArray:
+    """A network's output, with one plane for each class or person, as labels."""
+    is_sure = planes.max(axis=0) > (float(planes.min()) + float(planes.max())) / 2
+    return np.where(is_sure, planes.argmax(axis=0) + 1, 0)
+
+
+def _rim(image: AnyArray) -> AnyArray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _one_plane(image: AnyArray) -> AnyArray:
+    """Colours become their distance from the scene's."""
+    if image.ndim == 2:
+        return image
+    scene = np.median(_rim(image), axis=0).astype(np.float32)
+    return cv2.transform(np.abs(image.astype(np.float32) - scene), np.ones((1, 3)))
+
+
+def _labels(image: AnyArray) -> ByteArray | None:
+    """None unless the image has several flat values beside the scene's."""
+    if image.ndim == 3 and image.dtype == np.uint8:
+        image = image @ np.array([2**16, 2**8, 1], np.int32)
+    elif image.ndim == 3:
+        image = image @ np.array([1, np.e, np.pi])
+    values, counts = np.unique(_rim(image), return_counts=True)
+    covered = image != values[counts.argmax()]
+    values, labels, counts = np.unique(image[covered], return_inverse=True, return_counts=True)
+    if not 1 < len(values) < 256 or values.tolist() == [_SHADOW, 255]:
+        return None
+    mask = np.zeros(image.shape, np.uint8)
+    mask[covered] = labels + 1
+    middle = mask[1:-1, 1:-1]
+    sides = mask[:-2, 1:-1], mask[2:, 1:-1], mask[1:-1, :-2], mask[1:-1, 2:]
+    alike = np.array([side == middle for side in sides]).sum(axis=0, dtype=np.uint8)
+    lesser = alike[(middle > 0) & (middle != counts.argmax() + 1)] >= 2
+    is_labelled = lesser.sum() > _FLAT_SHARE * len(lesser) and np.isfinite(values).all()
+    return mask if is_labelled else None
+
+
+def _thresholded(planes: AnyArray) -> ByteArray:
     flat = planes.reshape(len(planes), -1)
     low, high = flat.min(axis=1).astype(float), flat.max(axis=1).astype(float)
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
@@ -39,42 +153,3 @@ def binary_stack(planes: AnyArray) -> ByteArray:
     rims = np.hstack([masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1]])
     masks[2 * rims.sum(axis=1) > rims.shape[1]] ^= 1
     return masks
-
-
-def one_plane(image: AnyArray) -> AnyArray:
-    """The channel that holds the shape: transparency if it varies, or else brightness."""
-    try:
-        image = np.asarray(image)
-    except ValueError as error:
-        raise InputError("a mask's rows differ in length.") from error
-    if image.dtype.kind not in "biuf":
-        raise InputError(f"masks must be numbers or booleans, not {image.dtype}.")
-    if image.ndim not in (2, 3) or image.shape[2:] > (4,) or 0 in image.shape[2:]:
-        raise InputError(f"a mask must have the shape (height, width), not {image.shape}.")
-    if min(image.shape[:2]) < _MIN_SIDE:
-        raise InputError(f"a mask of {image.shape[1]} x {image.shape[0]} pixels is too small.")
-    check_frame_size(*image.shape[:2])
-    if image.ndim == 2:
-        return image
-    if image.shape[2] in (2, 4) and image[..., -1].min() != image[..., -1].max():
-        return image[..., -1]
-    if image.shape[2] < 3:
-        return image[..., 0]
-    return cv2.transform(image[..., :3].astype(np.float32), np.ones((1, 3)))
-
-
-def is_two_toned(image: AnyArray) -> bool:
-    """Whether an image is a mask rather than a photograph: mostly its darkest and lightest tone.
-
-    Examples
-    --------
-    >>> is_two_toned(np.eye(16)), is_two_toned(np.arange(256).reshape(16, 16))
-    (True, False)
-    """
-    plane = one_plane(image).astype(np.float32)
-    low, high = plane.min(), plane.max()
-    margin = 0.04 * (high - low)
-    dark, light = np.mean(plane <= low + margin), np.mean(plane >= high - margin)
-    between = 1 - dark - light
-    # Black bars can make a photograph mostly dark, but then hardly any of it is lightest.
-    return bool(between < 0.4 and min(dark, light) > 0.1 * between)

@@ -9,14 +9,17 @@ import numpy as np
 from gaitdyn.arrays import AnyArray, BoolArray, FloatArray, median
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_WALK_FRAMES
-from gaitdyn.silhouettes import screening
+from gaitdyn.silhouettes import plausibility, reasons, screening
 from gaitdyn.silhouettes.bodies import Body
-from gaitdyn.silhouettes.direction import FAINT_DRIFT, stance_drift
+from gaitdyn.silhouettes.direction import faces_right
 from gaitdyn.silhouettes.sequence import DroppedFrame, Silhouettes, slices_between
 from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
 
 #: The least usable walking in a passage: about one step.
 MIN_WALK_S = 0.6
+
+# Within the first of standing, anything shorter than the second is the step into or out of it.
+_BESIDE_S, _LEAST_BESIDE_STANDING_S = 1.0, 1.5
 
 # In body heights. A side view shows about 0.75 a second; a turn needs this much way each side.
 _CLEAR_SPEED, _TURN_DISTANCE = 0.2, 0.5
@@ -46,11 +49,16 @@ class Passage(NamedTuple):
         The body's usual area in the source.
     colours : ndarray of shape (bands, 3) or None
         The usual colours from head to foot, if there were pictures.
+    turns : int
+        How often the walker comes round to face the other way, where the camera follows them.
+    segmenter : str or None
     """
 
     view: Silhouettes
     area_px: float
     colours: FloatArray | None
+    turns: int = 0
+    segmenter: str | None = None
 
     @property
     def start_s(self) -> float:
@@ -71,11 +79,11 @@ def cut_passages(
 ) -> tuple[list[Passage], list[DroppedFrame]]:
     """One person's passages, and every frame left out, with those already `missed`."""
     times_s = np.array(times, float)
-    reasons = np.full(len(bodies), screening.KEPT, object)
+    verdicts = np.full(len(bodies), reasons.KEPT, object)
     parts = []
     for stay in _split_at_gaps(np.arange(len(bodies)), times_s):
-        reasons[stay] = screening.screen([bodies[i] for i in stay], times_s[stay])
-        for stretch in _split_at_gaps(stay[reasons[stay] == screening.KEPT], times_s):
+        verdicts[stay] = screening.screen([bodies[i] for i in stay], times_s[stay], from_video)
+        for stretch in _split_at_gaps(stay[verdicts[stay] == reasons.KEPT], times_s):
             parts += [stretch[way] for way in _ways([bodies[i] for i in stretch], times_s[stretch])]
 
     passages = []
@@ -85,23 +93,22 @@ def cut_passages(
                 f"a walk of {len(whole):,} frames is past the limit of {MAX_WALK_FRAMES:,}."
             )
         turning = _is_turning([bodies[i] for i in whole], times_s[whole])
-        reasons[whole[turning]] = screening.TURNING
+        verdicts[whole[turning]] = reasons.TURNING
         part = whole[~turning]
         own = [bodies[i] for i in part]
         boxes = np.array([(body.left, body.top, body.right, body.bottom) for body in own], "f4")
         view = Silhouettes(np.array([body.frame for body in own]), times_s[part], boxes)
-        if not _is_long_enough(view):
-            reasons[part] = screening.TOO_SHORT
-        elif not _is_credible(view, own, from_video):
-            reasons[part] = screening.NOT_A_PERSON
+        around = (times_s > view.times_s[0] - _BESIDE_S) & (times_s < view.times_s[-1] + _BESIDE_S)
+        if fault := _fault(view, own, verdicts[around], from_video):
+            verdicts[part] = fault
         else:
             colours = [body.colours for body in own if body.colours is not None]
-            area_px = median([body.area for body in own])
             usual = np.median(colours, axis=0) if colours else None
-            passages.append(Passage(_facing_left(view, _travel(own)), area_px, usual))
+            facing_left, turns = _facing_left(view, _travel(own))
+            passages.append(Passage(facing_left, median([b.area for b in own]), usual, turns))
 
-    lost = reasons != screening.KEPT
-    dropped = sorted([*missed, *map(DroppedFrame, times_s[lost].tolist(), reasons[lost])])
+    lost = verdicts != reasons.KEPT
+    dropped = sorted([*missed, *map(DroppedFrame, times_s[lost].tolist(), verdicts[lost])])
     return _with_nearest_dropped(passages, dropped), dropped
 
 
@@ -155,7 +162,8 @@ def _split_at_turns(travel: FloatArray) -> list[slice]:
     return slices_between(np.array(cuts, int), len(travel))
 
 
-def _is_long_enough(passage: Silhouettes) -> bool:
+def is_long_enough(passage: Silhouettes) -> bool:
+    """Whether it has `MIN_WALK_S` of walking, not counting its gaps."""
     if len(passage) < 4:
         return False
     walked_s = sum(np.ptp(passage.times_s[run]) for run in passage.runs())
@@ -165,25 +173,43 @@ def _is_long_enough(passage: Silhouettes) -> bool:
     )
 
 
-def _is_credible(view: Silhouettes, bodies: Sequence[Body], from_video: bool) -> bool:
-    """The main body of a mask is taken on trust. Clutter beside it flickers, but gets nowhere."""
-    if np.mean([body.is_largest for body in bodies]) > 0.5:
-        return not from_video or screening.is_person(view)
+def _fault(view: Silhouettes, bodies: Sequence[Body], around: AnyArray, from_video: bool) -> str:
+    """Why a stretch of whole frames is no walk, given the verdicts within and beside it."""
+    if not is_long_enough(view):
+        return reasons.TOO_SHORT
+    if plausibility.is_stacked(view):
+        return reasons.STACKED
+    # The main body of a mask is taken on trust. Clutter beside it flickers, but gets nowhere.
+    is_main = np.mean([body.is_largest for body in bodies]) > 0.5
+    if is_main and not from_video:
+        return reasons.KEPT
+    if reasons.STANDING in around and np.ptp(view.times_s) < _LEAST_BESIDE_STANDING_S:
+        return reasons.TURNING
+    # Among fragments, a few frames pass by chance.
+    if np.isin(around, [reasons.BROKEN, reasons.NOT_A_PERSON]).sum() > len(view):
+        return reasons.BROKEN
+    if fault := plausibility.of_shape(view):
+        return fault
+    if bodies[0].is_vouched:
+        return reasons.KEPT
     thirds = np.array_split(np.log([body.height for body in bodies]), 3)
     before, during, after = map(np.median, thirds)
     nears = (during - before) * (after - during) > 0 and abs(after - before) > _CLEAR_GROWTH
     crosses = abs(_travel(bodies)[-1]) > _TURN_DISTANCE
-    large = during >= np.log(_LEAST_SECOND_PX)
-    return bool(large and (crosses or nears)) and screening.is_person(view)
+    if not is_main and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
+        return reasons.NOT_A_PERSON
+    return plausibility.of_steps(view, bool(nears))
 
 
-def _facing_left(passage: Silhouettes, travel: FloatArray) -> Silhouettes:
+def _facing_left(passage: Silhouettes, travel: FloatArray) -> tuple[Silhouettes, int]:
+    """The passage, and how often it changes sides."""
     speed = travel[-1] / np.ptp(passage.times_s)
     if abs(speed) > _CLEAR_SPEED and abs(travel[-1]) > _TURN_DISTANCE:
-        faces_right = speed > 0
-    else:
-        faces_right = stance_drift(passage) < -FAINT_DRIFT
-    return passage.mirrored() if faces_right else passage
+        return passage.mirrored() if speed > 0 else passage, 0
+    rightwards = faces_right(passage)
+    frames = np.where(rightwards[:, None, None], passage.frames[:, :, ::-1], passage.frames)
+    turns = int(np.count_nonzero(np.diff(rightwards)))
+    return replace(passage, frames=frames) if rightwards.any() else passage, turns
 
 
 def _with_nearest_dropped(passages: list[Passage], dropped: list[DroppedFrame]) -> list[Passage]:

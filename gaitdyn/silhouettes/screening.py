@@ -6,19 +6,9 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, BoolArray, FloatArray, median
+from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body
-from gaitdyn.silhouettes.profiles import row_profiles
-from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
-
-KEPT = ""
-BLANK = "blank"
-BROKEN = "broken"
-NOT_A_PERSON = "not shaped like a person"
-STANDING = "standing still"
-TURNING = "turning or stopping"
-OVERLAPPING = "overlapping someone else"
-TOO_SHORT = "in too short a stretch"
-CUT_OFF = {side: f"cut off by the {side} edge" for side in ("left", "right", "top", "bottom")}
+from gaitdyn.silhouettes.sequence import SIZE
 
 # Against the neighbouring second. Walking itself changes the height by 4% and the area by 25%.
 _HEIGHT_TOLERANCE = 0.09
@@ -26,46 +16,53 @@ _AREA_RANGE = (0.6, 1.7)
 _NEIGHBOURHOOD_S = 0.6
 
 # The share of a normalized frame that a person covers, from a thin profile to a wide coat.
-_COVER_RANGE = (0.04, 0.48)
+# In video, anything thinner is a sliver of the scene.
+_LEAST_COVER, _MOST_COVER = {False: 0.04, True: 0.075}, 0.48
 
 # Over this time, the shins of someone walking straight at the camera still change by this share.
 _STEP_S, _LEAST_LEG_CHANGE = 0.24, 0.04
 
-# A person is taller than wide, and keeps most of their shape from one frame to the next.
-_LEAST_UPRIGHTNESS, _LEAST_CONSTANCY = 1.2, 0.5
+# In video, light and noise change them as much. So someone who covers less than this many heights
+# a second needs the larger change of a treadmill.
+_LEAST_SPEED, _LEG_CHANGE_ON_THE_SPOT = 0.05, 0.2
+
+# A body this many times as wide as tall lies down, or the camera does.
+_LYING = 1.5
+
+# Feet that only graze the edge lift clear of it in this share of the frames, within these rows.
+# Their owner stays at one distance, to within this share of the height.
+_LIFTED_SHARE, _FEET, _STEADY_HEIGHT = 0.08, slice(52, SIZE), 0.08
 
 
-def screen(bodies: Sequence[Body], times_s: FloatArray) -> AnyArray:
+def screen(bodies: Sequence[Body], times_s: FloatArray, from_video: bool) -> AnyArray:
     """For each body, `KEPT` or the reason to leave it out."""
-    reasons = np.full(len(bodies), KEPT, dtype=object)
+    verdicts = np.full(len(bodies), reasons.KEPT, dtype=object)
     frames = np.array([body.frame for body in bodies])
     cover = _row_sums(frames.reshape(len(frames), -1)) / (255 * SIZE**2)
-    reasons[(cover < _COVER_RANGE[0]) | (cover > _COVER_RANGE[1])] = NOT_A_PERSON
+    verdicts[(cover < _LEAST_COVER[from_video]) | (cover > _MOST_COVER)] = reasons.NOT_A_PERSON
 
     heights = np.array([body.height for body in bodies], float)
     if is_cropped(bodies):
         heights /= [body.scene[0] for body in bodies]
-    else:
-        for side, touches in _touched_edges(bodies).items():
-            reasons[touches] = CUT_OFF[side]
+    elif not bodies[0].is_vouched:
+        for side, touches in _cutting_edges(bodies, heights).items():
+            verdicts[touches] = reasons.CUT_OFF[side]
+    for index, body in enumerate(bodies):
+        if body.fault or body.right - body.left > _LYING * body.height:
+            verdicts[index] = body.fault or verdicts[index] or reasons.LYING
 
-    whole = np.flatnonzero(reasons == KEPT)
+    whole = np.flatnonzero(verdicts == reasons.KEPT)
     if len(whole):
-        reasons[whole[_is_broken(heights[whole], cover[whole], times_s[whole])]] = BROKEN
-    whole = np.flatnonzero(reasons == KEPT)
+        verdicts[whole[_is_broken(heights[whole], cover[whole], times_s[whole])]] = reasons.BROKEN
+    whole = np.flatnonzero(verdicts == reasons.KEPT)
     if len(whole):
-        reasons[whole[_is_standing(frames[whole], times_s[whole])]] = STANDING
-    return reasons
-
-
-def is_person(view: Silhouettes) -> bool:
-    """Whether a passage is a walker's, and not that of a car, a dog, a flag or a flicker."""
-    width, height = np.median(view.boxes_px[:, 2:] - view.boxes_px[:, :2], axis=0)
-    rows = row_profiles(view.frames).width_px.mean(axis=0)
-    has_head = rows[: SIZE // 8].mean() < 0.8 * rows.max()
-    upper = view.frames[:, : SIZE // 2]
-    constancy = np.minimum(upper, np.median(upper, axis=0)).sum() / upper.sum()
-    return bool(height > _LEAST_UPRIGHTNESS * width and has_head and constancy > _LEAST_CONSTANCY)
+        change = _leg_change(frames[whole], times_s[whole])
+        stands = change < _LEAST_LEG_CHANGE
+        if from_video:
+            on_the_spot = _speed([bodies[i] for i in whole.tolist()], times_s[whole]) < _LEAST_SPEED
+            stands |= on_the_spot & (change < _LEG_CHANGE_ON_THE_SPOT)
+        verdicts[whole[stands]] = reasons.STANDING
+    return verdicts
 
 
 def is_cropped(bodies: Sequence[Body]) -> bool:
@@ -90,13 +87,37 @@ def running_median(values: FloatArray, times_s: FloatArray, radius_s: float) -> 
     return windows[np.arange(len(values)), counts // 2]
 
 
-def _touched_edges(bodies: Sequence[Body]) -> dict[str, BoolArray]:
+def _cutting_edges(bodies: Sequence[Body], heights: FloatArray) -> dict[str, BoolArray]:
+    at_bottom = np.array([body.bottom == body.scene[0] for body in bodies])
+    low = [body for body, touches in zip(bodies, at_bottom, strict=True) if touches]
+    grazes = (
+        2 * len(low) > len(bodies)
+        and np.ptp(np.percentile(np.log(heights[at_bottom]), [20, 80])) < _STEADY_HEIGHT
+        and np.mean(list(map(_lifts_a_foot, low))) >= _LIFTED_SHARE
+    )
     return {
         "left": np.array([body.left == 0 for body in bodies]),
         "right": np.array([body.right == body.scene[1] for body in bodies]),
         "top": np.array([body.top == 0 for body in bodies]),
-        "bottom": np.array([body.bottom == body.scene[0] for body in bodies]),
+        "bottom": at_bottom & (not grazes),
     }
+
+
+def _lifts_a_foot(body: Body) -> bool:
+    """Whether one leg ends above the lowest row. Legs that are cut off never do."""
+    feet = (body.frame[_FEET] > 127).view(np.uint8)
+    pieces = cv2.connectedComponentsWithStats(feet)[2][1:].tolist()
+    return any(top == 0 and 3 <= rows < len(feet) - 1 for _, top, _, rows, _ in pieces)
+
+
+def _speed(bodies: Sequence[Body], times_s: FloatArray) -> FloatArray:
+    """Across, down and towards the camera, in heights a second."""
+    heights = np.array([body.height for body in bodies])
+    before, after = (np.clip(times_s + half_s, times_s[0], times_s[-1]) for half_s in (-0.5, 0.5))
+    places = [body.centre_x for body in bodies], [body.top for body in bodies], heights
+    steady = (running_median(np.array(each, float), times_s, 0.25) for each in places)
+    ways = [np.interp(after, times_s, each) - np.interp(before, times_s, each) for each in steady]
+    return np.linalg.norm(ways, axis=0) / heights / (after - before + 1e-9)
 
 
 def _is_broken(heights: FloatArray, cover: FloatArray, times_s: FloatArray) -> BoolArray:
@@ -111,7 +132,7 @@ def _is_broken(heights: FloatArray, cover: FloatArray, times_s: FloatArray) -> B
     return (odd_height > _HEIGHT_TOLERANCE) | (area < _AREA_RANGE[0]) | (area > _AREA_RANGE[1])
 
 
-def _is_standing(frames: AnyArray, times_s: FloatArray) -> BoolArray:
+def _leg_change(frames: AnyArray, times_s: FloatArray) -> FloatArray:
     shins = frames[:, 3 * SIZE // 4 :].reshape(len(frames), -1)
     area = _row_sums(shins) + 1.0
     later = np.minimum(np.searchsorted(times_s, times_s + _STEP_S - 1e-6), len(frames) - 1)
@@ -121,7 +142,7 @@ def _is_standing(frames: AnyArray, times_s: FloatArray) -> BoolArray:
         np.asarray(cv2.absdiff(shins[other], shins), np.uint8) >> 7 for other in (earlier, later)
     )
     change = 255 * np.maximum(*map(_row_sums, changed)) / area
-    return running_median(change, times_s, _NEIGHBOURHOOD_S) < _LEAST_LEG_CHANGE
+    return running_median(change, times_s, _NEIGHBOURHOOD_S)
 
 
 def _row_sums(pixels: AnyArray) -> AnyArray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gaitdyn.arrays import FloatArray
-from gaitdyn.silhouettes import screening
+from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body
 from gaitdyn.silhouettes.sequence import DroppedFrame
 
@@ -26,6 +26,10 @@ _REACH, _REACH_PER_S = 0.45, 0.6
 # A body under this share of another's height is a piece or a speck, and cannot hide it.
 _COMPARABLE = 0.4
 
+# What a new track, and other clothes at most, add to a distance where there is a choice.
+_NEWCOMER, _OTHER_CLOTHES = 0.2, 0.6
+_COLOUR_RATE = 0.2
+
 # Two bodies together cover this much more than either, but for the while that one hides the other.
 _TWO_BODIES, _ECLIPSE_S = 1.1, 0.6
 
@@ -43,12 +47,16 @@ class Track:
     #: The track that this one may have stepped out from behind.
     parent: "Track | None" = None
     _merged_s: float = -np.inf
+    _colours: FloatArray | None = None
 
     def add(self, body: Body, time_s: float) -> None:
         """Extend the track, and fit its motion anew."""
         self.bodies.append(body)
         self.times_s.append(time_s)
         self.seen_s = time_s
+        if body.colours is not None and not body.fault:
+            usual = body.colours if self._colours is None else self._colours
+            self._colours = usual + _COLOUR_RATE * (body.colours - usual)
         first = int(np.searchsorted(self.times_s[-60:], time_s - _RECENT_S))
         recent, since_s = self.bodies[-60:][first:], np.array(self.times_s[-60:][first:]) - time_s
         places = np.array([_across(each) for each in recent])
@@ -71,8 +79,17 @@ class Track:
         aside = min(aside, abs(_across(body) - self._place) + 0.3 * height)
         above = max(self._top - body.bottom, body.top - self._top - self.height, 0)
         unlike = abs(np.log(body.height / self.height)) + abs(body.top - self._top) / height
-        away = (aside + 2 * above) / height + 0.15 * min(unlike, 2)
+        # A mask may be a piece of its body, but what a person model vouches for is whole.
+        is_whole = body.is_vouched and not body.fault and self._colours is not None
+        away = (aside + 2 * above) / height + (0.6 if is_whole else 0.15) * min(unlike, 2)
         return float(away / (_REACH + _REACH_PER_S * min(unseen_s, 1)))
+
+    def doubt(self, body: Body) -> float:
+        """What speaks against this pairing beside its `distance`, on the same scale."""
+        change = np.inf
+        if self._colours is not None and body.colours is not None:
+            change = float(np.abs(self._colours - body.colours).mean())
+        return _NEWCOMER * (not self.established) + min(2 * change, _OTHER_CLOTHES)
 
     def touches(self, body: Body, time_s: float) -> bool:
         """Whether this person, walking on, would be part of `body`."""
@@ -88,7 +105,9 @@ class Track:
         """Whether this person, just lost, has merged with `owner` into `body`."""
         if time_s - self.seen_s > _ESTABLISHED_S or not self.touches(body, time_s):
             return False
-        if body.area > _TWO_BODIES * max(self._area, owner._area):
+        # A person model draws only one of the two, so its mask does not grow.
+        is_eclipse = body.is_vouched and time_s - self.times_s[-1] < _ESTABLISHED_S
+        if is_eclipse or body.area > _TWO_BODIES * max(self._area, owner._area):
             self._merged_s = time_s
         return time_s - self._merged_s <= _ECLIPSE_S
 
@@ -128,9 +147,9 @@ class Tracker:
                 for track in unseen
                 if owner and track.established and track.hides_in(body, owner, time_s)
             ]
-            if owner and owner.established and hidden:
+            if owner and owner.established and (hidden or body.fault == reasons.OVERLAPPING):
                 for track in owner, *hidden:
-                    track.missed.append(DroppedFrame(time_s, screening.OVERLAPPING))
+                    track.missed.append(DroppedFrame(time_s, reasons.OVERLAPPING))
                     track.seen_s = time_s
                     unseen = [other for other in unseen if other is not track]
                 if time_s - owner.times_s[-1] > PASSAGE_GAP_S:
@@ -141,17 +160,19 @@ class Tracker:
             else:
                 self._start(body, time_s)
         for track in unseen:
-            track.missed.append(DroppedFrame(time_s, screening.BLANK))
+            track.missed.append(DroppedFrame(time_s, reasons.BLANK))
         return ended
 
     def _nearest(self, bodies: Sequence[Body], time_s: float) -> dict[int, Track]:
-        """Pairs, best first. Established tracks choose before the others, and prefer big bodies."""
+        """Pairs, best first. Where there is a choice, established tracks and like clothes win."""
         distances: FloatArray = np.array(
             [[track.distance(body, time_s) for body in bodies] for track in self.tracks]
         ).reshape(len(self.tracks), len(bodies))
-        lateness = [0.2 * (not track.established) for track in self.tracks]
+        costs = distances.copy()
+        for row, index in np.argwhere(distances < 1).tolist() if distances.size > 1 else ():
+            costs[row, index] += self.tracks[row].doubt(bodies[index])
         owners: dict[int, Track] = {}
-        for flat in np.argsort(distances + np.reshape(lateness, (-1, 1)), axis=None).tolist():
+        for flat in np.argsort(costs, axis=None).tolist():
             row, index = divmod(flat, len(bodies))
             track = self.tracks[row]
             if distances[row, index] < 1 and index not in owners and track not in owners.values():
@@ -196,7 +217,7 @@ def _unpick(parent: Track, child: Track) -> None:
         first -= 1
     if end < len(parent.bodies):
         shared_s = parent.times_s[first:end]
-        parent.missed += [DroppedFrame(time_s, screening.OVERLAPPING) for time_s in shared_s]
+        parent.missed += [DroppedFrame(time_s, reasons.OVERLAPPING) for time_s in shared_s]
         del parent.bodies[first:end], parent.times_s[first:end]
 
 

@@ -92,9 +92,19 @@ def write_video(path: Path | str, frames: Iterable[ByteArray], fps: float = 25.0
     writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, fps, first.shape[1::-1])
     if not writer.isOpened():
         raise InputError(f"{path}: cannot write a video there. Try a name that ends in .mp4.")
+    count = 0
     for frame in chain([first], rest):
         writer.write(frame)
+        count += 1
     writer.release()
+    # OpenCV reports no failure to write, so the packets are counted back.
+    written = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
+    is_whole = all(written.grab() for _ in range(count))
+    written.release()
+    if not is_whole:
+        if Path(path).is_file():
+            Path(path).unlink()
+        raise InputError(f"{path}: the video could not be written whole. Is the disk full?")
 
 
 def _shadow(mask: ByteArray) -> AnyArray:

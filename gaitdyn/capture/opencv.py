@@ -1,0 +1,67 @@
+"""Opens OpenCV's decoder: quietly, side by side, and with certificates to verify TLS by."""
+
+import os
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cv2
+
+from gaitdyn.errors import GaitError
+
+# Earlier ones decode interlaced video as blank, and AV1 not at all.
+_OLDEST = 5, 1
+
+# FFmpeg would print URLs and a line for each damaged packet. It reads this once, at first use.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+# Without this, one lock is held while any source opens, and a silent camera holds up the others.
+# With it, OpenCV logs a warning at every opening, so it is set only while the log is shut.
+_UNLOCKED = "OPENCV_FFMPEG_IS_THREAD_SAFE"
+
+_lock = threading.Lock()
+_before: list[tuple[int, bool]] = []
+
+
+def check_opencv() -> None:
+    """Refuse another package's `cv2`. They all install into one folder, and the last one wins."""
+    if tuple(map(int, cv2.__version__.split(".")[:2])) < _OLDEST:
+        raise GaitError(
+            f"gaitdyn needs OpenCV {_OLDEST[0]}.{_OLDEST[1]} or later, but cv2 is "
+            f"{cv2.__version__}: another package, such as opencv-python or opencv-contrib-python, "
+            "has overwritten it. Uninstall that one, and then run: "
+            "pip install --force-reinstall --no-deps opencv-python-headless"
+        )
+
+
+def open_capture(*arguments: Any) -> cv2.VideoCapture:
+    """`cv2.VideoCapture`, which would print the source's name with any password in it."""
+    check_opencv()
+    with _quiet_and_unlocked():
+        return cv2.VideoCapture(*arguments)
+
+
+def trust_system_certificates() -> None:
+    """The wheel's own OpenSSL looks in a folder of the machine that built it."""
+    import certifi
+
+    os.environ.setdefault("SSL_CERT_FILE", ssl.get_default_verify_paths().cafile or certifi.where())
+
+
+@contextmanager
+def _quiet_and_unlocked() -> Iterator[None]:
+    """The first thread in changes the settings, and the last one out puts them back."""
+    with _lock:
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        _before.append((level, _UNLOCKED in os.environ))
+        os.environ.setdefault(_UNLOCKED, "1")
+    try:
+        yield
+    finally:
+        with _lock:
+            level, was_set = _before.pop()
+            cv2.utils.logging.setLogLevel(level)
+            if not was_set:
+                del os.environ[_UNLOCKED]

@@ -1,0 +1,103 @@
+"""Runs BlazePose's two networks under LiteRT."""
+
+import os
+import threading
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.person.files import DETECTOR, LANDMARKER, read_network
+from gaitdyn.person.poses import Crop, Pose
+
+_DETECTOR_PX, _LANDMARKER_PX = 224, 256
+
+# The detector's grids: cells along a side, and anchors in each cell.
+_GRIDS = (28, 2), (14, 2), (7, 6)
+
+# Fewer grey levels than this are not stretched further, or noise would be.
+_LEAST_RANGE = 64
+
+_LEAST_SCORE, _SAME_BODY = 0.4, 0.2
+
+
+def detect(image: ByteArray, crop: Crop) -> list[Crop]:
+    """Where the detector sees people within a crop, surest first. It goes by their heads."""
+    pixels = _as_input(crop.of(image, _DETECTOR_PX)) * 2 - 1
+    offsets, logits = _run(DETECTOR, pixels)
+    scores, found = _sigmoid(logits.ravel()), list[Crop]()
+    for anchor in np.argsort(-scores)[: np.count_nonzero(scores > _LEAST_SCORE)]:
+        circle = _anchors()[anchor] + offsets[0, anchor, 4:8].reshape(2, 2) / _DETECTOR_PX
+        body = Crop.around(*crop.to_frame(circle))
+        if body.side > 1 and all(body.gap(other) > _SAME_BODY for other in found):
+            found.append(body)
+    return found
+
+
+def pose_in(image: ByteArray, crop: Crop, mirror: bool = False) -> Pose:
+    """The landmarks and mask of the body in the middle of a crop, maybe as seen in a mirror."""
+    columns = slice(None, None, -1 if mirror else 1)
+    pixels = np.ascontiguousarray(_as_input(crop.of(image, _LANDMARKER_PX))[:, columns])
+    marks, presence, logits, *_ = _run(LANDMARKER, pixels)
+    shares = marks.reshape(-1, 5)[:, :2] / _LANDMARKER_PX
+    shares[:, 0] = 1 - shares[:, 0] if mirror else shares[:, 0]
+    return Pose(crop, presence.item(), crop.to_frame(shares), logits[0, :, columns, 0])
+
+
+class _Interpreters(threading.local):
+    """An interpreter holds its tensors, so each thread has its own."""
+
+    def __init__(self) -> None:
+        self.by_name: dict[str, Any] = {}
+
+
+_interpreters, _starting = _Interpreters(), threading.Lock()
+
+
+def _run(name: str, pixels: FloatArray) -> list[FloatArray]:
+    if name not in _interpreters.by_name:
+        _interpreters.by_name[name] = _interpreter(read_network(name))
+    network = _interpreters.by_name[name]
+    network.set_tensor(network.get_input_details()[0]["index"], pixels[None])
+    network.invoke()
+    return [network.get_tensor(each["index"]) for each in network.get_output_details()]
+
+
+def _interpreter(content: bytes) -> Any:
+    from ai_edge_litert.interpreter import Interpreter
+
+    network = Interpreter(model_content=content, num_threads=1)
+    # LiteRT announces its delegate on the process's standard error, and has no setting for that.
+    with _starting, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        shown = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            network.allocate_tensors()
+        finally:
+            os.dup2(shown, 2)
+            os.close(shown)
+    return network
+
+
+@cache
+def _anchors() -> FloatArray:
+    """Each anchor's place, as shares of the side."""
+    grids = ((np.indices((n, n))[::-1].reshape(2, -1).T + 0.5) / n for n, _ in _GRIDS)
+    return np.vstack([grid.repeat(n, axis=0) for grid, (_, n) in zip(grids, _GRIDS, strict=True)])
+
+
+def _as_input(image: ByteArray) -> FloatArray:
+    """Red, green and blue from 0 to 1. A dim crop is stretched, or its legs would be lost."""
+    sample = image[::6, ::6]
+    lit = sample[sample.any(axis=2)]
+    low, high = np.percentile(lit, [0.5, 99]) if len(lit) else (0, 255)
+    levels = (np.arange(256) - low) / max(high - low, _LEAST_RANGE)
+    return np.asarray(
+        cv2.LUT(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), levels.clip(0, 1).astype("f4"))
+    )
+
+
+def _sigmoid(logits: FloatArray) -> FloatArray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)

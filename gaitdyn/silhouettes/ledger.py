@@ -1,0 +1,52 @@
+"""Gives every frame one verdict, however many shapes it shows, so that the counts add up."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable
+
+from gaitdyn.silhouettes import reasons
+from gaitdyn.silhouettes.passages import MIN_WALK_S
+
+
+class Ledger:
+    """A frame is kept if any passage has it. Otherwise its largest body gives the reason."""
+
+    def __init__(self, on_verdict: Callable[[float, str], None] | None) -> None:
+        self._on_verdict = on_verdict
+        self._open: OrderedDict[float, tuple[float, str]] = OrderedDict()
+        self._counts: Counter[str] = Counter()
+
+    def open(self, time_s: float, has_bodies: bool) -> None:
+        """Take the next frame."""
+        self._open[time_s] = 0, reasons.TOO_SHORT if has_bodies else reasons.BLANK
+
+    def note(self, time_s: float, verdict: str, area: float) -> None:
+        """Take what became of one body."""
+        if time_s in self._open and area >= self._open[time_s][0]:
+            self._open[time_s] = area, verdict
+
+    def close_before(self, end_s: float) -> None:
+        """Count the frames on which nothing more will be noted."""
+        while self._open and next(iter(self._open)) < end_s:
+            time_s, (_, verdict) = self._open.popitem(last=False)
+            self._counts[verdict] += 1
+            if self._on_verdict:
+                self._on_verdict(time_s, verdict)
+
+    def why_no_walk(self, from_video: bool) -> str:
+        """The stage that lost the walk, the frames by reason, and what to do about the main one."""
+        if not self._counts:
+            return "there are no frames."
+        counted = self._counts.most_common()
+        main = next((reason for reason, _ in counted if reason != reasons.BLANK), reasons.BLANK)
+        if main == reasons.BLANK:
+            lost = "nobody stands out from the scene" if from_video else "no body"
+            verdict = f"no walk found at the mask stage: {lost}"
+        elif 2 * self._counts[reasons.TOO_SHORT] > self._counts.total():
+            verdict = "the walk is too short"
+        else:
+            verdict = "no walk found at the screening stage"
+        causes = ", ".join(f"{count} {reason}" for reason, count in counted)
+        return (
+            f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
+            f"walking for {MIN_WALK_S} s, in consecutive frames. {reasons.WAYS_OUT.get(main, '')}"
+        ).rstrip()

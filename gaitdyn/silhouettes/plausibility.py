@@ -1,0 +1,80 @@
+"""Whether a passage as a whole shows one walker."""
+
+import numpy as np
+
+from gaitdyn.arrays import FloatArray
+from gaitdyn.silhouettes import reasons
+from gaitdyn.silhouettes.phase import step_rhythm
+from gaitdyn.silhouettes.profiles import row_profiles
+from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
+
+_HEAD, _UPPER, _TRUNK, _WAIST = slice(0, 7), slice(0, 32), slice(10, 32), slice(18, 40)
+
+# A person is taller than wide, and has a head that is narrower than the trunk.
+_LEAST_UPRIGHTNESS, _WIDEST_HEAD = 1.2, 0.85
+
+# The upper half keeps this much of its shape from frame to frame, and leans less than this slope.
+_LEAST_CONSTANCY, _MOST_LEAN = 0.6, 0.45
+
+# At most this share of the rows are empty, and at most this share of a frame is covered.
+_MOST_GAPS, _MOST_COVER = 0.08, 0.33
+
+# Two people, one above the other, are too thin for their height. One person is this thin only
+# from the side, where the legs swing wide.
+_SWINGS_PX, _LEAST_COVERS = (1.0, 4.0), (0.14, 0.11)
+
+# Where one's feet meet the other's head, the shape narrows to less than this share of the trunk.
+_LEAST_WAIST = 0.25
+
+# Legs that swing by this much in time are stepping.
+_CLEAR_SWING_PX = 1.8
+
+# Head-on they swing less, but the upper half hardly changes. By whether the shape nears or leaves.
+_HEAD_ON_SWINGS_PX, _HEAD_ON_CONSTANCY = {True: 0.25, False: 0.6}, 0.8
+
+
+def is_stacked(view: Silhouettes) -> bool:
+    """Whether it is beyond doubt that the shape is two people, one above the other."""
+    rows_px = view.frames[::4].mean(axis=0).sum(axis=1) / 255
+    return bool(rows_px.mean() < min(_LEAST_COVERS) * SIZE) and _is_pinched(rows_px)
+
+
+def of_shape(view: Silhouettes) -> str:
+    """Why this is a car, a flag, a flicker or a fragment; `KEPT` if it looks like a person."""
+    width, height = np.median(view.boxes_px[:, 2:] - view.boxes_px[:, :2], axis=0)
+    profiles = row_profiles(view.frames)
+    rows_px, widths_px = profiles.area_px.mean(axis=0), profiles.width_px.mean(axis=0)
+    is_gapped = np.mean(profiles.area_px[:, 2:-6] < 0.5) > _MOST_GAPS
+    if is_gapped or _is_pinched(rows_px) or _constancy(view) < _LEAST_CONSTANCY:
+        return reasons.BROKEN
+    upper = view.frames[:, _UPPER].mean(axis=0)
+    middles = upper @ (np.arange(SIZE) - SIZE / 2) / (upper.sum(axis=1) + 1)
+    is_odd = (
+        height < _LEAST_UPRIGHTNESS * width
+        or widths_px[_HEAD].mean() > _WIDEST_HEAD * widths_px[_TRUNK].max()
+        or abs(np.polyfit(np.arange(len(middles)), middles, 1)[0]) > _MOST_LEAN
+        or rows_px.mean() > _MOST_COVER * SIZE
+    )
+    return reasons.NOT_A_PERSON if is_odd else reasons.KEPT
+
+
+def of_steps(view: Silhouettes, nears: bool) -> str:
+    """`KEPT` if the legs are those of one walker, who `nears` or leaves the camera, or does not."""
+    rhythm = step_rhythm(view)
+    swing_px = np.abs(rhythm.legs[rhythm.seen]).mean()
+    if view.frames.mean() / 255 < np.interp(swing_px, _SWINGS_PX, _LEAST_COVERS):
+        return reasons.STACKED
+    is_head_on = swing_px > _HEAD_ON_SWINGS_PX[nears] and _constancy(view) > _HEAD_ON_CONSTANCY
+    return reasons.KEPT if swing_px > _CLEAR_SWING_PX or is_head_on else reasons.NOT_STEPPING
+
+
+def _constancy(view: Silhouettes) -> float:
+    """How far a frame's upper half usually coincides with the median one."""
+    upper = view.frames[:, _UPPER]
+    usual = np.median(upper, axis=0).astype(np.uint8)
+    shared, either = (each(upper, usual).sum(axis=(1, 2)) for each in (np.minimum, np.maximum))
+    return float(np.median(shared / (either + 1)))
+
+
+def _is_pinched(rows_px: FloatArray) -> bool:
+    return bool(rows_px[_WAIST].min() < _LEAST_WAIST * rows_px[_TRUNK].max())
