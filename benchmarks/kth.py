@@ -1,16 +1,25 @@
-"""Passages found and walkers named in the KTH walking videos.
+"""Passages found and walkers named in the KTH walking videos, by each segmenter.
 
-    python benchmarks/kth.py DATA/kth
+    python benchmarks/kth.py DATA/kth [--write]
 
 The first two passages of each person's d1 are enrolled. A passage that is not found counts as a
-wrong name.
+miss. OpenCV's subtractors have their default settings, less their shadows and specks, and first
+learn from the opening six seconds, as the scene model does.
 """
 
-import sys
+import tempfile
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
+import av
+import cv2
+import numpy as np
+from pages import command_line, publish, table
+
 import gaitdyn
+from gaitdyn.capture.video import Video
+from gaitdyn.jobs import run_jobs
 
 # By person and scenario, a frame in the middle of each passage. Model-labelled from space-time
 # slices of the videos, without gaitdyn.
@@ -51,17 +60,54 @@ CROSSINGS = {
 SCENARIOS = {"d1": "outdoors", "d2": "diagonal", "d3": "other clothes", "d4": "indoors"}
 FPS = 25
 SLACK_S = 1.0
+RIVALS = {
+    "OpenCV MOG2": cv2.createBackgroundSubtractorMOG2,
+    "OpenCV KNN": cv2.createBackgroundSubtractorKNN,
+}
+PAGE = "segmenters.md"
 
 
-def read(path, **options):
-    try:
-        return gaitdyn.read_walks(path, **options)
-    except gaitdyn.NoWalkError:
-        return []
+def subtractor(name, path):
+    model = RIVALS[name]()
+    for frame in islice(Video(path).frames(), 6 * FPS):
+        model.apply(frame.image)
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3, 5))
+
+    def mask(frame):
+        moving = cv2.medianBlur((model.apply(frame) == 255).view("u1"), 3)
+        return cv2.morphologyEx(moving, cv2.MORPH_CLOSE, brush)
+
+    return mask
 
 
-def video(folder, person, scenario):
-    return Path(folder) / f"person{person:02}_walking_{scenario}_uncomp.avi"
+def thinned(path, folder, fps):
+    """Eight frames of each second, as H.264 of this rate: repeated, if it is higher."""
+    frames, target = [frame.image for frame in Video(path).frames()], Path(folder, "thinned.mp4")
+    times_s = np.floor(np.arange(len(frames) * fps // FPS) * 8 / fps) / 8
+    with av.open(str(target), "w") as container:
+        stream = container.add_stream("libx264", fps, {"preset": "ultrafast", "crf": "18"})
+        stream.height, stream.width = frames[0].shape[:2]
+        for number in np.round(times_s * FPS).astype(int):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frames[number], "bgr24")))
+        container.mux(stream.encode())
+    return target
+
+
+def read(path, segmenter, fps):
+    with tempfile.TemporaryDirectory() as folder:
+        path = thinned(path, folder, fps) if fps else path
+        chosen = subtractor(segmenter, path) if segmenter in RIVALS else segmenter
+        try:
+            return gaitdyn.read_walks(path, segmenter=chosen)
+        except gaitdyn.NoWalkError:
+            return []
+
+
+def read_all(folder, segmenter, fps=None):
+    """Each clip's `match`."""
+    work = [(folder / f"person{p:02}_walking_{s}_uncomp.avi", segmenter, fps) for p, s in CROSSINGS]
+    found = zip(CROSSINGS, run_jobs(read, work, len(work), None, segmenter), strict=True)
+    return {clip: match(walks, CROSSINGS[clip]) for clip, walks in found}
 
 
 def match(walks, frames):
@@ -73,38 +119,68 @@ def match(walks, frames):
     return matched, len(walks) - sum(walk is not None for walk in matched)
 
 
-def measure(walks_by_clip):
-    """Hits and totals by the name of the figure, and the number of false passages."""
-    hits, totals, false = Counter(), Counter(), 0
-    gallery, probes = gaitdyn.Gallery(), []
-    for (person, scenario), walks in walks_by_clip.items():
-        matched, extra = match(walks, CROSSINGS[person, scenario])
-        false += extra
-        totals["found"] += len(matched)
-        hits["found"] += sum(walk is not None for walk in matched)
-        if scenario == "d1":
-            if known := [walk for walk in matched[:2] if walk is not None]:
-                gallery.enroll(str(person), known)
-            matched = matched[2:]
-        probes += [(str(person), scenario, walk) for walk in matched]
-    for name, scenario, walk in probes:
+def enrolled(clips, person):
+    return [walk for walk in clips[person, "d1"][0][:2] if walk is not None]
+
+
+def probes(clips, scenarios=SCENARIOS):
+    for (person, scenario), (walks, _) in clips.items():
+        for walk in walks[2 * (scenario == "d1") :] if scenario in scenarios else ():
+            yield str(person), scenario, walk
+
+
+def row(label, known, probed):
+    gallery, first, named, totals = gaitdyn.Gallery(), Counter(), Counter(), Counter()
+    gallery.enroll_all({str(p): own for p in range(1, 11) if (own := enrolled(known, p))})
+    for name, scenario, walk in probes(probed):
         totals[scenario] += 1
-        if walk is not None and len(gallery):
-            hits[scenario] += gallery.identify(walk).ranking[0].name == name
-    return hits, totals, false
+        if walk is not None:
+            found = gallery.identify(walk)
+            first[scenario] += found.ranking[0].name == name
+            named[scenario] += found.name == name
+    passages = [walk is not None for walks, _ in probed.values() for walk in walks]
+    cells = [f"{first[each]} → {named[each]} of {totals[each]}" for each in SCENARIOS]
+    false = sum(extra for _, extra in probed.values())
+    return [label, f"{sum(passages)}/{len(passages)}", false, *cells]
 
 
-def row(label, walks_by_clip):
-    hits, totals, false = measure(walks_by_clip)
-    cells = [f"{hits[key]}/{totals[key]}" for key in ("found", *SCENARIOS)]
-    return f"| {label} | {cells[0]} | {false} | {' | '.join(cells[1:])} |"
+def mixed(clips, members):
+    """Ten galleries in which each member has the given segmenter, probed with either."""
+    cells = []
+    for probed in clips.values():
+        counts = Counter()
+        for start in range(10):
+            people = {(start + place) % 10 + 1: each for place, each in enumerate(members)}
+            gallery = gaitdyn.Gallery()
+            gallery.enroll_all({str(p): enrolled(clips[each], p) for p, each in people.items()})
+            for name, _, walk in probes(probed, ["d1", "d3"]):
+                answer = gallery.identify(walk).name if walk is not None else None
+                is_member = int(name) in people
+                counts[is_member] += 1
+                counts[is_member, "named"] += answer == name if is_member else answer is not None
+        cells += [f"{counts[kind, 'named']}/{counts[kind]}" for kind in (True, False)]
+    return [" + ".join(f"{count} {name}" for name, count in Counter(members).items()), *cells]
 
 
-def header():
-    names = " | ".join(f"Named: {text} (`{key}`)" for key, text in SCENARIOS.items())
-    return f"| Segmenter | Passages found | False passages | {names} |\n" + "|---" * 7 + "|"
+def main():
+    parser = command_line(__doc__)
+    parser.add_argument("kth", type=Path)
+    args = parser.parse_args()
+    clips = {name: read_all(args.kth, name) for name in (*RIVALS, "scene", "person")}
+    rows = [row(name, own, own) for name, own in clips.items()]
+    for fps, label in (8, "8 frames a second"), (FPS, "8 repeated to 25"):
+        slow = read_all(args.kth, "person", fps)
+        rows.append(row(f"person, probes at {label}", clips["person"], slow))
+        rows.append(row(f"person, all at {label}", slow, slow))
+    scenes = [f"{text.capitalize()} (`{key}`)" for key, text in SCENARIOS.items()]
+    publish(PAGE, "KTH", table(["Segmenter", "Found", "False", *scenes], rows), args.write)
+
+    both = {name: clips[name] for name in ("scene", "person")}
+    shares = (5, 0), (4, 1), (1, 1), (1, 4), (0, 5)
+    rows = [mixed(both, ["scene"] * scene + ["person"] * person) for scene, person in shares]
+    kinds = [f"{name} probes: {kind} named" for name in both for kind in ("members", "strangers")]
+    publish(PAGE, "mixed", table(["Enrolled by", *map(str.capitalize, kinds)], rows), args.write)
 
 
 if __name__ == "__main__":
-    print(header())
-    print(row("Built in", {clip: read(video(sys.argv[1], *clip)) for clip in CROSSINGS}))
+    main()

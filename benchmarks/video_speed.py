@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -22,9 +23,9 @@ from gaitdyn.synthetic import Camera, Person, Scene, render_walk
 FPS, CLIP_S = 25, 6
 
 
-def crossing(person, size, take=0, frames=CLIP_S * FPS):
+def crossing(person, size, take=0, frames=CLIP_S * FPS, start_s=-1.5):
     camera = Camera(90, size, field_m=3.2)
-    return render_walk(Person.random(person), camera, take=take, frames=frames, start_s=-1.5)
+    return render_walk(Person.random(person), camera, take=take, frames=frames, start_s=start_s)
 
 
 def encode(path, frames, size):
@@ -54,24 +55,30 @@ def repeated(clip, times):
 
 
 def speed(folder, gallery):
-    small = Scene(shadow=0.3, shake_px=0.3).film([crossing(1, (360, 640))])
-    encode(folder / "hd.mp4", (cv2.resize(frame, (1920, 1080)) for frame in small), (1080, 1920))
-    video, length_s = repeated(folder / "hd.mp4", 10), 10 * CLIP_S
-
     cv2.setNumThreads(1)  # as the command does; the decoder keeps its own threads
-    start = time.perf_counter()
-    capture = cv2.VideoCapture(str(video))
-    while capture.read()[0]:
-        pass
-    decoded, busy_s = time.perf_counter(), time.process_time()
-    names = [gallery.identify(walk).ranking[0].name for walk in gaitdyn.iter_walks(video)]
-    naming_s, busy_s = time.perf_counter() - decoded, time.process_time() - busy_s
-    print(
-        f"1080p at {FPS} frames a second, someone nearly always in view: "
-        f"{length_s / naming_s:.1f} times real time on {busy_s / naming_s:.1f} busy cores, "
-        f"{naming_s / (decoded - start):.1f} times the cost of decoding; "
-        f"{names.count('1')}/10 named"
-    )
+    there = crossing(1, (360, 640), frames=CLIP_S * FPS // 2, start_s=0)
+    walker = np.concatenate([there, there[:, :, ::-1]])
+    for label, masks in ("One walker always in view", walker), ("An empty scene", 0 * walker):
+        small = Scene(shadow=0.3, shake_px=0.3).film([masks])
+        encode(folder / "hd.mp4", (cv2.resize(each, (1920, 1080)) for each in small), (1080, 1920))
+        video, length_s = repeated(folder / "hd.mp4", 10), 10 * CLIP_S
+        start, capture = time.perf_counter(), cv2.VideoCapture(str(video))
+        while capture.read()[0]:
+            pass
+        decoding_s = time.perf_counter() - start
+        for segmenter in "scene", "person":
+            start, busy_s, names = time.perf_counter(), time.process_time(), []
+            with suppress(gaitdyn.NoWalkError):
+                for walk in gaitdyn.iter_walks(video, segmenter=segmenter):
+                    names.append(gallery.identify(walk).ranking[0].name)
+            naming_s, busy_s = time.perf_counter() - start, time.process_time() - busy_s
+            print(
+                f"{label}, 1080p at {FPS} frames a second, {segmenter} model: "
+                f"{length_s / naming_s:.1f} times real time on {busy_s / naming_s:.1f} busy cores, "
+                f"{naming_s / decoding_s:.1f} times the cost of decoding; "
+                f"{names.count('1')}/{len(names)} rank first",
+                flush=True,
+            )
 
 
 def memory(folder, gallery):
@@ -82,6 +89,7 @@ def memory(folder, gallery):
         video = repeated(folder / "small.mp4", minutes * 60 // CLIP_S)
         # Not through this process: a child's peak starts from that of its parent.
         words = [sys.executable, "-m", "gaitdyn", "identify", gallery.path, video, "--top", "1"]
+        words += ["--segmenter", "scene"]
         output = subprocess.check_output([sys.executable, "-c", PEAK, *map(os.fspath, words)])
         *lines, peak = output.splitlines()
         peaks.append(int(peak))

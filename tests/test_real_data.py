@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gaitdyn import evaluate
+from gaitdyn import Gallery, NoWalkError, evaluate, read_walks
 from gaitdyn.evaluation import Protocol, Rate, Result, read_corpus
 from gaitdyn.evaluation.across import train_on
 
@@ -69,3 +69,44 @@ def test_raw_masks_of_casia_a(real_data):
     assert len(report.results) == 6
     for each in report.results:
         assert each.rank().percent >= {"shape-dynamics": 90, "fused": 97}[each.method]
+
+
+def spans(path, **options):
+    try:
+        return [(walk.start_s, walk.end_s) for walk in read_walks(path, **options)]
+    except NoWalkError:
+        return []
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "least_s"),
+    [
+        ("dark-stage-2", 1, 3),
+        ("low-feet", 1, 2),
+        ("lawn-left", 1, 3),
+        ("lawn-right", 1, 3),
+        ("promenade", 1, 0.8),
+        ("high-camera-two", 2, 3.5),
+    ],
+)
+def test_the_person_model_on_colour_video(real_data, person_model, name, count, least_s):
+    found = spans(real_data / f"colour/{name}.mp4", segmenter="person")
+    assert len(found) == count
+    assert sum(end_s - start_s for start_s, end_s in found) > least_s
+
+
+def test_the_scene_model_keeps_low_feet_and_refuses_rubbish(real_data):
+    clips = "low-feet", "dark-stage-1", "standing", "treadmill"
+    assert [len(spans(real_data / f"colour/{name}.mp4")) for name in clips] == [1, 0, 0, 0]
+
+
+def test_circling_walkers_are_told_apart(real_data, person_model):
+    def walks(person, take):
+        folder = real_data / f"colour/circles/{person}/take-{take}"
+        return read_walks({c: folder / f"camera-{c}.mp4" for c in "13"}, segmenter="person")
+
+    gallery = Gallery()
+    gallery.enroll_all({person: walks(person, 1) for person in ("s09", "s11")})
+    probes = walks("s09", 2)
+    assert [walk.cameras for walk in probes] == [("1", "3")] * 2
+    assert [gallery.identify(walk).ranking[0].name for walk in probes] == ["s09"] * 2

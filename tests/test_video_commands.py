@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import cv2
@@ -72,6 +73,17 @@ def test_inspect_draws_a_rig_as_a_picture_and_as_a_video(run):
     assert cv2.imread("gaitdyn-inspect.png").std() > 20
     assert run("inspect", *rig, "-o", "stages.mp4").exit_code == 0
     assert cv2.VideoCapture("stages.mp4").get(cv2.CAP_PROP_FRAME_COUNT) >= 50
+
+
+def test_inspect_numbers_passages_as_enroll_does_and_counts_each_frame_once(run):
+    long, short = crossing(0, size=(120, 300)), crossing(3, 270, size=(120, 300), start_s=-1.2)
+    short[:12] = short[60:] = 0
+    np.save("a.npy", np.concatenate([np.hstack([long, short]), nobody(90, (240, 300))]))
+    done = run("inspect", "a.npy")
+    listed = run("enroll", "p.gait", "Eve", "a.npy").stderr.splitlines()[1:3]
+    assert done.stdout.splitlines() == [line.strip() for line in listed]
+    total, *counts = map(int, re.findall(r"\d+", done.stderr.splitlines()[0]))
+    assert total == sum(counts) == len(long) + 90
 
 
 def test_inspect_draws_what_it_saw_even_without_a_walk(run):

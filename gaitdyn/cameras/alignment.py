@@ -23,9 +23,6 @@ _FULL_STRIDE_PX = 1.0
 # A cadence is clear over this many steps, with legs that swing, or a head that bobs, this much.
 _CLEAR_STEPS, _CLEAR_SWING_PX, _CLEAR_BOB = 3.0, 1.5, 0.004
 
-# This share of the swing must keep to the cadence. A walker who keeps turning shows under 0.7.
-_CLEAR_COHERENCE = 0.75
-
 
 class Alignment(NamedTuple):
     """How a second camera's clock relates to a first's.
@@ -94,12 +91,10 @@ def agreement_at(first: Silhouettes, second: Silhouettes, offset_s: float) -> fl
 
 def _is_clear(rhythm: Rhythm) -> bool:
     steps = np.count_nonzero(rhythm.seen) / RATE_HZ * rhythm.cadence_hz
-    swing_px = np.abs(rhythm.legs[rhythm.seen]).mean()
     bobs = rhythm.bob[rhythm.seen].std() > _CLEAR_BOB
-    ticks = np.flatnonzero(rhythm.seen)
-    in_time = rhythm.legs[ticks] * np.exp(-2j * np.pi * rhythm.cadence_hz / RATE_HZ * ticks)
-    keeps_time = abs(in_time.mean()) > _CLEAR_COHERENCE * swing_px
-    return bool(keeps_time and steps >= _CLEAR_STEPS and (swing_px > _CLEAR_SWING_PX or bobs))
+    return bool(
+        rhythm.keeps_time and steps >= _CLEAR_STEPS and (rhythm.swing_px > _CLEAR_SWING_PX or bobs)
+    )
 
 
 def _nearest_peak(values: FloatArray, start: int) -> tuple[int, float]:

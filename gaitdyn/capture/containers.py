@@ -106,8 +106,9 @@ def _matroska_end(file: BinaryIO, size: int) -> int:
 def _flv_end(file: BinaryIO, size: int) -> int:
     end = 13
     for _ in range(_MOST_PARTS):
-        if end >= size:
+        file.seek(end)
+        header = file.read(4)
+        if not header.strip(b"\0"):
             break
-        file.seek(end + 1)
-        end += 15 + int.from_bytes(file.read(3))
+        end += 15 + int.from_bytes(header[1:])
     return end

@@ -26,6 +26,10 @@ _TRUNK, _TRUNK_GAP = 0.5, 0.12
 # A shadow on the ground sticks out by this share of the height, and its light varies this little.
 _STREAK, _SHADOW_SPREAD = 0.12, 0.12
 
+# A reflection has less than this share of the contrast of the legs, correlates with them this well,
+# and has at least this share of the height.
+_FAINT, _MIRRORED, _LEAST_MIRRORED = 0.6, 0.85, 0.06
+
 # Within a square of this side, a change under this share of the strongest is not believed.
 _SMEAR, _SMEAR_PX = 0.15, 13
 
@@ -34,13 +38,14 @@ _AROUND = np.ones((3, 3), np.uint8)
 
 
 def cut_out(
-    frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: BoolArray
+    frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: BoolArray, at_bottom: bool
 ) -> ByteArray:
     """The mask of whatever covers the scene within `region`, at `ZOOM` times the size.
 
     Pixels that no shadow could explain are the body's, and so are those just inside a sharp
     edge, since a shadow on a wall fades gently. Unchanged pixels are the scene's. The two then
-    flood the remainder, and meet at the steepest edge between them.
+    flood the remainder, and meet at the steepest edge between them. `at_bottom` says that
+    these pixels reach the frame's lower edge.
     """
     behind = scene.astype(np.float32) + 1
     change = frame.astype(np.float32) + 1 - behind
@@ -64,8 +69,10 @@ def cut_out(
     body = changed & (rim | (~lighting & past_half))
 
     seeds = np.where(body, _BODY, np.where(changed & ~outside, 0, _SCENE)).astype(np.uint8)
-    mask = _flooded(seeds, change)
-    return _without_ground_shadow(_mended(mask), darkened, light)
+    mask = _mended(_flooded(seeds, change))
+    if at_bottom and mask[-ZOOM:].any():
+        mask = _without_reflection(mask, smooth)
+    return _without_ground_shadow(mask, darkened, light)
 
 
 def largest_channel(image: AnyArray) -> AnyArray:
@@ -120,6 +127,21 @@ def _mended(mask: ByteArray) -> ByteArray:
         if family[0, index, 3] >= 0 and y + extent < top + 0.65 * height:
             cv2.drawContours(closed, [points], 0, 1, cv2.FILLED)
     return np.asarray(closed)
+
+
+def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
+    """Drop the faint mirror image from the feet to the last row. `change` is not zoomed."""
+    _, top, _, height = (each // ZOOM for each in cv2.boundingRect(mask))
+    own = change * mask[::ZOOM, ::ZOOM, None]
+    best, floor = _MIRRORED, len(own)
+    for row in range(top + height // 2 + 1, len(own) - max(2, int(_LEAST_MIRRORED * height))):
+        reach = min(len(own) - row, height // 4)
+        below, above = own[row : row + reach], own[row - reach : row][::-1]
+        faint, strong = np.linalg.norm(below), np.linalg.norm(above)
+        if 0 < faint < _FAINT * strong and (alike := np.vdot(below, above) / faint / strong) > best:
+            best, floor = alike, row
+    mask[ZOOM * floor :] = 0
+    return mask
 
 
 def _without_ground_shadow(mask: ByteArray, darkened: BoolArray, light: FloatArray) -> ByteArray:

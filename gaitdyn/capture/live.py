@@ -17,6 +17,7 @@ from gaitdyn.capture.rigs import Rig
 from gaitdyn.capture.streams import Stream
 from gaitdyn.capture.urls import is_url, without_secrets
 from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.parallel import limit_threads, thread_count
 from gaitdyn.walk import Walk, by_camera
 
 #: A file or folder, a stream's URL, or the number of a camera on this machine.
@@ -46,7 +47,7 @@ def live_walks(
         raise InputError("give at least one source.")
     if len(given) > 1 and options.get("empty_scene") is not None:
         raise InputError("an empty scene belongs to one camera. Watch each with its own.")
-    with _Readers() as readers:
+    with _Readers(max(1, thread_count() // sum(map(len, given)))) as readers:
         files = []
         for cameras in given:
             live = [isinstance(each, int) or is_url(each) for each in cameras.values()]
@@ -75,7 +76,8 @@ def shown(source: LiveSource) -> str:
 class _Readers:
     """One thread for each live camera. They only queue what they find, for `walks` to act on."""
 
-    def __init__(self) -> None:
+    def __init__(self, threads_each: int) -> None:
+        self._threads_each = threads_each
         self._started_s = time.monotonic()
         self._stop = threading.Event()
         self._news: queue.Queue[tuple[Rig, str, _News]] = queue.Queue(256)
@@ -142,7 +144,7 @@ class _Readers:
 
         name, video = shown(source), None
         try:
-            with named_errors(name):
+            with named_errors(name), limit_threads(self._threads_each):
                 stream = Stream(
                     source, setup, self._started_s, self._stop, lambda text: send(f"{name}: {text}")
                 )

@@ -7,7 +7,7 @@ from statistics import median_low
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray
+from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, median
 from gaitdyn.limits import MIN_FPS
 
 # Motion is measured against a frame from this long before, in which a walker stood a little aside.
@@ -55,7 +55,7 @@ class Motion:
         while len(self._earlier) > 2 and time_s - self._earlier[1][0] >= _LAG_S:
             self._earlier.popleft()
         change = _change(grey, self._earlier[0][1])
-        least = max(_LEAST_CHANGE, _ABOVE_NOISE * float(np.median(change[::8, ::8])))
+        least = max(_LEAST_CHANGE, _ABOVE_NOISE * median(change[::8, ::8].ravel()))
         return np.asarray(cv2.medianBlur(_beyond(change, grey, least).view(np.uint8), 3)).view(bool)
 
 
@@ -96,7 +96,8 @@ class Cuts:
     def is_cut(self, grey: ByteArray) -> bool:
         """Take the next frame."""
         step = math.ceil(math.sqrt(grey.size / _THUMBNAIL_PIXELS))
-        small = np.ascontiguousarray(cv2.blur(grey, (step, step))[::step, ::step], np.uint8)
+        whole = grey[: len(grey) // step * step, : grey.shape[1] // step * step]
+        small = cv2.resize(whole, None, None, 1 / step, 1 / step, cv2.INTER_AREA).astype(np.uint8)
         before, self._last = self._last, small
         if before is None:
             return False
@@ -122,7 +123,7 @@ def _change(grey: ByteArray, before: ByteArray) -> AnyArray:
     step = max(1, len(grey) // 24)
     now, then = (each[::step, ::step] + np.float32(1) for each in (grey, before))
     lit = now > now.max() / 16
-    return cv2.absdiff(grey, cv2.convertScaleAbs(before, alpha=float(np.median((now / then)[lit]))))
+    return cv2.absdiff(grey, cv2.convertScaleAbs(before, alpha=median((now / then)[lit])))
 
 
 def _beyond(change: AnyArray, grey: ByteArray, levels: float) -> BoolArray:

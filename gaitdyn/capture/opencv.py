@@ -47,7 +47,10 @@ def trust_system_certificates() -> None:
     """The wheel's own OpenSSL looks in a folder of the machine that built it."""
     import certifi
 
-    os.environ.setdefault("SSL_CERT_FILE", ssl.get_default_verify_paths().cafile or certifi.where())
+    system = ssl.get_default_verify_paths()
+    os.environ.setdefault("SSL_CERT_FILE", system.cafile or certifi.where())
+    if system.capath:
+        os.environ.setdefault("SSL_CERT_DIR", system.capath)
 
 
 @contextmanager

@@ -21,6 +21,12 @@ _PARKED_S = 10.0
 # With this share of the frame changed, the camera has moved or the lights have.
 _NEW_SCENE_SHARE = 0.6
 
+# A patch of change this wide, and with this much area, as shares of the frame's, is no person.
+_SPRAWL_WIDTH, _SPRAWL_AREA = 0.6, 0.2
+
+# The model is lost once it has not fitted the frames for this long.
+_LOST_S = 1.5
+
 # An outline this much fainter in the frame than in the model is that of something that has left.
 # One this much sharper is in the frame alone.
 _GHOST_EDGE, _ONLY_IN_FRAME = 0.7, 1.7
@@ -36,7 +42,7 @@ _DRIFT_PX = 2.0
 _JITTER_PX = 0.4
 
 # Exposure is corrected up to these factors, in a frame and in a first sample of the scene.
-_MOST_GAIN, _SAMPLE_GAIN, _NEW_LIGHT_S = 2.0, 1.5, 1.5
+_MOST_GAIN, _SAMPLE_GAIN = 2.0, 1.5
 _BLACK, _LEAST_CONTRAST = 12, 2.0
 
 _LEAST_HEIGHT_PX = 20
@@ -53,6 +59,11 @@ class RunningGaussian:
         is free in none is guessed from its surroundings.
     empty_scene : uint8 ndarray, optional
         A picture of the same size with nobody in it, to start from.
+
+    Attributes
+    ----------
+    is_lost : bool
+        Whether the scene has become another, so that a new model should take over.
     """
 
     _steadier: Steadier
@@ -74,12 +85,14 @@ class RunningGaussian:
             self._paint_out_stayers(steady)
             self._restart(self.scene, _variance(steady, self.scene))
         self._learned_s = self._tidied_s = -np.inf
-        self._unlit_since_s = np.inf
+        self._misfit_since_s, self.is_lost = np.inf, False
 
     def mask(self, frame: ByteArray, time_s: float) -> ByteArray:
         """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size."""
         mask = np.zeros((ZOOM * frame.shape[0], ZOOM * frame.shape[1]), np.uint8)
-        if not self._is_lit_like_the_scene(frame, time_s):
+        # A fade, a flash or a blackout must not be learned.
+        if not _are_alike(light := _light(frame), self._scene_light, _MOST_GAIN):
+            self._note_fit(_is_blank(light), time_s)
             return mask
         # Moving the model blurs it and jolts the tracks, so it waits for an empty frame if it can.
         if self._steadier.motion_px > _DRIFT_PX * (3 if self._covered.any() else 1):
@@ -92,28 +105,24 @@ class RunningGaussian:
         for box, region in regions:
             self._covered[box] |= region
         upheaval = cv2.countNonZero(changed) > _NEW_SCENE_SHARE * changed.size
+        sprawls = any(_sprawls(region, changed) for _, region in regions)
+        self._note_fit(not (upheaval or sprawls), time_s)
         for box, region in [] if upheaval else regions:
             zoomed = tuple(slice(ZOOM * side.start, ZOOM * side.stop) for side in box)
-            mask[zoomed] |= cut_out(frame[box], self.scene[box], self._threshold[box], region)
+            pixels = frame[box], self.scene[box], self._threshold[box]
+            mask[zoomed] |= cut_out(*pixels, region, box[0].stop == len(frame))
 
         if time_s - self._learned_s >= _LEARN_EVERY_S:
             self._learn(frame, distance)
             self._learned_s = time_s
         if time_s - self._tidied_s >= _TIDY_EVERY_S:
-            self._tidy(frame, regions, upheaval)
+            self._tidy(frame, regions)
             self._tidied_s = time_s
         return mask
 
-    def _is_lit_like_the_scene(self, frame: ByteArray, time_s: float) -> bool:
-        """A fade, a flash or a blackout must not be learned. If it lasts, it is the new scene."""
-        light = _light(frame)
-        if _are_alike(light, self._scene_light, _MOST_GAIN):
-            self._unlit_since_s = np.inf
-            return True
-        self._unlit_since_s = min(self._unlit_since_s, time_s)
-        if time_s - self._unlit_since_s > _NEW_LIGHT_S and not _is_blank(light):
-            self._restart(frame, self._variance)
-        return False
+    def _note_fit(self, fits: bool, time_s: float) -> None:
+        self._misfit_since_s = np.inf if fits else min(self._misfit_since_s, time_s)
+        self.is_lost = time_s - self._misfit_since_s > _LOST_S
 
     def _restart(self, scene: ByteArray, variance: FloatArray) -> None:
         self._mean, self._variance = scene.astype(np.float32), variance
@@ -175,16 +184,11 @@ class RunningGaussian:
         cv2.accumulateWeighted(squares, self._variance, rate, free)
         self._publish()
 
-    def _tidy(
-        self, frame: ByteArray, regions: list[tuple[_Box, BoolArray]], upheaval: bool
-    ) -> None:
+    def _tidy(self, frame: ByteArray, regions: list[tuple[_Box, BoolArray]]) -> None:
         """Take in what has left the scene or come to rest in it."""
         moving = self._changed(_distance(frame, self._earlier))
         self._still_s = np.where(moving, np.float32(0), self._still_s + _TIDY_EVERY_S)
         self._earlier = frame
-        if upheaval and moving.mean() < _NEW_SCENE_SHARE / 2:
-            self._restart(frame, self._variance)
-            return
         for box, region in regions:
             still_s = np.percentile(self._still_s[box][region], 3)
             if still_s >= _PARKED_S or (still_s and _is_ghost(frame[box], self.scene[box], region)):
@@ -199,6 +203,11 @@ class RunningGaussian:
 def median_picture(frames: ByteArray) -> ByteArray:
     """Each pixel's median over frames (count, height, width, 3)."""
     return _ranked(frames, len(frames) // 2)
+
+
+def _sprawls(region: BoolArray, frame: ByteArray) -> bool:
+    is_wide = region.shape[1] > max(_SPRAWL_WIDTH * frame.shape[1], region.shape[0])
+    return is_wide and bool(np.count_nonzero(region) > _SPRAWL_AREA * frame.size)
 
 
 def _light(image: AnyArray) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -76,6 +76,7 @@ def detect(
                 yield from _by_person_model(rest)
             else:
                 yield from _by_scene_model(rest, empty_scene)
+                empty_scene = None  # the scene has changed since
 
 
 def _by_person_model(shots: Iterable[Shot]) -> Iterator[Detection]:
@@ -87,7 +88,7 @@ def _by_person_model(shots: Iterable[Shot]) -> Iterator[Detection]:
 
 
 def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Iterator[Detection]:
-    """The first come only once `_LOOK_AHEAD_S` have been read."""
+    """Until the model is lost. The first come only once `_LOOK_AHEAD_S` have been read."""
     start: deque[Shot] = deque()
     broken = None
     try:
@@ -98,27 +99,30 @@ def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Ite
                 break
     except BrokenVideoError as error:
         broken = error
-    mask_of, name = _masker(start, empty_scene)
+    model = _scene_model(start, empty_scene)
     for shot in chain((start.popleft() for _ in range(len(start))), shots):
-        yield _of_mask(shot, mask_of(shot), name)
+        if model is None:
+            yield _of_mask(shot, binary_mask((shot.picture[..., 1] > 127).view(np.uint8)), MASKS)
+            continue
+        yield _of_mask(shot, model.mask(shot.picture, shot.time_s), SCENE)
+        if model.is_lost and not start:
+            break
     if broken:
         raise broken
 
 
-def _masker(
-    start: Sequence[Shot], scene: ByteArray | None
-) -> tuple[Callable[[Shot], ByteArray], str]:
+def _scene_model(start: Sequence[Shot], scene: ByteArray | None) -> RunningGaussian | None:
+    """None if the frames are masks already."""
     chosen = np.unique(np.linspace(0, len(start) - 1, _SAMPLES).round().astype(int))
     samples = [start[index].picture for index in chosen]
     if all(map(_is_black_and_white, samples)):
-        return lambda shot: binary_mask((shot.picture[..., 1] > 127).view(np.uint8)), MASKS
+        return None
     height, width = samples[0].shape[:2]
     if scene is not None:
         if abs(math.log(scene.shape[0] * width / (scene.shape[1] * height))) > 0.03:
             raise InputError("the empty scene has another shape. Take it with the same camera.")
         scene = resized(scene, (width, height))
-    model = RunningGaussian(samples, scene)
-    return lambda shot: model.mask(shot.picture, shot.time_s), SCENE
+    return RunningGaussian(samples, scene)
 
 
 def _is_black_and_white(picture: ByteArray) -> bool:

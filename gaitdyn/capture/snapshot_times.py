@@ -40,6 +40,8 @@ def _times_s(found: Sequence[Sequence[str]]) -> FloatArray | None:
         seconds = np.array([_whole_seconds(list(map(int, each[:-2]))) for each in found])
     except ValueError:
         return None
+    if not np.ptp(seconds):
+        return None  # the time is the recording's, and the number the frame's
     # A time of day starts again at midnight.
     if len(found[0]) == 5 and np.ptp(seconds) > _DAY_S / 2:
         seconds = (seconds + _DAY_S // 2) % _DAY_S
@@ -48,7 +50,7 @@ def _times_s(found: Sequence[Sequence[str]]) -> FloatArray | None:
     steps = np.diff(counts[np.lexsort([counts, seconds])])
     if len(steps) and np.median(steps) == 1 and found[0][-2] != ".":
         if steps.min() > 0:
-            return None  # the time is the recording's, and the number the frame's
+            return None  # a count that never starts again is the frame's number
         parts = (counts - counts.min()) / (np.ptp(counts) + 1)
     elif found[0][-2] == ".":
         parts = np.array([float(f"0.{each}0") for each in digits])
@@ -56,7 +58,7 @@ def _times_s(found: Sequence[Sequence[str]]) -> FloatArray | None:
         parts = counts / 10 ** max(map(len, digits))
     times_s = seconds - seconds.min() + parts
     times_s = (times_s - times_s.min()).round(6)
-    return times_s if len(np.unique(times_s)) == len(found) and np.ptp(times_s) else None
+    return times_s if len(np.unique(times_s)) == len(found) else None
 
 
 def _whole_seconds(fields: Sequence[int]) -> int:

@@ -75,7 +75,7 @@ def report_unreadable(reasons: Sequence[str]) -> None:
 def whereabouts(walk: Walk) -> dict[str, object]:
     """Where and when a walk was seen, for JSON."""
     times = {"start_s": round(walk.start_s, 3), "end_s": round(walk.end_s, 3)}
-    return {"source": walk.source, **times, "frames": len(walk)}
+    return {"source": walk.source, **times, "frames": len(walk), "segmenter": walk.segmenter}
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg]

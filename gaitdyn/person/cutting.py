@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray, FloatArray
-from gaitdyn.person.poses import ANKLES, EYES, HIPS, SHOULDERS, Pose
+from gaitdyn.person.poses import ANKLES, EYES, HIPS, Pose
 from gaitdyn.silhouettes import Body, find_bodies, reasons
-from gaitdyn.silhouettes.bodies import largest_first
+from gaitdyn.silhouettes.bodies import as_one_frame
 
 # Chains of landmarks: the legs and the trunk, which a whole mask covers, and then arms and feet.
 _BONES = [[0, 11, 23, 25, 27], [0, 12, 24, 26, 28]]
@@ -22,11 +22,11 @@ _SURE = 0.7
 # In body heights from the bones: what is surely this person's, and what a bag or a skirt reaches.
 _OWN, _REACH = 0.08, 0.25
 
-# In body heights, from the eyes to the crown.
-_CROWN = 0.07
+# In body heights: from the eyes to the crown, and from the hips to the ankles even seen from above.
+_CROWN, _LEAST_LEGS, _NEAR_EDGE = 0.06, 0.25, 0.02
 
-# Side by side by less than this share of the height, one hides the other.
-_HIDING = 0.22
+# How wide a normalized frame's first and last row may be, if the edge only grazes them.
+_CROWN_PX, _SOLES_PX = 6.5, 22
 
 # Whoever is less tall than this share of the nearest whole body belongs to the crowd behind.
 _FAR_BEHIND = 0.3
@@ -40,22 +40,18 @@ def bodies_of(
     """The bodies in a frame of size `scene`, and a picture of size `canvas` with their labels."""
     labels, bodies = np.zeros(canvas, np.uint8), []
     for pose in poses:
-        others = [
-            o
-            for o in poses
-            if o is not pose and pose.crop.gap(o.crop._replace(side=pose.crop.side)) < 1
-        ]
+        others = [each for each in poses if each is not pose and pose.crop.overlaps(each.crop)]
         mask = _own_mask(pose, others, scene)
         for body in find_bodies(mask)[:1]:
             placed = _in_frame(body, pose, scene)
-            placed.fault = _fault(placed, pose, mask, others)
+            placed.fault = _fault(placed, pose, mask)
             bodies.append(placed)
             to_canvas = _to_frame(pose) * canvas[1] / scene[1]
             labels[cv2.warpAffine(mask, to_canvas, canvas[::-1]) > 0] = len(bodies)
     nearest = max((body.height for body in bodies if body.fault == reasons.KEPT), default=0)
     for body in bodies:
         body.fault = reasons.FAR_BEHIND if body.height < _FAR_BEHIND * nearest else body.fault
-    return largest_first(bodies), labels
+    return as_one_frame(bodies), labels
 
 
 def _own_mask(pose: Pose, others: Sequence[Pose], scene: tuple[int, int]) -> ByteArray:
@@ -109,28 +105,23 @@ def _covered(pose: Pose, mask: ByteArray) -> float:
     return float(cv2.dilate(mask, np.ones((5, 5), np.uint8))[bones].sum() / max(bones.sum(), 1))
 
 
-def _fault(body: Body, pose: Pose, mask: ByteArray, others: Sequence[Pose]) -> str:
+def _fault(body: Body, pose: Pose, mask: ByteArray) -> str:
     y = pose.points[:, 1]
     height, width = body.scene
+    crown_px, soles_px = body.frame[[0, -1]].sum(axis=1) / 255
+    has_legs = y[ANKLES].max() - y[HIPS].mean() > _LEAST_LEGS * body.height
     # Head and feet may graze the edge, so long as the landmarks say that they end there.
+    has_head = y[EYES].mean() > _CROWN * body.height and crown_px < _CROWN_PX
+    has_feet = has_legs and y[ANKLES].max() < height and soles_px < _SOLES_PX
     cut = {
         "left": body.left == 0,
         "right": body.right == width,
-        "top": body.top == 0 and y[EYES].mean() < _CROWN * body.height,
-        "bottom": body.bottom == height and y[ANKLES].max() > height,
+        "top": body.top == 0 and not has_head,
+        "bottom": body.bottom > height - _NEAR_EDGE * body.height and not has_feet,
     }
     if any(cut.values()):
         return reasons.CUT_OFF[max(cut, key=cut.__getitem__)]
-    if any(_hides(other, pose) for other in others):
-        return reasons.OVERLAPPING
     is_whole = pose.presence > _SURE and _covered(pose, mask) > _COVERED_SHARE
-    return reasons.KEPT if is_whole else reasons.BROKEN
-
-
-def _hides(other: Pose, pose: Pose) -> bool:
-    """Whoever has their feet clearly higher in the picture is behind."""
-    aside = abs((other.points - pose.points)[SHOULDERS + HIPS, 0].mean())
-    _, (_, bottom) = pose.box(0)
-    (_, other_top), (_, other_bottom) = other.box(0)
-    is_behind = other_bottom < bottom - 0.08 * pose.height
-    return bool(aside < _HIDING * other.height and other_top < bottom and not is_behind)
+    if not (is_whole and has_legs):
+        return reasons.BROKEN
+    return reasons.STANDING if pose.is_still else reasons.KEPT

@@ -42,6 +42,11 @@ class Crop(NamedTuple):
         away = np.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
         return float(away + abs(np.log(self.side / other.side)) / 2)
 
+    def overlaps(self, other: "Crop") -> bool:
+        """Whether the middle of either is near enough for its body to reach into the other."""
+        across, down = abs(self.x - other.x), abs(self.y - other.y)
+        return max(1.4 * across, down) < (self.side + other.side) / 2
+
     def to_frame(self, shares: FloatArray) -> FloatArray:
         """Points (..., 2) from shares of the side to the frame's pixels."""
         return (shares - 0.5) * self.side + (self.x, self.y)
@@ -82,12 +87,15 @@ class Pose:
         Landmarks in the frame's pixels. Those beyond its edges are guessed.
     logits : ndarray of shape (256, 256)
         Over the crop; positive on the body.
+    is_still : bool
+        Whether it is kept from an earlier frame, because nothing has moved there.
     """
 
     crop: Crop
     presence: float
     points: FloatArray
     logits: FloatArray
+    is_still: bool = False
 
     @cached_property
     def next_crop(self) -> Crop:
@@ -116,13 +124,20 @@ class Pose:
         body = self.points[:_MIDDLE]
         return body.min(axis=0) - margin_px, body.max(axis=0) + margin_px
 
+    def mask_in(self, crop: Crop, size: int) -> ByteArray:
+        """The mask as another crop of this size shows it."""
+        corner, opposite = crop.to_pixels(self.crop.to_frame(np.array([[0, 0], [1, 1]])), size)
+        to_other = np.column_stack([np.diag(opposite - corner) / len(self.logits), corner])
+        mask = cv2.warpAffine((self.logits > 0).view(np.uint8), to_other, (size, size))
+        return np.asarray(mask, np.uint8)
+
     def fills(self, crop: Crop) -> bool:
         """Whether a crop from the detector is meant for this body."""
         return self.next_crop.gap(crop) < _SAME_CROP or self.covers(np.array([crop[:2]])) > 0
 
     def is_same_body(self, other: "Pose") -> bool:
-        """Whether the two have their heads or trunks in one place, or one is a part of the other."""
-        if np.abs(np.subtract(self.crop, other.crop)[:2]).max() > (self.height + other.height) / 2:
+        """Whether their heads or trunks are in one place, or one is a part of the other."""
+        if not self.crop.overlaps(other.crop):
             return False
         heads, trunks = (
             np.linalg.norm((self.points[part] - other.points[part]).mean(axis=0))

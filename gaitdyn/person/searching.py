@@ -11,12 +11,16 @@ from gaitdyn.arrays import BoolArray, ByteArray
 from gaitdyn.person.networks import detect
 from gaitdyn.person.poses import Crop, Pose
 
-# Looks that find nobody are rationed, so that trees and traffic cost little.
-_LOOKS_PER_S, _MOST_LOOKS = 8.0, 12.0
+# Looks that find nobody are rationed, so that trees and traffic cost little. Beside a
+# walker, each try of the landmarker counts as two more. A crowd earns looks for each of them.
+_LOOKS_PER_S, _MOST_LOOKS = 9.0, 18.0
 
 # The wait for another look at one place: short while someone may still be coming into view, and
 # long once it has disappointed so often within memory.
 _SHORT_WAIT_S, _LONG_WAIT_S, _TIRED_AFTER, _MEMORY_S, _SAME_PLACE = 0.1, 1.0, 12, 15.0, 0.2
+
+# Where someone was this long ago still shows as change.
+_TRAIL_S = 0.25
 
 # In the pixels of the map of changes.
 _LEAST_HEIGHT_PX, _JOINING = 20, np.ones((11, 5), np.uint8)
@@ -37,6 +41,7 @@ class Search:
     def __init__(self) -> None:
         self._looks, self._time_s = _MOST_LOOKS, -math.inf
         self._in_vain: list[tuple[float, Crop]] = []
+        self._trails: list[tuple[float, tuple[slice, slice]]] = []
 
     def run(
         self,
@@ -47,25 +52,32 @@ class Search:
         take: Callable[[Crop], bool],
     ) -> None:
         """Offer crops to `take`, which adds to `poses` and says so if one holds a new body."""
-        self._looks = min(self._looks + _LOOKS_PER_S * (time_s - self._time_s), _MOST_LOOKS)
+        earned = _LOOKS_PER_S * (time_s - self._time_s) * max(len(poses), 1)
+        self._looks = min(self._looks + earned, _MOST_LOOKS)
         self._time_s = time_s
         self._in_vain = [look for look in self._in_vain if time_s - look[0] < _MEMORY_S]
         zoom = changed.shape[1] / image.shape[1]
+        self._trails = [trail for trail in self._trails if time_s - trail[0] < _TRAIL_S]
+        self._trails += [(time_s, box_in(pose, zoom)) for pose in poses]
         while self._looks >= 1 and (place := self._next_place(changed, poses, zoom)):
-            seen = detect(image, place.crop)
+            seen = detect(image, place.crop, poses)
             new = [each for each in seen if not any(pose.fills(each) for pose in poses)]
             # The detector misses a small or turned head, where the landmarker finds the body.
             if place.is_upright and not new:
                 new = [place.crop._replace(side=place.crop.side * _TIGHT / _LOOSE)]
-            if not sum(map(take, new)):
-                self._looks -= 1 + place.is_tile * (1 + 2 * len(new))
+            if sum(map(take, new)):
+                # A door is not tiresome for all those who were looked for while half through it.
+                self._in_vain = [each for each in self._in_vain if not each[1].overlaps(place.crop)]
+            else:
+                # While nobody is followed, the time is free.
+                self._looks -= 1 + (2 * len(new) if poses else 0) + place.is_tile
                 self._in_vain.append((time_s, place.crop))
 
     def _next_place(self, changed: BoolArray, poses: Sequence[Pose], zoom: float) -> _Place | None:
         """Of the places that are due, the one that has waited longest."""
         unexplained = changed.astype(np.uint8)
-        for pose in poses:
-            unexplained[box_in(pose, zoom)] = 0
+        for box in [*(box for _, box in self._trails), *(box_in(pose, zoom) for pose in poses)]:
+            unexplained[box] = 0
         due = []
         for place in _places(unexplained, zoom):
             # Half of the ration is kept for someone who comes in.

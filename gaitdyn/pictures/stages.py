@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.capture.trace import Snapshot, Trace
 from gaitdyn.pictures.canvas import draw_strip, picture
 from gaitdyn.pictures.demo import draw_features
@@ -112,8 +112,9 @@ def _draw_portraits(axes: Axes, trace: Trace) -> None:
     width, height = _PORTRAIT_PX
     for place, number in enumerate(numbers):
         portrait = np.full((height, width, 3), 200, np.uint8)
-        if own := [(shot, boxes[number]) for shot, boxes in seen if number in boxes]:
-            shot, (left, top, right, bottom) = own[len(own) // 2]
+        if own := [(shot, boxes) for shot, boxes in seen if number in boxes]:
+            shot, boxes = max(own[len(own) // 4 :], key=lambda each: _room(each[1], number))
+            left, top, right, bottom = boxes[number]
             zoom = 0.85 * height / (bottom - top)
             shift = np.array(_PORTRAIT_PX) / 2 - zoom * np.array([left + right, top + bottom]) / 2
             to_portrait = np.column_stack([zoom * np.eye(2), shift])
@@ -123,6 +124,13 @@ def _draw_portraits(axes: Axes, trace: Trace) -> None:
         axes.text(place * (width + 3) + 2, 2, str(number), va="top", bbox=label)
     first = f" (the first {len(numbers)})" * (len(numbers) < len(trace.passages))
     draw_strip(axes, portraits, f"Whom each passage shows{first}")
+
+
+def _room(boxes: Mapping[int, FloatArray], number: int) -> float:
+    """How far one box is from the nearest other, up to its own height."""
+    own = boxes[number]
+    gaps = [np.abs(own - box).max() for other, box in boxes.items() if other != number]
+    return float(min([1, *np.divide(gaps, own[3] - own[1])]))
 
 
 def _draw_legs(strip: Axes, course: Axes, energy: Axes, view: Silhouettes) -> None:

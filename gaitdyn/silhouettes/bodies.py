@@ -13,8 +13,9 @@ from gaitdyn.silhouettes import reasons
 # touches. Labels are people if those that do have this share of the area.
 _WHOLE_HEIGHT, _WHOLE_AREA = 0.58, 0.9
 
-# Someone is hidden in part if another label borders on theirs along this share of their height.
-_HIDING_BORDER = 0.4
+# In body heights: how near side by side one hides another, unless their feet are this much higher
+# in the picture, or they are less tall than this.
+_IN_LINE, _BEHIND, _LEAST_HIDING = 0.18, 0.06, 0.5
 
 _AROUND = np.ones((5, 5), np.uint8)
 
@@ -76,11 +77,13 @@ def bodies_in_stack(masks: ByteArray) -> list[list[Body]]:
     return [_of_people(mask) or _of_binary((mask > 0).view(np.uint8)[None])[0] for mask in masks]
 
 
-def largest_first(bodies: list[Body]) -> list[Body]:
-    """One frame's bodies, sorted and marked."""
+def as_one_frame(bodies: list[Body]) -> list[Body]:
+    """Bodies that have a mask each: the largest first, and marked where one hides another."""
     bodies = sorted(bodies, key=lambda body: -body.area)
     for rank, body in enumerate(bodies):
         body.is_largest = not rank
+        if any(_hides(other, body) for other in bodies if other is not body):
+            body.fault = reasons.OVERLAPPING
     return bodies
 
 
@@ -104,24 +107,14 @@ def _of_people(mask: ByteArray) -> list[Body]:
             x, y, width, height = cv2.boundingRect(outline)
             if height >= _WHOLE_HEIGHT * clump_heights[clumps[y, outline[0, 0, 0]]]:
                 whole_px += cv2.countNonZero(own[y : y + height, x : x + width])
-        bodies += [(label, body) for body in _of_binary(own[None])[0]]
+        bodies += _of_binary(own[None])[0]
     if whole_px < _WHOLE_AREA * np.count_nonzero(mask):
         return []
-    for label, body in bodies:
-        if _is_hidden(mask, label, body, bodies):
-            body.fault = reasons.OVERLAPPING
-    return largest_first([body for _, body in bodies])
+    return as_one_frame(bodies)
 
 
-def _is_hidden(mask: ByteArray, label: int, body: Body, bodies: list[tuple[int, Body]]) -> bool:
-    """Of two who touch, the one whose feet are lower in the picture stands in front."""
-    part = mask[int(body.top) : int(body.bottom), max(int(body.left) - 2, 0) : int(body.right) + 2]
-    near = cv2.dilate((part == label).view(np.uint8), _AROUND) * part
-    return any(
-        (near == other_label).any(axis=1).mean() > _HIDING_BORDER
-        for other_label, other in bodies
-        if other_label != label
-        and other.left < body.right + 2
-        and other.right > body.left - 2
-        and other.bottom > body.bottom - 0.03 * body.height
-    )
+def _hides(other: Body, body: Body) -> bool:
+    is_in_line = abs(other.centre_x - body.centre_x) < _IN_LINE * other.height
+    is_behind = other.bottom < body.bottom - _BEHIND * body.height
+    is_large = other.height > _LEAST_HIDING * body.height
+    return is_in_line and is_large and other.top < body.bottom and not is_behind

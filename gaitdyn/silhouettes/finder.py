@@ -21,7 +21,7 @@ LONGEST_PASSAGE_S = 30.0
 # This much is held back from each part, so that no scrap is left at the end.
 _LEAST_REST_S = 6.0
 
-_REVIEW_EVERY_S, _LEAD_IN_S, _CROWDED_FRAMES = 2.0, 2.0, 5
+_REVIEW_EVERY_S, _LEAD_IN_S, _CROWDED_FRAMES = 2.0, 3.0, 5
 
 # How many pixels of a stack are binarized at once.
 _BATCH_PIXELS = 2**21

@@ -19,7 +19,7 @@ from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
 MIN_WALK_S = 0.6
 
 # Within the first of standing, anything shorter than the second is the step into or out of it.
-_BESIDE_S, _LEAST_BESIDE_STANDING_S = 1.0, 1.5
+_BESIDE_S, _LEAST_BESIDE_STANDING_S = 2.0, 1.5
 
 # In body heights. A side view shows about 0.75 a second; a turn needs this much way each side.
 _CLEAR_SPEED, _TURN_DISTANCE = 0.2, 0.5
@@ -98,8 +98,9 @@ def cut_passages(
         own = [bodies[i] for i in part]
         boxes = np.array([(body.left, body.top, body.right, body.bottom) for body in own], "f4")
         view = Silhouettes(np.array([body.frame for body in own]), times_s[part], boxes)
-        around = (times_s > view.times_s[0] - _BESIDE_S) & (times_s < view.times_s[-1] + _BESIDE_S)
-        if fault := _fault(view, own, verdicts[around], from_video):
+        away_s = np.maximum(view.times_s[0] - times_s, times_s - view.times_s[-1])
+        within, around = verdicts[away_s <= 0], verdicts[away_s < _BESIDE_S]
+        if fault := _fault(view, own, within, around, from_video):
             verdicts[part] = fault
         else:
             colours = [body.colours for body in own if body.colours is not None]
@@ -166,14 +167,20 @@ def is_long_enough(passage: Silhouettes) -> bool:
     """Whether it has `MIN_WALK_S` of walking, not counting its gaps."""
     if len(passage) < 4:
         return False
-    walked_s = sum(np.ptp(passage.times_s[run]) for run in passage.runs())
+    walked_s = _walked_s(passage)
     return bool(
         walked_s + median(np.diff(passage.times_s)) >= MIN_WALK_S - 1e-6
         and walked_s >= MIN_WALK_S / 2
     )
 
 
-def _fault(view: Silhouettes, bodies: Sequence[Body], around: AnyArray, from_video: bool) -> str:
+def _walked_s(passage: Silhouettes) -> float:
+    return float(sum(np.ptp(passage.times_s[run]) for run in passage.runs()))
+
+
+def _fault(
+    view: Silhouettes, bodies: Sequence[Body], within: AnyArray, around: AnyArray, from_video: bool
+) -> str:
     """Why a stretch of whole frames is no walk, given the verdicts within and beside it."""
     if not is_long_enough(view):
         return reasons.TOO_SHORT
@@ -183,10 +190,11 @@ def _fault(view: Silhouettes, bodies: Sequence[Body], around: AnyArray, from_vid
     is_main = np.mean([body.is_largest for body in bodies]) > 0.5
     if is_main and not from_video:
         return reasons.KEPT
-    if reasons.STANDING in around and np.ptp(view.times_s) < _LEAST_BESIDE_STANDING_S:
+    stands = np.count_nonzero(around == reasons.STANDING) > len(view) / 5
+    if stands and _walked_s(view) < _LEAST_BESIDE_STANDING_S:
         return reasons.TURNING
     # Among fragments, a few frames pass by chance.
-    if np.isin(around, [reasons.BROKEN, reasons.NOT_A_PERSON]).sum() > len(view):
+    if np.isin(within, [reasons.BROKEN, reasons.NOT_A_PERSON]).sum() > 0.7 * len(view):
         return reasons.BROKEN
     if fault := plausibility.of_shape(view):
         return fault

@@ -26,6 +26,7 @@ _BOB_WEIGHT_PX = 200.0
 
 _TREND_SAMPLES = 8.0
 _WINDOW_STEPS = 0.6
+_COHERENT_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,18 @@ class Rhythm:
     def phase(self) -> FloatArray:
         """Phase in [0, 1) of each frame at `RATE_HZ`; 0 where the legs are furthest apart."""
         return np.angle(self.legs[self.seen]) / (2 * np.pi) % 1
+
+    @property
+    def swing_px(self) -> float:
+        """How far the legs swing, on average."""
+        return float(np.abs(self.legs[self.seen]).mean())
+
+    @property
+    def keeps_time(self) -> bool:
+        """Whether the cadence holds throughout, as neither noise nor a circling walker's does."""
+        ticks = np.flatnonzero(self.seen)
+        in_time = self.legs[ticks] * np.exp(-2j * np.pi * self.cadence_hz / RATE_HZ * ticks)
+        return bool(abs(in_time.mean()) > _COHERENT_SHARE * self.swing_px)
 
 
 @remembered

@@ -27,10 +27,11 @@ _SWINGS_PX, _LEAST_COVERS = (1.0, 4.0), (0.14, 0.11)
 _LEAST_WAIST = 0.25
 
 # Legs that swing by this much in time are stepping.
-_CLEAR_SWING_PX = 1.8
+_CLEAR_SWING_PX = 1.5
 
-# Head-on they swing less, but the upper half hardly changes. By whether the shape nears or leaves.
-_HEAD_ON_SWINGS_PX, _HEAD_ON_CONSTANCY = {True: 0.25, False: 0.6}, 0.8
+# Head-on they swing less, and less will do for a shape that nears or leaves the camera. That is
+# believed of a slim one whose upper half hardly changes.
+_HEAD_ON_SWINGS_PX, _HEAD_ON_COVER, _HEAD_ON_CONSTANCY = {True: 0.25, False: 0.6}, 0.29, 0.8
 
 
 def is_stacked(view: Silhouettes) -> bool:
@@ -61,10 +62,16 @@ def of_shape(view: Silhouettes) -> str:
 def of_steps(view: Silhouettes, nears: bool) -> str:
     """`KEPT` if the legs are those of one walker, who `nears` or leaves the camera, or does not."""
     rhythm = step_rhythm(view)
-    swing_px = np.abs(rhythm.legs[rhythm.seen]).mean()
-    if view.frames.mean() / 255 < np.interp(swing_px, _SWINGS_PX, _LEAST_COVERS):
+    swing_px = rhythm.swing_px
+    cover = view.frames.mean() / 255
+    if cover < np.interp(swing_px, _SWINGS_PX, _LEAST_COVERS):
         return reasons.STACKED
-    is_head_on = swing_px > _HEAD_ON_SWINGS_PX[nears] and _constancy(view) > _HEAD_ON_CONSTANCY
+    is_head_on = (
+        swing_px > _HEAD_ON_SWINGS_PX[nears]
+        and (nears or rhythm.keeps_time)
+        and cover < _HEAD_ON_COVER
+        and _constancy(view) > _HEAD_ON_CONSTANCY
+    )
     return reasons.KEPT if swing_px > _CLEAR_SWING_PX or is_head_on else reasons.NOT_STEPPING
 
 

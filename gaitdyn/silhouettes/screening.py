@@ -31,7 +31,7 @@ _LYING = 1.5
 
 # Feet that only graze the edge lift clear of it in this share of the frames, within these rows.
 # Their owner stays at one distance, to within this share of the height.
-_LIFTED_SHARE, _FEET, _STEADY_HEIGHT = 0.08, slice(52, SIZE), 0.08
+_LIFTED_SHARE, _FEET, _STEADY_HEIGHT = 0.08, slice(52, SIZE), 0.05
 
 
 def screen(bodies: Sequence[Body], times_s: FloatArray, from_video: bool) -> AnyArray:
@@ -61,7 +61,10 @@ def screen(bodies: Sequence[Body], times_s: FloatArray, from_video: bool) -> Any
         if from_video:
             on_the_spot = _speed([bodies[i] for i in whole.tolist()], times_s[whole]) < _LEAST_SPEED
             stands |= on_the_spot & (change < _LEG_CHANGE_ON_THE_SPOT)
-        verdicts[whole[stands]] = reasons.STANDING
+            # A frame without neighbours has passed no comparison.
+            apart = np.diff(times_s[whole], prepend=-np.inf, append=np.inf) > _NEIGHBOURHOOD_S
+            verdicts[whole[apart[:-1] & apart[1:]]] = reasons.BROKEN
+        verdicts[whole[stands & (verdicts[whole] == reasons.KEPT)]] = reasons.STANDING
     return verdicts
 
 
@@ -89,17 +92,16 @@ def running_median(values: FloatArray, times_s: FloatArray, radius_s: float) -> 
 
 def _cutting_edges(bodies: Sequence[Body], heights: FloatArray) -> dict[str, BoolArray]:
     at_bottom = np.array([body.bottom == body.scene[0] for body in bodies])
-    low = [body for body, touches in zip(bodies, at_bottom, strict=True) if touches]
-    grazes = (
-        2 * len(low) > len(bodies)
-        and np.ptp(np.percentile(np.log(heights[at_bottom]), [20, 80])) < _STEADY_HEIGHT
-        and np.mean(list(map(_lifts_a_foot, low))) >= _LIFTED_SHARE
-    )
+    grazes = np.zeros(len(bodies), bool)
+    if at_bottom.mean() > 0.5:
+        grazes = at_bottom & (np.abs(heights / median(heights[at_bottom]) - 1) < _STEADY_HEIGHT)
+        lifts = [_lifts_a_foot(bodies[index]) for index in np.flatnonzero(grazes).tolist()]
+        grazes &= grazes.mean() > 0.5 and np.mean(lifts) >= _LIFTED_SHARE
     return {
         "left": np.array([body.left == 0 for body in bodies]),
         "right": np.array([body.right == body.scene[1] for body in bodies]),
         "top": np.array([body.top == 0 for body in bodies]),
-        "bottom": at_bottom & (not grazes),
+        "bottom": at_bottom & ~grazes,
     }
 
 

@@ -1,0 +1,83 @@
+"""What each segmenter finds in colour video, and who is named among people who walk in circles.
+
+    python benchmarks/colour.py DATA/colour [--write]
+
+datasets/README.md lists the clips. In circles/, a person's first take is enrolled and the second
+probed, with both cameras as a rig. Each person is then left out in turn, as a stranger.
+"""
+
+from pathlib import Path
+
+from pages import command_line, publish, table
+
+import gaitdyn
+from gaitdyn.jobs import run_jobs
+
+PAGE = "segmenters.md"
+
+# Model-labelled, from stills.
+CLIPS = {
+    "dark-stage-1": "One walker in dark clothes, before a dark curtain",
+    "dark-stage-2": "The same stage, lighter clothes",
+    "low-feet": "One walker, whose feet graze the edge",
+    "lawn-left": "One walker",
+    "lawn-right": "One walker",
+    "promenade": "One second of a walker, and a crowd far behind",
+    "treadmill": "One walker for 31 s, behind a rail",
+    "standing": "People who come in, stand at a table, and leave",
+    "high-camera-one": "One walker from above, who turns",
+    "high-camera-two": "Two walkers from above",
+}
+
+
+def read(sources, segmenter):
+    try:
+        return gaitdyn.read_walks(sources, segmenter=segmenter)
+    except gaitdyn.NoWalkError:
+        return []
+
+
+def read_all(sources, segmenter):
+    work = [(each, segmenter) for each in sources]
+    return list(run_jobs(read, work, len(work), None, segmenter))
+
+
+def clips(folder):
+    paths = [folder / f"{name}.mp4" for name in CLIPS]
+    found = [read_all(paths, segmenter) for segmenter in ("scene", "person")]
+    spans = [
+        [", ".join(f"{w.start_s:.1f}-{w.end_s:.1f}" for w in own) or "refused" for own in each]
+        for each in found
+    ]
+    rows = zip(CLIPS, CLIPS.values(), *spans, strict=True)
+    return table(["Clip", "What it shows", "Scene model (s)", "Person model (s)"], rows)
+
+
+def circles(folder):
+    people = sorted(path.name for path in folder.iterdir())
+    takes = []
+    for take in "take-1", "take-2":
+        rigs = [{p.stem: p for p in sorted((folder / who / take).iterdir())} for who in people]
+        takes.append(dict(zip(people, read_all(rigs, "person"), strict=True)))
+    rows = []
+    for label, (known, probed) in {"First": takes, "Second": takes[::-1]}.items():
+        first, named, strangers = [], [], []
+        gallery = gaitdyn.Gallery()
+        gallery.enroll_all(known)
+        for person, walks in probed.items():
+            others = gaitdyn.Gallery()
+            others.enroll_all({name: own for name, own in known.items() if name != person})
+            answers = list(map(gallery.identify, walks))
+            first += [each.ranking[0].name == person for each in answers]
+            named += [each.name == person for each in answers]
+            strangers += [others.identify(walk).name is not None for walk in walks]
+        rows.append([label, *(f"{sum(each)}/{len(each)}" for each in (first, named, strangers))])
+    return table(["Take enrolled", "Rank first", "Named", "Left out, and named"], rows)
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("colour", type=Path)
+    args = parser.parse_args()
+    publish(PAGE, "clips", clips(args.colour), args.write)
+    publish(PAGE, "circles", circles(args.colour / "circles"), args.write)

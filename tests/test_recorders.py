@@ -1,0 +1,208 @@
+"""Videos as recorders write them give the walks of a clean file, or say what is wrong."""
+
+import json
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import pytest
+from films import SIZE, crossing, film, gallery, nobody, overlap
+
+from gaitdyn import GaitError, GaitWarning, InputError, NoWalkError, Walk, read_walks
+from gaitdyn.capture.video import Video
+from gaitdyn.synthetic import Scene, write_video
+
+TRUTH = crossing(1)
+START_S = Walk.from_masks(TRUTH).start_s
+SETTINGS = {"preset": "ultrafast", "crf": "18", "g": "25", "x265-params": "log-level=none"}
+
+
+@cache
+def clean(scene=0):
+    return np.array(list(Scene(scene).film([TRUTH])))
+
+
+def record(path, frames, fps=25, codec="libx264", **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, Fraction(fps), SETTINGS)
+        stream.height, stream.width = frames[0].shape[:2]
+        for image in frames:
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def starts_s(*arguments, **options):
+    return [walk.start_s for walk in read_walks(*arguments, **options)]
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.h264", "libx264"), ("a.hevc", "libx265")])
+def test_a_bare_stream_has_its_own_rate(tmp_path, name, codec):
+    video = record(tmp_path / name, clean()[::2], 12.5, codec).rename(tmp_path / "a.dav")
+    (walk,) = read_walks(video)
+    assert np.median(np.diff(walk.views[""].times_s)) == pytest.approx(0.08)
+
+
+def test_fps_overrides_a_wrong_rate(tmp_path):
+    video = record(tmp_path / "a.mp4", clean(), 200)
+    with pytest.raises(NoWalkError, match="--fps"):
+        read_walks(video)
+    assert overlap(*read_walks(video, fps=25), TRUTH) > 0.8
+
+
+@pytest.mark.parametrize("every", [2, 3, 5])
+def test_repeated_frames_are_dropped(tmp_path, every):
+    (walk,) = read_walks(record(tmp_path / "a.mp4", clean()[::every].repeat(every, axis=0)))
+    np.testing.assert_allclose(np.diff(walk.views[""].times_s), every / 25, atol=1e-5)
+
+
+def test_a_video_that_stalls_keeps_its_walk(tmp_path):
+    held = [n if n % 9 < 3 else n - n % 9 + 2 for n in range(len(TRUTH))]
+    assert len(read_walks(record(tmp_path / "a.mp4", clean()[held]))) == 1
+
+
+@pytest.mark.parametrize("fade", [0, 25], ids=["cut", "dissolve"])
+def test_every_clip_of_an_export_is_read(tmp_path, fade):
+    first, second = clean(0), clean(0).copy()
+    second[:, :60] = second[:, :60] * 0.6
+    between = [cv2.addWeighted(first[-1], 1 - t, second[0], t, 0) for t in np.linspace(0, 1, fade)]
+    pause = [*second[[0] * 3 * fade]]
+    video = record(tmp_path / "a.mkv", [*first, *first, *between, *pause, *second])
+    later_s = (2 * len(TRUTH) + 4 * fade) / 25
+    assert starts_s(video) == pytest.approx([START_S, START_S + 4.6, START_S + later_s], abs=0.3)
+
+
+def test_people_on_either_side_of_a_cut_are_not_joined(tmp_path):
+    after = list(Scene(5).film([crossing(3)[55:]]))
+    assert len(read_walks(record(tmp_path / "a.mkv", [*clean()[:55], *after]))) == 2
+
+
+@pytest.mark.parametrize("kind", ["mp4", "mkv", "ts", "avi", "flv", "h264"])
+def test_a_zeroed_stretch_is_passed_over_with_a_warning(tmp_path, kind):
+    faststart = {"movflags": "faststart"} if kind == "mp4" else {}
+    video = record(tmp_path / f"a.{kind}", [*clean()] * 3, **faststart)
+    whole = video.read_bytes()
+    first, last = int(0.38 * len(whole)), int(0.62 * len(whole))
+    video.write_bytes(whole[:first] + bytes(last - first) + whole[last:])
+    with pytest.warns(GaitWarning, match="damaged"):
+        walks = read_walks(video)
+    assert [len(walk) > 70 for walk in (walks[0], walks[-1])] == [True, True]
+    assert walks[0].end_s < 4.6 < walks[-1].start_s
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("mp4", {"movflags": "frag_keyframe+empty_moov"}),
+        ("mkv", {"live": "1"}),
+        ("ts", {}),
+        ("m2ts", {}),
+        ("flv", {}),
+    ],
+)
+def test_a_cut_file_warns_and_a_whole_one_does_not(tmp_path, kind, options):
+    video = record(tmp_path / f"a.{kind}", [*clean()] * 2, **options)
+    assert len(read_walks(video)) == 2
+    video.write_bytes(video.read_bytes()[: int(0.8 * video.stat().st_size) | 1])
+    with pytest.warns(GaitWarning, match="breaks off"):
+        assert starts_s(video) == pytest.approx([START_S], abs=0.3)
+
+
+@pytest.mark.parametrize(("quarters", "rotate"), [(1, 90), (-1, 270), (-1, -90)])
+def test_a_camera_on_its_side_is_named_as_the_cause_and_turned(tmp_path, quarters, rotate):
+    video = record(tmp_path / "a.mp4", np.rot90(clean(), quarters, (1, 2)))
+    with pytest.raises(NoWalkError, match="--rotate"):
+        read_walks(video)
+    assert overlap(*read_walks(video, rotate=rotate), TRUTH) > 0.8
+
+
+def test_a_region_leaves_the_rest_out_and_keeps_the_pictures_pixels(tmp_path):
+    other = np.array(list(Scene().film([crossing(3, 270)])))
+    video = record(tmp_path / "a.mp4", np.concatenate([other, clean()], axis=1))
+    (walk,) = read_walks(video, region=(0, SIZE[0], SIZE[1], SIZE[0]))
+    assert overlap(walk, TRUTH) > 0.8
+    assert walk.views[""].boxes_px[:, 1].min() > SIZE[0]
+
+
+def test_each_camera_has_its_own_options(run):
+    gallery("p.gait").close()
+    record("a.mp4", [cv2.resize(frame, (SIZE[1] // 2, SIZE[0])) for frame in clean()])
+    np.save("b.npy", np.rot90(TRUTH[::2], 1, (1, 2)))
+    options = "--pixel-aspect", "a=2:1", "--rotate", "b=90", "--fps", "b=25/2"
+    listed = run("inspect", "a=a.mp4", "b=b.npy", *options).stdout
+    assert (listed.count("\n"), "cameras: a, b" in listed) == (1, True)
+    (answer,) = json.loads(run("identify", "p.gait", "a.mp4", "--pixel-aspect", 2, "--json").stdout)
+    assert answer["ranking"][0]["name"] == "Ben"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--rotate", "45"], "90, 180 or 270"),
+        (["--rotate", "b=90"], "rotation for camera b"),
+        (["--rotate", "90", "--rotate", "180"], "once"),
+        (["--pixel-aspect", "1:0"], "RATIO"),
+        (["--pixel-aspect", "9"], "0.25 to 4"),
+        (["--region", "0,0,100"], "four whole numbers"),
+        (["--region", "150,0,100,100"], "200 x 120"),
+        (["--fps", "nan"], "RATE"),
+    ],
+)
+def test_wrong_options_are_explained(run, words, message):
+    np.save("a.npy", TRUTH)
+    failed = run("inspect", "a.npy", *words)
+    assert (failed.exit_code, message in failed.stderr) == (2, True)
+
+
+def test_a_misspelt_keyword_or_segmenter_is_not_ignored():
+    with pytest.raises(TypeError, match="rotation"):
+        read_walks("a.mp4", rotation=90)
+    with pytest.raises(InputError, match="'person'"):
+        read_walks("a.mp4", segmenter="people")
+
+
+def test_the_same_file_gives_the_same_walks_wherever_arrays_lie(tmp_path):
+    video, held = film(tmp_path / "a.mp4", TRUTH, scene=Scene(shake_px=1, noise=5)), []
+    seen = set()
+    for size in 1, 17, 4099:
+        held += [np.empty(size * n, np.uint8) for n in range(1, 200)]
+        seen.add(read_walks(video)[0].views[""].frames.tobytes())
+    assert len(seen) == 1
+
+
+@pytest.mark.parametrize("kind", ["interlaced", "AV1"])
+def test_the_declared_opencv_decodes_what_earlier_ones_did_not(tmp_path, kind):
+    codec, options = {
+        "interlaced": ("libx264", {"flags": "+ildct+ilme", "crf": "18"}),
+        "AV1": ("libsvtav1", {"preset": "12", "crf": "20"}),
+    }[kind]
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream(codec, 25, options)
+        stream.height, stream.width = SIZE
+        for image in [*clean()[40:45], None]:
+            frame = None if image is None else av.VideoFrame.from_ndarray(image, "bgr24")
+            container.mux(stream.encode(frame))
+    shown = next(Video(tmp_path / "a.mkv").frames()).image
+    assert cv2.absdiff(shown, clean()[40]).mean() < 5
+
+
+def test_another_packages_cv2_is_named(run, monkeypatch):
+    film("a.mp4", nobody(5))
+    monkeypatch.setattr(cv2, "__version__", "4.11.0")
+    monkeypatch.delattr(cv2.utils, "logging")
+    with pytest.raises(GaitError, match=r"4\.11\.0.*overwritten"):
+        read_walks("a.mp4")
+    assert "opencv-python-headless" in run("inspect", "a.mp4").stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["full.mp4", "full.avi"])
+def test_a_full_disk_fails_the_video(run, name):
+    write_video("a.mp4", clean()[30:60])
+    Path(name).symlink_to("/dev/full")
+    failed = run("inspect", "a.mp4", "-o", name)
+    assert (failed.exit_code, "Wrote" in failed.stderr) == (2, False)

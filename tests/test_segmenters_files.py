@@ -1,0 +1,159 @@
+"""Masks as segmenters and snapshot tools write them give the walk of clean ones."""
+
+import pickle
+from datetime import datetime, timedelta
+
+import cv2
+import numpy as np
+import pytest
+from films import crossing
+from PIL import Image
+from walkers import masks, save_frames
+
+from gaitdyn import InputError, Walk, read_walks
+
+CLEAN = (masks(0) > 127).view(np.uint8)
+EXPECTED = Walk.from_masks(CLEAN).views[""]
+
+
+def assert_clean(source, **options):
+    (walk,) = read_walks(source, **options)
+    np.testing.assert_array_equal(walk.views[""].frames, EXPECTED.frames)
+    return walk
+
+
+def parts(labels):
+    def painted(mask):
+        _, top, _, height = cv2.boundingRect(mask)
+        down = (np.arange(len(mask)) - top) / height
+        return mask * np.array(labels)[np.searchsorted([0.15, 0.52, 0.93], down)][:, None]
+
+    return np.array(list(map(painted, CLEAN)))
+
+
+@pytest.mark.parametrize(
+    "stack",
+    [
+        parts([1, 2, 8, 10]).astype("u1"),
+        parts([13, 5, 9, 1]).astype("f4"),
+        parts([250, 1, 60, 255]).astype("u1"),
+        parts([1, 1, 2, 2]),
+        np.where(CLEAN, parts([1, 2, 3, 0]), 255).astype("u1"),
+        CLEAN[:, None],
+        CLEAN[None],
+        np.stack([1.0 - CLEAN, 1.0 * CLEAN], axis=1),
+    ],
+    ids=["parts", "floats", "wide", "halves", "scene is 255", "channel", "batch", "two classes"],
+)
+def test_labels_and_axes(tmp_path, stack):
+    np.save(tmp_path / "a.npy", stack)
+    assert_clean(tmp_path / "a.npy")
+    np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
+
+
+def test_opencvs_mark_for_a_shadow_is_no_label(tmp_path):
+    shadowed = np.maximum(255 * CLEAN, 127 * np.roll(CLEAN, 20, axis=2))
+    assert_clean(save_frames(tmp_path, shadowed))
+
+
+@pytest.mark.parametrize(
+    "palette",
+    [
+        [(84, 1, 68), *[(37, 231, 253)] * 4],
+        [(0, 128, 0), *[(0, 0, 128)] * 4],
+        [(0, 0, 0), (0, 0, 40), (255, 255, 255), (0, 90, 0), (200, 0, 0)],
+        [(120, 120, 120), (0, 0, 40), (255, 255, 255), (0, 90, 0), (200, 0, 0)],
+    ],
+    ids=["yellow on purple", "equally bright", "parts on black", "parts on grey"],
+)
+def test_palettes_of_any_colours(tmp_path, palette):
+    assert_clean(save_frames(tmp_path, np.array(palette, np.uint8)[parts([1, 2, 3, 4])]))
+
+
+@pytest.mark.parametrize("labels", [(1, 2), (1, 255), (24001, 24002)])
+def test_people_with_labels_stay_apart_where_they_touch(tmp_path, labels):
+    size = 120, 300
+    back, front = (crossing(p, size=size, start_s=s) > 127 for p, s in ((0, -0.8), (3, -1.2)))
+    assert (back & front).any(axis=(1, 2)).mean() > 0.2
+    np.save(tmp_path / "a.npy", np.where(front, labels[1], back * labels[0]))
+    walks = read_walks(tmp_path / "a.npy")
+    assert [len(walk) > 50 for walk in walks] == [True, True]
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+@pytest.mark.parametrize("kind", ["png", "tif"])
+def test_exif_rotation_is_honoured(tmp_path, orientation, kind):
+    turn = Image.Transpose
+    undo = [turn.FLIP_LEFT_RIGHT, turn.ROTATE_180, turn.FLIP_TOP_BOTTOM, turn.TRANSPOSE]
+    undo += [turn.ROTATE_90, turn.TRANSVERSE, turn.ROTATE_270]
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    for number, mask in enumerate(255 * CLEAN):
+        stored = Image.fromarray(mask).transpose(undo[orientation - 2])
+        stored.save(tmp_path / f"{number}.{kind}", exif=exif)
+    np.testing.assert_array_equal(assert_clean(tmp_path).views[""].boxes_px, EXPECTED.boxes_px)
+
+
+def test_stacks_in_other_files(tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", masks=CLEAN, fps=25)
+    cv2.imwritemulti(str(tmp_path / "a.tiff"), list(255 * CLEAN))
+    (tmp_path / "090").mkdir()
+    (tmp_path / "090/090.pkl").write_bytes(pickle.dumps(255 * CLEAN))
+    save_frames(tmp_path / "floats", CLEAN.astype("f8"), "{}.tif")
+    for name in "a.npz", "a.tiff", "090/090.pkl", "090", "floats":
+        assert_clean(tmp_path / name)
+
+
+def test_stacks_that_cannot_be_used_say_why(tmp_path):
+    np.savez(tmp_path / "a.npz", side=CLEAN, front=CLEAN)
+    cv2.imwritemulti(str(tmp_path / "whole.tif"), list(CLEAN))
+    (tmp_path / "cut.tif").write_bytes((tmp_path / "whole.tif").read_bytes()[:9000])
+    cv2.imwrite(str(tmp_path / "one.tif"), CLEAN[0])
+    for name, cause in {
+        "a.npz": "side, front",
+        "cut.tif": "damaged",
+        "one.tif": "one image",
+    }.items():
+        with pytest.raises(InputError, match=cause):
+            read_walks(tmp_path / name)
+
+
+def test_commands_read_a_pickle_without_running_it(run, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "sprung").mkdir, ()
+
+    (tmp_path / "trap.pkl").write_bytes(pickle.dumps(Trap()))
+    np.savez(tmp_path / "trap.npz", np.array([[[Trap()]]]))
+    (tmp_path / "tree/Ada/nm-01/090").mkdir(parents=True)
+    (tmp_path / "tree/Ada/nm-01/090/090.pkl").write_bytes(pickle.dumps(255 * CLEAN))
+    assert run("enroll", "p.gait", "--from", "tree").stdout.startswith("Enrolled Ada: 1 walk")
+    for name in "trap.pkl", "trap.npz":
+        assert run("inspect", name).exit_code == run("enroll", "p.gait", "Eve", name).exit_code == 2
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    "named",
+    [
+        lambda t: f"{t:%Y%m%d_%H%M%S_%f}"[:-3],
+        lambda t: f"door2 {t:%Y-%m-%dT%H-%M-%S.%f}",
+        lambda t: f"{t:%H-%M-%S}-{t.microsecond // 1000}",
+        lambda t: f"{t.timestamp():.3f}".rstrip("0") + "0" * (not t.microsecond),
+        lambda t: f"cam_{round(t.timestamp() * 1000)}",
+        lambda t: f"01-{t:%Y%m%d%H%M%S}-{t.microsecond // 40_000:02}",
+    ],
+    ids=["date", "ISO", "clock, unpadded", "Unix", "Unix in ms", "frame of the second"],
+)
+def test_snapshots_are_timed_by_their_names(tmp_path, named):
+    start = datetime(2024, 12, 31, 23, 59, 59)
+    times = (start + timedelta(milliseconds=40 * n) for n in range(len(CLEAN)))
+    walk = assert_clean(save_frames(tmp_path, 255 * CLEAN, "{}.png", list(map(named, times))))
+    np.testing.assert_allclose(walk.views[""].times_s, EXPECTED.times_s, atol=1e-5)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_the_recordings_own_time_in_every_name_is_not_the_frames(tmp_path, step):
+    numbers = range(0, step * len(CLEAN), step)
+    folder = save_frames(tmp_path, 255 * CLEAN, "20241001_100058_{:04}.png", numbers)
+    assert assert_clean(folder).end_s == pytest.approx(step * EXPECTED.times_s[-1])
