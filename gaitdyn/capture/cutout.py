@@ -139,7 +139,7 @@ def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
         below, above = own[row : row + reach], own[row - reach : row][::-1]
         faint, strong = np.linalg.norm(below), np.linalg.norm(above)
         if 0 < faint < _FAINT * strong and (alike := np.vdot(below, above) / faint / strong) > best:
-            best, floor = alike, row
+            best, floor = float(alike), row
     mask[ZOOM * floor :] = 0
     return mask
 
