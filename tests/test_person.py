@@ -186,3 +186,9 @@ def test_someone_who_vanishes_leaves_no_ghost_for_the_next_to_meet(person_model,
     once = crossing(1, size=(120, 300), seconds=2.4, start_s=0)
     walks = by_person_model(film(tmp_path / "a.mp4", np.concatenate([once, once])))
     assert [len(walk) > 54 for walk in walks] == [True, True]
+
+
+def test_a_title_card_does_not_hand_over_to_the_scene_model(person_model, tmp_path):
+    frames = Scene().film([crossing(1, treadmill=True, seconds=1.6)])
+    write_video(tmp_path / "a.mp4", [*np.full((2, *SIZE, 3), 255, np.uint8), *frames])
+    assert [walk.segmenter for walk in by_person_model(tmp_path / "a.mp4")] == ["person"]

@@ -206,3 +206,32 @@ def test_a_full_disk_fails_the_video(run, name):
     Path(name).symlink_to("/dev/full")
     failed = run("inspect", "a.mp4", "-o", name)
     assert (failed.exit_code, "Wrote" in failed.stderr) == (2, False)
+
+
+def test_a_black_frame_is_no_cut(tmp_path):
+    frames = clean().copy()
+    frames[55] = 0
+    assert len(read_walks(record(tmp_path / "a.mp4", frames))) == 1
+
+
+@pytest.mark.parametrize("kind", ["mov", "mkv"])
+def test_silence_and_a_pause_are_no_damage(tmp_path, kind):
+    with av.open(str(tmp_path / f"a.{kind}"), "w") as container:
+        stream = container.add_stream("libx264", 25, SETTINGS)
+        stream.height, stream.width = SIZE
+        sound = container.add_stream("pcm_s16le", 48_000, layout="mono")
+        for number, image in enumerate([*clean()] * 2):
+            frame = av.VideoFrame.from_ndarray(image, "bgr24")
+            frame.pts = number + 20 * (number >= len(TRUTH))
+            container.mux(stream.encode(frame))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 600_000), "i2"), "s16", "mono")
+        silence.sample_rate = 48_000
+        container.mux([*stream.encode(), *sound.encode(silence), *sound.encode()])
+    assert starts_s(tmp_path / f"a.{kind}") == pytest.approx([START_S, START_S + 5.4], abs=0.2)
+
+
+def test_bare_jpegs_have_no_rate_and_say_so(tmp_path):
+    (tmp_path / "a.mjpeg").write_bytes(b"".join(cv2.imencode(".jpg", f)[1] for f in clean()))
+    with pytest.warns(GaitWarning, match="no frame rate"):
+        read_walks(tmp_path / "a.mjpeg")
+    assert len(read_walks(tmp_path / "a.mjpeg", fps=25)) == 1

@@ -38,12 +38,23 @@ def parts(labels):
         parts([13, 5, 9, 1]).astype("f4"),
         parts([250, 1, 60, 255]).astype("u1"),
         parts([1, 1, 2, 2]),
+        parts([1, 2, 2, 2]),
         np.where(CLEAN, parts([1, 2, 3, 0]), 255).astype("u1"),
         CLEAN[:, None],
         CLEAN[None],
         np.stack([1.0 - CLEAN, 1.0 * CLEAN], axis=1),
     ],
-    ids=["parts", "floats", "wide", "halves", "scene is 255", "channel", "batch", "two classes"],
+    ids=[
+        "parts",
+        "floats",
+        "wide",
+        "halves",
+        "head",
+        "scene is 255",
+        "channel",
+        "batch",
+        "two classes",
+    ],
 )
 def test_labels_and_axes(tmp_path, stack):
     np.save(tmp_path / "a.npy", stack)
@@ -157,3 +168,30 @@ def test_the_recordings_own_time_in_every_name_is_not_the_frames(tmp_path, step)
     numbers = range(0, step * len(CLEAN), step)
     folder = save_frames(tmp_path, 255 * CLEAN, "20241001_100058_{:04}.png", numbers)
     assert assert_clean(folder).end_s == pytest.approx(step * EXPECTED.times_s[-1])
+
+
+@pytest.mark.parametrize("name", ["01_02_{:03}.png", "2024-10-01_{:04}.png", "20241001_{:06}.png"])
+def test_a_count_is_no_time_whatever_stands_before_it(tmp_path, name):
+    walk = assert_clean(save_frames(tmp_path, 255 * CLEAN, name))
+    assert walk.end_s - walk.start_s == pytest.approx(EXPECTED.times_s[-1])
+
+
+@pytest.mark.parametrize("zoom", [2, 4])
+def test_enlarged_soft_edges_are_no_labels(zoom):
+    soft = np.array([cv2.GaussianBlur(255 * mask, (0, 0), 2) for mask in CLEAN[:30]])
+    large = soft.repeat(zoom, axis=1).repeat(zoom, axis=2)
+    found, expected = (Walk.from_masks(each).views[""].frames for each in (large, large > 127))
+    assert np.abs(found.astype(int) - expected).mean() < 1
+
+
+def test_a_child_with_a_label_is_no_part_of_the_adult(tmp_path):
+    adult = crossing(0, size=(180, 300), seconds=2, start_s=0.3) > 127
+    child = np.zeros_like(adult)
+    for mask, small in zip(adult, child, strict=True):
+        x, y, width, height = cv2.boundingRect(mask.view("u1"))
+        figure = mask[y : y + height, x : x + width][::2, ::2]
+        small[y + height - len(figure) :, x + width - 2 :][: len(figure), : figure.shape[1]] = (
+            figure
+        )
+    np.save(tmp_path / "a.npy", np.where(child, 2, adult))
+    assert len(read_walks(tmp_path / "a.npy")) == 2

@@ -14,15 +14,21 @@ import cv2
 
 from gaitdyn.capture.opencv import open_capture
 
-_MATROSKA = bytes.fromhex("1a45dfa3")
 _FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
+_SEGMENT = bytes.fromhex("18538067")
 _MOST_PARTS = 1_000_000
 
 # MPEG-TS has packets of one length, with a mark at one place in each.
 _PACKETS = (0, 188), (4, 192)
 
-# A start code, and then no header of MPEG-1, -2 or -4 but a unit of H.264 or HEVC.
-_BARE_STREAM = re.compile(rb"\x00{2,3}\x01[\x01-\x7f]")
+# The last is a start code, and then no header of MPEG-1, -2 or -4.
+_STARTS = {
+    "avi": b"RIFF",
+    "mkv": b"\x1a\x45\xdf\xa3",
+    "flv": b"FLV",
+    "jpegs": b"\xff\xd8\xff",
+    "bare": rb"\x00{2,3}\x01[\x01-\x7f]",
+}
 
 # The headers of an MPEG program stream: of a pack, and of a video packet up to its length.
 _PACK = bytes.fromhex("000001ba4400040004010189c3f8 000001e0")
@@ -32,11 +38,14 @@ _PACKET_BYTES, _PROBED_BYTES = 2048, 2**21
 _HOLE_BYTES, _HEADER_BYTES = 4096, 16_384
 
 
-def is_bare_stream(path: Path) -> bool:
-    """Whether a file is H.264 or HEVC without a container, and so without timestamps."""
-    with path.open("rb") as file:
-        head = file.read(8)
-    return bool(_BARE_STREAM.match(head)) and head[4:] not in _FIRST_BOXES
+def kind_of(path: Path) -> str:
+    """By its start: "mp4", "avi", "mkv", "flv", "ts", "jpegs", "bare" H.264 or HEVC, or ""."""
+    head = _head(path)
+    if head[4:8] in _FIRST_BOXES:
+        return "mp4"
+    if _packet_length(head):
+        return "ts"
+    return next((kind for kind, start in _STARTS.items() if re.match(start, head)), "")
 
 
 def bare_stream_fps(path: Path) -> float:
@@ -54,25 +63,35 @@ def bare_stream_fps(path: Path) -> float:
 
 def misses_its_end(path: Path) -> bool:
     """Whether a file stops in the middle of one of its own parts."""
-    size = path.stat().st_size
+    kind, head, size = kind_of(path), _head(path), path.stat().st_size
     with path.open("rb") as file:
-        head = file.read(400)
-        if head.startswith(_MATROSKA):
-            return _matroska_end(file, size) > size
-        if head[4:8] in _FIRST_BOXES:
-            return any(end > size and kind in b"mdat moof moov" for kind, end in _boxes(file, size))
-        if head.startswith(b"RIFF"):
-            return size < 8 + int.from_bytes(head[4:8], "little") < 2**32
-        if head.startswith(b"FLV"):
-            return _flv_end(file, size) > size
-    return any(head[mark::length][:2] == b"GG" and size % length for mark, length in _PACKETS)
+        if kind in _WALKERS:
+            return _WALKERS[kind](file, size) > size
+        if kind == "mp4":
+            return any(end > size and box in b"mdat moof moov" for box, end in _boxes(file, size))
+    if kind == "avi":
+        return size < 8 + int.from_bytes(head[4:8], "little") < 2**32
+    return kind == "ts" and size % _packet_length(head) > 0
 
 
 def has_hole(path: Path) -> bool:
     """Whether a stretch of a file is zeroed, as a failing disk or a power cut leaves it."""
     with path.open("rb") as file:
+        # Where a file has parts, one must start on the zeros. Silence is zeros too.
+        if walker := _WALKERS.get(kind_of(path)):
+            file.seek(walker(file, path.stat().st_size))
+            return file.read(16) == bytes(16)
         file.seek(_HEADER_BYTES)
         return any(bytes(_HOLE_BYTES) in block for block in iter(lambda: file.read(2**22), b""))
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(400)
+
+
+def _packet_length(head: bytes) -> int:
+    return next((length for mark, length in _PACKETS if head[mark::length][:2] == b"GG"), 0)
 
 
 def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
@@ -88,8 +107,8 @@ def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
 
 
 def _matroska_end(file: BinaryIO, size: int) -> int:
-    """Of the last element. One of unknown length is stepped into."""
-    end = 0
+    """Of the last element, or of the whole. It steps into that, and any of unknown length."""
+    end = stated = 0
     for _ in range(_MOST_PARTS):
         file.seek(min(end, size))
         header = file.read(12).ljust(12, b"\0")
@@ -99,8 +118,12 @@ def _matroska_end(file: BinaryIO, size: int) -> int:
         width = min(9 - header[start].bit_length(), 8)
         unknown = 2 ** (7 * width) - 1
         length = int.from_bytes(header[start : start + width]) & unknown
-        end += start + width + length % unknown
-    return end
+        end += start + width
+        if header.startswith(_SEGMENT):
+            stated = end + length % unknown
+        else:
+            end += length % unknown
+    return stated if stated > size else end
 
 
 def _flv_end(file: BinaryIO, size: int) -> int:
@@ -112,3 +135,6 @@ def _flv_end(file: BinaryIO, size: int) -> int:
             break
         end += 15 + int.from_bytes(header[1:])
     return end
+
+
+_WALKERS = {"mkv": _matroska_end, "flv": _flv_end}

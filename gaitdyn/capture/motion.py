@@ -27,7 +27,7 @@ _REPEAT_LEVELS, _REPEAT_SHARE = 16, 0.2
 _UNEVEN, _NO_GAP_S, _SLOWEST_S = 1.6, 0.07, 1 / MIN_FPS
 
 # At a cut, this share of a thumbnail changes by these grey levels, far more than just before.
-_CUT_SHARE, _CUT_LEVELS, _SUDDEN = 0.12, 6, 3.0
+_CUT_SHARE, _CUT_LEVELS, _SUDDEN, _CLEAR_RISE = 0.12, 6, 3.0, 0.2
 _THUMBNAIL_PIXELS, _RECENT_FRAMES = 5000, 12
 
 # A jolt of the camera moves the picture by up to this share of its height.
@@ -101,7 +101,8 @@ class Cuts:
         before, self._last = self._last, small
         if before is None:
             return False
-        least = max(_CUT_SHARE, _SUDDEN * max(self._shares)) if len(self._shares) > 3 else 1
+        recent = max(self._shares) if len(self._shares) > 3 else 1
+        least = max(_CUT_SHARE, min(_SUDDEN * recent, recent + _CLEAR_RISE))
         self._shares.append(_changed_share(small, before))
         return self._shares[-1] > least and _changed_share(*_aligned(small, before)) > least
 

@@ -82,8 +82,9 @@ def iter_walks(
 
     def updates(camera: str, path: Path) -> Iterator[Update]:
         with named_errors(f"camera {camera}: {path}" if camera else path):
-            seen = detections(path, own[camera])
-            yield from follow(seen, own[camera], str(path), (traces or {}).get(camera))
+            trace = (traces or {}).get(camera)
+            seen = detections(path, own[camera], trace.repeated if trace else None)
+            yield from follow(seen, own[camera], str(path), trace)
 
     cameras = {camera: updates(camera, path) for camera, path in paths.items()}
     lost: list[InputError] = []

@@ -1,6 +1,7 @@
 """Opens one camera's recording, of whatever kind, as a run of detections."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +19,7 @@ from gaitdyn.capture.segmenting import Detection, detect
 from gaitdyn.capture.shots import shots
 from gaitdyn.capture.stacks import ONE_IMAGE, STACK_SUFFIXES, read_stack
 from gaitdyn.capture.video import LEAST_INTERVAL_S, VIDEO_SUFFIXES, Frame, Video
-from gaitdyn.errors import InputError
+from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.parallel import read_ahead
 from gaitdyn.progress import progress
 from gaitdyn.silhouettes.bodies import find_bodies
@@ -28,10 +29,13 @@ from gaitdyn.walk import PERSON, SCENE
 _EMPTY_SCENE_FRAMES = 25
 
 
-def detections(path: Path, setup: Setup) -> Iterator[Detection]:
+def detections(
+    path: Path, setup: Setup, on_repeat: Callable[[float], None] | None = None
+) -> Iterator[Detection]:
     """What each frame shows, of a video, a folder of photographs or masks, or a stack of masks."""
     if not path.exists():
         raise InputError("no such file or folder.")
+    empty_scene = read_empty_scene(setup)
     if path.is_dir():
         entries = visible_entries(path)
         if stack := _only_stack(entries):
@@ -49,10 +53,11 @@ def detections(path: Path, setup: Setup) -> Iterator[Detection]:
         video = Video(path, setup)
         thinning = np.ceil((setup.fps or video.fps) * LEAST_INTERVAL_S)
         frames = progress(video.frames(), path.name, int(video.length / thinning) or None)
-    prepared = shots(frames, setup)
+        setup = video.setup
+    prepared = shots(frames, setup, on_repeat)
     # A user's function stays on the user's thread. The networks get their own, for each camera.
     prepared = prepared if callable(setup.segmenter) else read_ahead(prepared)
-    found = detect(prepared, setup.segmenter, read_empty_scene(setup))
+    found = detect(prepared, setup.segmenter, empty_scene)
     return read_ahead(found) if setup.segmenter == PERSON else found
 
 
@@ -60,13 +65,16 @@ def read_empty_scene(setup: Setup) -> ByteArray | None:
     """The scene with nobody in it, from a picture or from the start of a video."""
     if (path := setup.empty_scene) is None:
         return None
+    if setup.segmenter == PERSON:
+        message = f"{path} is not used: the person model needs no empty scene."
+        warnings.warn(message, GaitWarning, stacklevel=2)
     with named_errors(f"the empty scene {path}"):
         if not path.exists():
             raise InputError("no such file.")
         if is_image(path):
             return setup.framed(read_image(path, cv2.IMREAD_COLOR))
-        frames = islice(Video(path, setup).frames(), _EMPTY_SCENE_FRAMES)
-        start = shots(frames, replace(setup, segmenter=SCENE))
+        video = Video(path, replace(setup, segmenter=SCENE))
+        start = shots(islice(video.frames(), _EMPTY_SCENE_FRAMES), video.setup)
         return median_picture(np.stack([shot.picture for shot in start]))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.capture.motion import Motion
 from gaitdyn.capture.scene_model import RunningGaussian
-from gaitdyn.capture.shots import LEAST_HEIGHT_PX, Shot, resized
+from gaitdyn.capture.shots import BLACK, LEAST_HEIGHT_PX, Shot, resized
 from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import InputError
 from gaitdyn.person import Follower, bodies_of
@@ -21,8 +21,6 @@ from gaitdyn.walk import CUSTOM, MASKS, PERSON, SCENE
 
 # The scene is first estimated from this many frames, spread over this much of the start.
 _SAMPLES, _LOOK_AHEAD_S = 25, 6.0
-
-_BLACK = 16
 
 # In pixels of the shrunk frame. Lenses and codecs smear the outermost ones.
 _EDGE_PX = 1.5
@@ -69,14 +67,16 @@ def detect(
             if first.mask is not None:
                 yield from (_of_mask(s, s.mask, CUSTOM) for s in rest if s.mask is not None)
             # Black frames at the start say nothing of the scene, nor of whether these are masks.
-            elif first.picture.max() < _BLACK:
+            elif first.picture.max() < BLACK:
                 name = PERSON if segmenter == PERSON else SCENE
                 yield _of_mask(first, np.zeros_like(first.grey), name)
-            elif segmenter == PERSON and not _is_black_and_white(first.picture):
-                yield from _by_person_model(rest)
-            else:
+            elif segmenter != PERSON:
                 yield from _by_scene_model(rest, empty_scene)
                 empty_scene = None  # the scene has changed since
+            elif _is_black_and_white(first.picture):
+                yield _of_black_and_white(first)
+            else:
+                yield from _by_person_model(rest)
 
 
 def _by_person_model(shots: Iterable[Shot]) -> Iterator[Detection]:
@@ -102,7 +102,7 @@ def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Ite
     model = _scene_model(start, empty_scene)
     for shot in chain((start.popleft() for _ in range(len(start))), shots):
         if model is None:
-            yield _of_mask(shot, binary_mask((shot.picture[..., 1] > 127).view(np.uint8)), MASKS)
+            yield _of_black_and_white(shot)
             continue
         yield _of_mask(shot, model.mask(shot.picture, shot.time_s), SCENE)
         if model.is_lost and not start:
@@ -126,8 +126,12 @@ def _scene_model(start: Sequence[Shot], scene: ByteArray | None) -> RunningGauss
 
 
 def _is_black_and_white(picture: ByteArray) -> bool:
-    extreme = (picture < _BLACK) | (picture > 255 - _BLACK)
+    extreme = (picture < BLACK) | (picture > 255 - BLACK)
     return bool(extreme.mean() > 0.9) and is_mask(picture[..., 1])
+
+
+def _of_black_and_white(shot: Shot) -> Detection:
+    return _of_mask(shot, binary_mask((shot.picture[..., 1] > 127).view(np.uint8)), MASKS)
 
 
 def _of_mask(shot: Shot, mask: ByteArray, segmenter: str) -> Detection:

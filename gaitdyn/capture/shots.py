@@ -20,6 +20,9 @@ _WORKING_PIXELS = 140_000
 #: Of a body, in the small copy.
 LEAST_HEIGHT_PX = 24
 
+#: A frame with nothing brighter than this is black, and no cut.
+BLACK = 16
+
 
 class Shot(NamedTuple):
     """One frame.
@@ -42,7 +45,9 @@ class Shot(NamedTuple):
     mask: ByteArray | None
 
 
-def shots(frames: Iterable[Frame], setup: Setup) -> Iterator[Shot]:
+def shots(
+    frames: Iterable[Frame], setup: Setup, on_repeat: Callable[[float], None] | None = None
+) -> Iterator[Shot]:
     """The frames that show something new. A user's segmenter sees all, at full size."""
     size, last, clip = None, None, 0
     repeats, cuts = Repeats(), Cuts()
@@ -57,8 +62,10 @@ def shots(frames: Iterable[Frame], setup: Setup) -> Iterator[Shot]:
         picture = resized(image, size)
         grey = softened_grey(picture)
         if not (repeats.is_repeat(grey, time_s) and np.array_equal(mask, last)):  # type: ignore[arg-type]
-            clip, last = clip + cuts.is_cut(grey), mask
+            clip, last = clip + bool(grey.max() >= BLACK and cuts.is_cut(grey)), mask
             yield Shot(time_s, clip, image, picture, grey, mask)
+        elif on_repeat:
+            on_repeat(time_s)
 
 
 def resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:

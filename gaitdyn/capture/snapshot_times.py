@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
+from statistics import median_low
 
 import numpy as np
 
@@ -17,6 +19,9 @@ _FORMS = [re.compile(rf"(?<!\d){form}(\D?)(\d{{0,9}})(?!\d)") for form in (_DATE
 
 _DAY_S = 86_400
 
+# Even at 100 frames a second, milliseconds rise by this much.
+_LEAST_TICKS = 10
+
 
 def times_in_names(names: Sequence[str]) -> FloatArray | None:
     """Seconds since the earliest, or None unless every name holds a time of its own.
@@ -28,11 +33,22 @@ def times_in_names(names: Sequence[str]) -> FloatArray | None:
     >>> times_in_names(["cam-1727776858.5", "cam-1727776858.25"]).tolist()
     [0.25, 0.0]
     """
+    if _are_counted(names):
+        return None
     for form in _FORMS:
         found = [match.groups() for name in names if (match := form.search(name))]
         if len(found) == len(names) and (times_s := _times_s(found)) is not None:
             return times_s
     return None
+
+
+def _are_counted(names: Sequence[str]) -> bool:
+    """Whether only the last number changes, and by little. Such names may look like times."""
+    parts = [re.fullmatch(r"(.*?)(\d{1,19})\D*", name, re.DOTALL) for name in names]
+    if len({part and part[1] for part in parts}) > 1:
+        return False
+    numbers = sorted(int(part[2]) for part in parts if part)
+    return len(numbers) < 2 or median_low(b - a for a, b in pairwise(numbers)) < _LEAST_TICKS
 
 
 def _times_s(found: Sequence[Sequence[str]]) -> FloatArray | None:

@@ -54,7 +54,7 @@ class Stream:
                 connected_s = self._time_s
                 try:
                     seen = detect(
-                        shots(self._frames(video), setup), setup.segmenter, self._empty_scene
+                        shots(self._frames(video), video.setup), setup.segmenter, self._empty_scene
                     )
                     for passages, settled_s in follow(seen, setup, ""):
                         yield Update(passages, min(settled_s, self._time_s))

@@ -53,6 +53,10 @@ class Trace:
         """Take what became of a frame."""
         self.verdicts_s[verdict or "kept"].append(time_s)
 
+    def repeated(self, time_s: float) -> None:
+        """Take a frame that shows nothing new."""
+        self.judged(time_s, "like the one before")
+
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""
         counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -62,10 +63,13 @@ class Video:
     length : int
         The stated number of frames, or 0 if there is none.
     codec : str
+    setup : Setup
+        What is still to be done to the frames. Their pixels are square already.
     """
 
     def __init__(self, source: Path | str | int, setup: Setup | None = None) -> None:
-        self._setup = setup or Setup()
+        setup = setup or Setup()
+        self.setup = replace(setup, pixel_aspect=None)
         self._path = source if isinstance(source, Path) else None
         self._capture = _open_file(source) if isinstance(source, Path) else _open_live(source)
         get = self._capture.get
@@ -80,14 +84,15 @@ class Video:
             )
         check_frame_size(int(get(cv2.CAP_PROP_FRAME_HEIGHT)), int(get(cv2.CAP_PROP_FRAME_WIDTH)))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        self._is_bare = bool(self._path and containers.is_bare_stream(self._path))
-        fps = containers.bare_stream_fps(source) if self._is_bare else get(cv2.CAP_PROP_FPS)  # type: ignore[arg-type]
-        self._is_timed = 0 < fps <= MAX_FPS
+        kind = containers.kind_of(self._path) if self._path else ""
+        self._is_indexed, self._hides_damage = kind in ("mp4", "avi"), kind in ("bare", "ts")
+        fps = get(cv2.CAP_PROP_FPS)
+        fps = containers.bare_stream_fps(self._path) if self._path and kind == "bare" else fps
+        self._is_timed = 0 < fps <= MAX_FPS and kind != "jpegs"
         self.fps = fps if self._is_timed else DEFAULT_FPS
         self.length = max(0, int(get(cv2.CAP_PROP_FRAME_COUNT)))
         wide, tall = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
-        is_stated = 0 < wide < 4 * tall < 16 * wide and self._setup.pixel_aspect is None
-        aspect = wide / tall if is_stated else 1.0
+        aspect = setup.pixel_aspect or (wide / tall if 0 < wide < 4 * tall < 16 * wide else 1.0)
         turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
         self._stretch = (1.0, aspect) if turned else (aspect, 1.0)
         self._damaged_s: list[float] = []
@@ -101,7 +106,7 @@ class Video:
         count, given_s, own_s, smeared_until_s = 0, -1.0, 0.0, -1.0
         try:
             for count, (own_s, is_after_damage) in enumerate(self._grabbed(), start=1):
-                time_s = (count - 1) / self._setup.fps if self._setup.fps else own_s
+                time_s = (count - 1) / self.setup.fps if self.setup.fps else own_s
                 if count == 50 and self._path and count / time_s < 0.9 * MIN_FPS > self.fps:
                     raise InputError(
                         f"under {MIN_FPS:g} frames a second cannot show a walk. If the file states "
@@ -135,7 +140,7 @@ class Video:
                 rises = stamp_s > earlier_s and (earlier_s > 0 or count == 1)
                 interval_s = stamp_s - earlier_s if rises else 1 / self.fps
             # A recorder that waits for motion skips time too, but leaves no hole in its file.
-            skips = interval_s > _MISSING_S and self._has_hole
+            skips = interval_s > _MISSING_S and not self._is_indexed and self._has_hole
             yield (time_s := time_s + interval_s), bool(count and (failures or skips))
             count += 1
 
@@ -155,11 +160,11 @@ class Video:
             is_cut = ends_early
         else:
             is_cut = containers.misses_its_end(self._path)
-            may_hide_damage = ends_early or self._is_bare or self._path.suffix.lower() == ".ts"
+            may_hide_damage = ends_early or self._hides_damage
             if self._damaged_s or (may_hide_damage and not is_cut and self._has_hole):
                 where = f" after {self._damaged_s[0]:.1f} s" if self._damaged_s else ""
                 self._warn(f"the video is damaged{where}, and frames are lost. The rest is used.")
-            if not (self._is_timed or self._setup.fps):
+            if not (self._is_timed or self.setup.fps):
                 self._warn(f"it states no frame rate, so {self.fps:g} is assumed. Give --fps.")
         if is_cut:
             stated = f" of {stated_s:.1f}" * ends_early

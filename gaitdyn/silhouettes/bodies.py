@@ -9,9 +9,12 @@ from gaitdyn import _core
 from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes import reasons
 
-# A label is a person's, and not a part's, if it reaches this share of the height of all that it
-# touches. Labels are people if those that do have this share of the area.
-_WHOLE_HEIGHT, _WHOLE_AREA = 0.58, 0.9
+# As shares of the height of labels that touch: no two parts of one body both reach the first, and
+# a child beside an adult reaches the second.
+_ADULT, _CHILD = 0.58, 0.35
+
+# A figure fills this share of its outline, and figures make up this share of people who touch.
+_SOLID, _FIGURES = 0.6, 0.88
 
 # In body heights: how near side by side one hides another, unless their feet are this much higher
 # in the picture, or they are less tall than this.
@@ -96,21 +99,36 @@ def _of_binary(masks: ByteArray) -> list[list[Body]]:
 
 
 def _of_people(mask: ByteArray) -> list[Body]:
-    """Each label's bodies, or none if the labels are those of parts."""
+    """Each label's bodies, or none if the labels are mostly those of parts."""
     _, clumps, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, _AROUND))
-    clump_heights = stats[:, cv2.CC_STAT_HEIGHT] - (len(_AROUND) - 1)
-    labels = np.unique(mask[mask > 0]).tolist()
-    bodies, whole_px = [], 0
-    for label in labels:
-        own = (mask == label).view(np.uint8)
-        for outline in cv2.findContours(own, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            x, y, width, height = cv2.boundingRect(outline)
-            if height >= _WHOLE_HEIGHT * clump_heights[clumps[y, outline[0, 0, 0]]]:
-                whole_px += cv2.countNonZero(own[y : y + height, x : x + width])
-        bodies += _of_binary(own[None])[0]
-    if whole_px < _WHOLE_AREA * np.count_nonzero(mask):
+    people, parts_px = mask.copy(), 0
+    for number, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
+        box = slice(y, y + height), slice(x, x + width)
+        own = mask[box] * (clumps[box] == number)
+        if len(np.unique(own)) > 2 and not _are_people(own):
+            parts_px += cv2.countNonZero(own)
+            people[box][own > 0] = np.bincount(own[own > 0]).argmax()
+    if 2 * parts_px > np.count_nonzero(mask):
         return []
-    return as_one_frame(bodies)
+    planes = ((people == label).view(np.uint8)[None] for label in np.unique(people[people > 0]))
+    return as_one_frame([body for plane in planes for body in _of_binary(plane)[0]])
+
+
+def _are_people(clump: ByteArray) -> bool:
+    """Whether labels that touch are solid figures side by side, and not stacked or strewn."""
+    figures, height = [], cv2.boundingRect(clump)[3]
+    for label in np.unique(clump[clump > 0]):
+        own = (clump == label).view(np.uint8)
+        for outline in cv2.findContours(own, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            x, y, width, rows = cv2.boundingRect(outline)
+            area = cv2.countNonZero(own[y : y + rows, x : x + width])
+            if rows > _CHILD * height and area > _SOLID * cv2.contourArea(outline):
+                figures.append((rows / height, y / height, area))
+    if len(figures) < 2 or sum(each[2] for each in figures) < _FIGURES * np.count_nonzero(clump):
+        return False
+    (tall, top, _), (short, other_top, _) = sorted(figures, reverse=True)[:2]
+    shared = min(top + tall, other_top + short) - max(top, other_top)
+    return bool(short > _ADULT or (tall > 0.9 and shared > 0.9 * short))
 
 
 def _hides(other: Body, body: Body) -> bool:

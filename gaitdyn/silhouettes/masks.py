@@ -13,8 +13,11 @@ _MIN_SIDE = 8
 _MIN_SCORE_RANGE = 0.25
 
 # Labels fill areas, where soft edges and JPEG's noise change from pixel to pixel. In a label
-# image, this share of the lesser values' pixels have two neighbours like themselves.
-_FLAT_SHARE = 0.8
+# image, this share of the lesser values' pixels have three neighbours like themselves.
+_FLAT_SHARE = 0.6
+
+# More labels than a body has parts must each be as large as a person.
+_FEW_LABELS, _PERSON_PIXELS, _MOST_LABELS = 32, 200, 128
 
 # OpenCV's background subtractors mark a shadow so, beside 255.
 _SHADOW = 127
@@ -122,6 +125,8 @@ def _one_plane(image: AnyArray) -> AnyArray:
 
 def _labels(image: AnyArray) -> ByteArray | None:
     """None unless the image has several flat values beside the scene's."""
+    if image.dtype.kind == "f" and image.ndim == 2 and (image != image.round()).any():
+        return None
     if image.ndim == 3 and image.dtype == np.uint8:
         image = image @ np.array([2**16, 2**8, 1], np.int32)
     elif image.ndim == 3:
@@ -129,14 +134,15 @@ def _labels(image: AnyArray) -> ByteArray | None:
     values, counts = np.unique(_rim(image), return_counts=True)
     covered = image != values[counts.argmax()]
     values, labels, counts = np.unique(image[covered], return_inverse=True, return_counts=True)
-    if not 1 < len(values) < 256 or values.tolist() == [_SHADOW, 255]:
+    are_few = len(values) <= _FEW_LABELS or np.median(counts) > _PERSON_PIXELS
+    if not (1 < len(values) <= _MOST_LABELS and are_few) or values.tolist() == [_SHADOW, 255]:
         return None
     mask = np.zeros(image.shape, np.uint8)
     mask[covered] = labels + 1
     middle = mask[1:-1, 1:-1]
     sides = mask[:-2, 1:-1], mask[2:, 1:-1], mask[1:-1, :-2], mask[1:-1, 2:]
     alike = np.array([side == middle for side in sides]).sum(axis=0, dtype=np.uint8)
-    lesser = alike[(middle > 0) & (middle != counts.argmax() + 1)] >= 2
+    lesser = alike[(middle > 0) & (middle != counts.argmax() + 1)] >= 3
     is_labelled = lesser.sum() > _FLAT_SHARE * len(lesser) and np.isfinite(values).all()
     return mask if is_labelled else None
 

@@ -198,13 +198,12 @@ def _fault(
         return reasons.BROKEN
     if fault := plausibility.of_shape(view):
         return fault
-    if bodies[0].is_vouched:
-        return reasons.KEPT
     thirds = np.array_split(np.log([body.height for body in bodies]), 3)
     before, during, after = map(np.median, thirds)
     nears = (during - before) * (after - during) > 0 and abs(after - before) > _CLEAR_GROWTH
     crosses = abs(_travel(bodies)[-1]) > _TURN_DISTANCE
-    if not is_main and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
+    is_doubtful = not (is_main or bodies[0].is_vouched)
+    if is_doubtful and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
         return reasons.NOT_A_PERSON
     return plausibility.of_steps(view, bool(nears))
 

@@ -28,7 +28,9 @@ _COMPARABLE = 0.4
 
 # What a new track, and other clothes at most, add to a distance where there is a choice.
 _NEWCOMER, _OTHER_CLOTHES = 0.2, 0.6
-_COLOUR_RATE = 0.2
+
+# Colours are followed at this rate. No light changes a whole body's by as much as the second.
+_COLOUR_RATE, _NEW_CLOTHES = 0.2, 0.5
 
 # Two bodies together cover this much more than either, but for the while that one hides the other.
 _TWO_BODIES, _ECLIPSE_S = 1.1, 0.6
@@ -82,14 +84,14 @@ class Track:
         # A mask may be a piece of its body, but what a person model vouches for is whole.
         is_whole = body.is_vouched and not body.fault and self._colours is not None
         away = (aside + 2 * above) / height + (0.6 if is_whole else 0.15) * min(unlike, 2)
+        if is_whole and self._colour_change(body) > _NEW_CLOTHES:
+            return np.inf
         return float(away / (_REACH + _REACH_PER_S * min(unseen_s, 1)))
 
     def doubt(self, body: Body) -> float:
         """What speaks against this pairing beside its `distance`, on the same scale."""
-        change = np.inf
-        if self._colours is not None and body.colours is not None:
-            change = float(np.abs(self._colours - body.colours).mean())
-        return _NEWCOMER * (not self.established) + min(2 * change, _OTHER_CLOTHES)
+        clothes = min(2 * self._colour_change(body), _OTHER_CLOTHES)
+        return _NEWCOMER * (not self.established) + clothes
 
     def touches(self, body: Body, time_s: float) -> bool:
         """Whether this person, walking on, would be part of `body`."""
@@ -123,6 +125,11 @@ class Track:
         count = min(int(np.searchsorted(self.times_s, time_s)), len(self.bodies) - 1)
         del self.bodies[:count], self.times_s[:count]
         self.missed = [frame for frame in self.missed if frame.time_s >= time_s]
+
+    def _colour_change(self, body: Body) -> float:
+        if self._colours is None or body.colours is None:
+            return np.inf
+        return float(np.abs(self._colours - body.colours).mean())
 
     def _expected(self, time_s: float) -> float:
         return self._place + self._speed * (time_s - self._fitted_s)
