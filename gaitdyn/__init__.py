@@ -1,6 +1,7 @@
 """gaitdyn tells who is walking, from one or more fixed cameras, on a CPU."""
 
 from gaitdyn.capture import iter_walks, read_walks
+from gaitdyn.capture.site import read_site
 from gaitdyn.crossview import Background, train_background
 from gaitdyn.errors import (
     CameraError,
@@ -14,6 +15,8 @@ from gaitdyn.evaluation import evaluate
 from gaitdyn.gallery import METHODS, Calibration, Candidate, Gallery, Identification, Verification
 from gaitdyn.gallery.bulk import enroll_folder
 from gaitdyn.jobs import cluster
+from gaitdyn.keeping import Keeper
+from gaitdyn.matching.grouping import group_walks
 from gaitdyn.parallel import limit_threads
 from gaitdyn.person import fetch_model
 from gaitdyn.progress import show_progress
@@ -35,6 +38,7 @@ __all__ = [
     "GalleryError",
     "Identification",
     "InputError",
+    "Keeper",
     "NoWalkError",
     "Recognizer",
     "Verification",
@@ -43,8 +47,10 @@ __all__ = [
     "enroll_folder",
     "evaluate",
     "fetch_model",
+    "group_walks",
     "iter_walks",
     "limit_threads",
+    "read_site",
     "read_walks",
     "show_progress",
     "train_background",

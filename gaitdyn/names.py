@@ -1,12 +1,20 @@
 """Names of people and cameras."""
 
 import unicodedata
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_NAME_LENGTH
 
 #: The camera of a walk that was given without a camera's name.
 UNNAMED = ""
+
+#: What is shown for a stranger, and so is nobody's name.
+UNKNOWN = "unknown"
+
+# Letters and symbols by their category, but blank on any screen.
+_BLANKS = "\u115f\u1160\u3164\uffa0\u2800\u034f\u17b4\u17b5"
 
 
 def clean_name(name: object, kind: str) -> str:
@@ -25,6 +33,37 @@ def clean_name(name: object, kind: str) -> str:
     if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in cleaned):
         raise InputError(f"the {kind}'s name {name!r} holds a control character or invalid text.")
     return cleaned
+
+
+def check_new_names(names: Iterable[str], stored: Collection[str]) -> None:
+    """Refuse people's names that a reader could take for another. Those stored stay valid."""
+    new = [name for name in dict.fromkeys(names) if name not in stored]
+    taken = dict(zip(map(_as_read, stored), stored, strict=True)) if new else {}
+    for name in new:
+        if not (read := _as_read(name)):
+            raise InputError(f"the name {name!a} is invisible. Choose one that can be read.")
+        if read == UNKNOWN:
+            raise InputError(f"nobody can be called {name!r}: that is the answer for a stranger.")
+        if (other := taken.setdefault(read, name)) != name:
+            how = "letter case" if name.casefold() == other.casefold() else "ways that do not show"
+            raise InputError(
+                f"the name {name!r} differs from {other!r} only in {how}. Use {other!r} for that "
+                "person, or a clearly different name for another."
+            )
+
+
+@lru_cache(2**17)
+def _as_read(name: str) -> str:
+    if name.isascii():
+        return " ".join(name.lower().split())
+    shown = (
+        letter
+        for letter in unicodedata.normalize("NFKC", name).casefold()
+        if letter not in _BLANKS
+        and unicodedata.category(letter) != "Cf"
+        and "VARIATION SELECTOR" not in unicodedata.name(letter, "")
+    )
+    return " ".join("".join(shown).split())
 
 
 def camera_label(camera: str) -> str:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Self, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from gaitdyn.errors import CameraError, InputError, LostCameraWarning, NoWalkErr
 from gaitdyn.limits import check_mask_count
 from gaitdyn.names import UNNAMED, camera_label, clean_name
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
+from gaitdyn.silhouettes.quality import Quality
 
 Masks = AnyArray | Iterable[AnyArray]
 Given = TypeVar("Given")
@@ -43,6 +45,11 @@ class Walk:
     segmenter : str or None
         What cut the body out: "scene", "person", "custom" for your own function, or "masks" if it
         came cut out. None if that is not known.
+    id, date : int and datetime, or None
+        Of a walk from `Gallery.walks`: its number, which is never used again, and when it was
+        enrolled. Walks from before format 4 have no date or source.
+    snapshots : mapping of str to bytes
+        A JPEG of the walker by camera, if the reading was asked for them. A gallery stores none.
     """
 
     views: Mapping[str, Silhouettes]
@@ -51,6 +58,9 @@ class Walk:
     origin: bytes | None = field(default=None, kw_only=True)
     colours: Mapping[str, FloatArray] = field(default_factory=dict)
     segmenter: str | None = field(default=None, kw_only=True)
+    id: int | None = field(default=None, kw_only=True)
+    date: datetime | None = field(default=None, kw_only=True)
+    snapshots: Mapping[str, bytes] = field(default_factory=dict, kw_only=True)
 
     def __post_init__(self) -> None:
         views = self.views.values() if isinstance(self.views, Mapping) else ()
@@ -92,6 +102,11 @@ class Walk:
     def end_s(self) -> float:
         """The time of the last usable frame, on the first camera's clock."""
         return float(self.views[self.cameras[0]].times_s[-1])
+
+    @property
+    def quality(self) -> float:
+        """From 0 to 1, for its best camera: how long, large, smooth and steady the walk is."""
+        return max(Quality.of(view).overall for view in self.views.values())
 
     def offset_s(self, first: str, second: str) -> float:
         """What to add to the second camera's times to get the first's."""

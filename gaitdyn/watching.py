@@ -1,13 +1,16 @@
 """Names people as they pass."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple, Unpack
 
-from gaitdyn.capture.live import LiveSources, live_walks
+from gaitdyn.capture.live import Event, LiveSources, live_walks
 from gaitdyn.capture.options import ReadingOptions
-from gaitdyn.errors import InputError
+from gaitdyn.errors import CameraError, InputError, RigWarning
 from gaitdyn.gallery import Gallery, Identification
+from gaitdyn.gallery.joining import objection, separated
+from gaitdyn.matching.methods import find_method
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 
@@ -30,8 +33,9 @@ def watch(
     method: str | Recognizer | None = None,
     *,
     fps: float | Mapping[str, float] | None = None,
+    on_event: Callable[[Event], None] | None = None,
     **options: Unpack[ReadingOptions],
-) -> Iterator[Passing]:
+) -> Generator[Passing, None, None]:
     """Follow cameras, streams or files, and name the walker as each passage ends.
 
     A stream that drops is connected again, with a `GaitWarning`. Leaving the loop stops the
@@ -41,13 +45,46 @@ def watch(
     ----------
     sources : path, URL, camera number, mapping of camera name to one, or a list of these
         A mapping is one rig. The items of a list are followed apart.
+    on_event : callable, optional
+        Takes an `Event` when a stream drops or returns.
     """
     if not isinstance(gallery, Gallery):
         raise InputError("expected a Gallery first, as in watch(Gallery(path), source).")
     # Now, so that an empty gallery is reported before anyone has to walk by.
     gallery.fit(method)
-    segmenter = options.get("segmenter") or gallery.segmenter
-    walks = live_walks(sources, {**options, "fps": fps, "segmenter": segmenter})
+    walks = live_walks(sources, {**options, "fps": fps}, gallery.segmenter, on_event)
     with closing(walks):
         for walk in walks:
-            yield Passing(walk, gallery.identify(walk, method))
+            yield from passings(gallery, walk, method, presumed_one=False)
+
+
+def passings(
+    gallery: Gallery, walk: Walk, method: str | Recognizer | None, presumed_one: bool
+) -> list[Passing]:
+    """The answer for a walk or, if its cameras do not seem to show one person, one for each.
+
+    Recordings that were given as one walk are `presumed_one`: it takes two names to part them.
+    """
+
+    def answer(probe: Walk) -> Passing:
+        try:
+            return Passing(probe, gallery.identify(probe, method))
+        except CameraError as error:
+            if presumed_one and probe is walk:
+                raise
+            # A camera that nobody is enrolled from yet still sees people go by.
+            why, name = str(error).rstrip("."), find_method(method).name
+            return Passing(probe, Identification(None, [], name, probe.cameras, 1.0, why))
+
+    together = answer(walk)
+    apart = list(map(answer, separated(walk))) if len(walk.views) > 1 else []
+    found = [each.found for each in apart]
+    if not apart or not (why := objection(walk, together.found, found, presumed_one)):
+        return [together]
+    warnings.warn(
+        f"cameras {' and '.join(walk.cameras)} are answered apart at {walk.start_s:.1f}-"
+        f"{walk.end_s:.1f} s: {why}. If they watch different places, they are no rig.",
+        RigWarning,
+        stacklevel=2,
+    )
+    return apart

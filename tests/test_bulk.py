@@ -59,7 +59,7 @@ def test_an_interrupted_enrolment_resumes(tree, monkeypatch):
     monkeypatch.setattr(bulk, "_SAVE_EVERY_WALKS", 1)
     with pytest.raises(KeyboardInterrupt):
         enroll_folder(gallery, tree, jobs=1)
-    assert (enroll_folder(gallery, tree, jobs=1).skipped, len(reads)) == (7, 8 + 5)
+    assert (enroll_folder(gallery, tree, jobs=1).skipped, len(reads)) == (6, 8 + 6)
     assert gallery.identify(walk(2)) == expected.identify(walk(2))
 
 
@@ -89,11 +89,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(tree, tmp
     (tmp_path / "m.csv").write_text("\n".join(["person,walk,path", *rows]))
     rules, gallery = Protocol("own", ("1", "2"), {"new": ("3",)}), Gallery()
 
-    def kill_a_worker_and_enroll(people, enroll=gallery.enroll_all):
+    def kill_a_worker_and_enroll(people, enroll=gallery.enroll_all, **options):
         if not killed:
             killed.append(next(iter(local.workers.values())).pid)
             os.kill(killed[0], signal.SIGKILL)
-        return enroll(people)
+        return enroll(people, **options)
 
     killed, gallery.enroll_all = [], kill_a_worker_and_enroll
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}

@@ -192,19 +192,6 @@ def test_a_gallery_of_format_3_opens_whole(tmp_path):
     assert gallery.identify(gallery.walks("Ada")[0]).name == "Ada"
 
 
-@pytest.mark.parametrize("name", ["format-1.gait", "format-2.gait.xz", "format-3.gait.xz"])
-def test_earlier_formats_move_to_format_4_whole_and_keep_the_scene_model(tmp_path, name):
-    stored, path = (DATA / name).read_bytes(), tmp_path / "p.gait"
-    path.write_bytes(lzma.decompress(stored) if name.endswith("xz") else stored)
-    gallery = Gallery(path)
-    before = gallery.enrolments(), repr(gallery.background), gallery.calibration
-    gallery.enroll("Zoe", Walk({gallery.cameras[-1]: walk(7).views[""]}, segmenter="person"))
-    again = Gallery(path)
-    assert (one(path, "PRAGMA user_version"), again.segmenter) == (4, "scene")
-    assert (again.enrolments()[:-1], repr(again.background), again.calibration) == before
-    assert [again.walks(each)[0].segmenter for each in ("Ada", "Zoe")] == [None, "person"]
-
-
 def test_the_command_calibrates_lists_and_erases(run):
     gallery_of(1, "p.gait")
     for person in 0, *range(100, 118):

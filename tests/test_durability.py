@@ -15,7 +15,7 @@ import pytest
 from walkers import gallery_of, rig_walk, walk
 
 from gaitdyn import Gallery, GalleryError
-from gaitdyn.gallery import blobs
+from gaitdyn.silhouettes import blobs
 from gaitdyn.silhouettes.summaries import fingerprint, sketch
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and modes")

@@ -8,9 +8,31 @@ from pathlib import Path
 import gaitdyn
 
 LAYERS = [
-    *("_core", "arrays", "errors", "limits", "names", "parallel", "progress", "jobs", "nn"),
+    *(
+        "_core",
+        "arrays",
+        "errors",
+        "limits",
+        "names",
+        "parallel",
+        "private_files",
+        "progress",
+        "jobs",
+        "nn",
+    ),
     *("synthetic", "silhouettes", "cameras", "walk", "recognizer", "person", "capture", "shape"),
-    *("dynamics", "ehi", "crossview", "matching", "gallery", "watching", "evaluation", "pictures"),
+    *(
+        "dynamics",
+        "ehi",
+        "crossview",
+        "matching",
+        "gallery",
+        "keeping",
+        "watching",
+        "evaluation",
+        "pictures",
+        "review",
+    ),
     *("__version__", "cli"),
 ]
 
@@ -31,4 +53,6 @@ def test_the_command_imports_no_plotting_or_training_library():
     code = "import sys, gaitdyn.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "gaitdyn.gallery" in loaded
-    assert not {"matplotlib", "sklearn", "scipy", "joblib", "ai_edge_litert"} & set(loaded)
+    assert not {"matplotlib", "sklearn", "scipy", "joblib", "ai_edge_litert", "jinja2"} & set(
+        loaded
+    )

@@ -134,7 +134,7 @@ def test_each_camera_has_its_own_options(run):
     np.save("b.npy", np.rot90(TRUTH[::2], 1, (1, 2)))
     options = "--pixel-aspect", "a=2:1", "--rotate", "b=90", "--fps", "b=25/2"
     listed = run("inspect", "a=a.mp4", "b=b.npy", *options).stdout
-    assert (listed.count("\n"), "cameras: a, b" in listed) == (1, True)
+    assert (listed.count(" frames, "), "cameras: a, b" in listed) == (1, True)
     (answer,) = json.loads(run("identify", "p.gait", "a.mp4", "--pixel-aspect", 2, "--json").stdout)
     assert answer["ranking"][0]["name"] == "Ben"
 

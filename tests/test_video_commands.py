@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from films import crossing, film, gallery, nobody
 
 from gaitdyn import Gallery, read_walks
+from gaitdyn.capture.video import Video
 from gaitdyn.synthetic import Scene, write_video
 
 
@@ -77,11 +79,11 @@ def test_inspect_draws_a_rig_as_a_picture_and_as_a_video(run):
 
 def test_inspect_numbers_passages_as_enroll_does_and_counts_each_frame_once(run):
     long, short = crossing(0, size=(120, 300)), crossing(3, 270, size=(120, 300), start_s=-1.2)
-    short[:12] = short[60:] = 0
+    short = short * (np.abs(np.arange(len(short)) - 36) < 24)[:, None, None]
     np.save("a.npy", np.concatenate([np.hstack([long, short]), nobody(90, (240, 300))]))
     done = run("inspect", "a.npy")
     listed = run("enroll", "p.gait", "Eve", "a.npy").stderr.splitlines()[1:3]
-    assert done.stdout.splitlines() == [line.strip() for line in listed]
+    assert done.stdout.splitlines()[:2] == [line.strip() for line in listed]
     total, *counts = map(int, re.findall(r"\d+", done.stderr.splitlines()[0]))
     assert total == sum(counts) == len(long) + 90
 
@@ -99,3 +101,48 @@ def test_real_videos_give_their_four_passages(real_data):
     for scenario in "d1", "d4":
         walks = read_walks(real_data / "kth" / f"person01_walking_{scenario}_uncomp.avi")
         assert len(walks) == 4
+
+
+def test_inspect_ends_with_what_to_change(run):
+    np.save("good.npy", crossing(0, size=(180, 300)))
+    np.save("poor.npy", crossing(0, 0, size=(60, 60), fps=8, seconds=1.2))
+    good = run("inspect", "good.npy").stdout
+    assert ("Placement: good" in good, "from the side" in good) == (True, True)
+    poor = run("inspect", "poor.npy", "--fps", 8).stdout
+    assert all(word in poor for word in ("Placement: poor", "Move nearer", "8 a second", "longer"))
+
+
+def test_a_folder_of_clips_is_answered_as_far_as_it_can_be(run):
+    gallery("p.gait").close()
+    Path("clips/monday").mkdir(parents=True)
+    film("clips/monday/1.mp4", crossing(3))
+    film("clips/2.mp4", nobody(20))
+    film("clips/3.mp4", crossing(1))
+    done = run("identify", "p.gait", "clips", "--json")
+    assert [each["ranking"][0]["name"] for each in json.loads(done.stdout)] == ["Ben", "Dara"]
+    assert (done.exit_code, "2.mp4: no walk" in done.stderr) == (0, True)
+    Path("clips/0.mp4").touch()
+    again = run("identify", "p.gait", "clips", "--json")
+    assert (again.exit_code, again.stdout) == (2, done.stdout)
+    assert "0.mp4: the file is empty" in again.stderr
+
+
+def test_annotation_boxes_the_walker_in_a_private_file(run):
+    gallery("p.gait").close()
+    truth = crossing(1)
+    np.save("a.npy", truth)
+    assert (
+        "overwrite" in run("identify", "p.gait", film("a.mp4", truth), "--annotate", "a.mp4").stderr
+    )
+    run("identify", "p.gait", "a.npy", "--annotate", "out.mp4")
+    frames = [frame.image for frame in Video(Path("out.mp4")).frames()]
+    is_green = frames[50][..., 1] > frames[50][..., 2].astype(int) + 60
+    left, top, _, height = cv2.boundingRect(is_green.view(np.uint8))
+    x, y, _, true_height = cv2.boundingRect(truth[50])
+    assert (len(frames), np.ptp(frames[0], axis=2).max() < 40) == (len(truth), True)
+    assert (left, top + height) == pytest.approx((x, y + true_height), abs=2)
+    run("inspect", "a.npy")
+    if os.name == "posix":
+        assert {Path(n).stat().st_mode & 0o777 for n in ("out.mp4", "gaitdyn-inspect.png")} == {
+            0o600
+        }

@@ -9,14 +9,18 @@ import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from films import crossing, film, gallery, nobody
+from walkers import NAMES, masks, silhouettes
 
 import gaitdyn
+from gaitdyn.capture.live import shown
 from gaitdyn.capture.urls import without_secrets
+from gaitdyn.silhouettes import step_rhythm
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"
@@ -103,8 +107,9 @@ def test_motion_jpeg_is_timed_by_its_arrival(people):
     assert np.median(np.diff(passing.walk.views[""].times_s)) > 0.05
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
-def test_the_command_prints_as_it_goes_and_stops_on_ctrl_c(folder):
+@pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_the_command_prints_as_it_goes_and_ends_cleanly(folder, ending):
     with camera([(folder / "1.ts").read_bytes()]) as url:
         words = [sys.executable, "-m", "gaitdyn", "watch", folder / "p.gait", url, "--json"]
         with subprocess.Popen(
@@ -114,12 +119,11 @@ def test_the_command_prints_as_it_goes_and_stops_on_ctrl_c(folder):
             text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
         ) as command:
-            line = command.stdout.readline()
-            time.sleep(0.5)
-            command.send_signal(signal.SIGINT)
-            rest, messages = command.communicate(timeout=20)
+            line, rest = command.stdout.readline(), command.stdout.readline()
+            command.send_signal(ending)
+            messages = command.communicate(timeout=20)[1]
     assert json.loads(line)["ranking"][0]["name"] == "Ben"
-    assert (command.returncode, rest) == (0, "")
+    assert (command.returncode, json.loads(rest)["event"]) == (0, "dropped")
     assert "Traceback" not in messages
     assert SECRET not in line + messages
 
@@ -148,3 +152,111 @@ def test_no_error_shows_the_password(folder, run, capfd, command):
 )
 def test_secrets_are_hidden_wherever_they_stand(url):
     assert SECRET not in without_secrets(url.format(SECRET))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["enroll", "n.gait", "--from", "rtsp://ada:{}@door.example/a//b"],
+        ["train", "v.bg", "--from", "rtsp://ada:{}@door.example/a"],
+        ["train", "v.bg", "--data", "http://door.example/a?password={}"],
+        ["watch", "GALLERY", "ada:{}@door.example/main"],
+        ["watch", "GALLERY", "door=ada:a={}@door.example:554/main"],
+        ["watch", "GALLERY", "door.example/main?password={}"],
+        ["watch", "rtsp://ada:{}@door.example/a", "GALLERY"],
+        ["list", "GALLERY", "Ada", "rtsp://ada:{} \\'@door.example/a"],
+        ["identify", "GALLERY", "a.mp4", "--top=rtsp://ada:{}@door.example/a"],
+        ["review", "rtsp://ada:{}@door.example/a"],
+        ["rtsp://ada:{}@door.example/a"],
+    ],
+    ids=" ".join,
+)
+def test_an_address_in_the_wrong_place_or_form_keeps_its_password(folder, run, words):
+    failed = run(*(folder / "p.gait" if w == "GALLERY" else w.format(SECRET) for w in words))
+    assert (failed.exit_code, "door.example" in failed.output) == (2, True)
+    assert SECRET not in failed.output
+
+
+def test_a_drop_and_a_return_are_events(folder, people):
+    clips, events = [[(folder / f"{person}.ts").read_bytes()] for person in range(2)], []
+    with camera(clips[0], [], clips[1]) as url, pytest.warns(match="dropped"):
+        list(islice(gaitdyn.watch(people, {"door": url}, on_event=events.append), 2))
+    assert [each[:2] for each in events[:2]] == [("dropped", "door"), ("returned", "door")]
+    assert SECRET not in events[0].source
+
+
+@pytest.fixture
+def two_places(run):
+    """Ada passes the door as someone else passes the corridor, in step with her."""
+    people = gaitdyn.Gallery("p.gait")
+    for person, name in enumerate(NAMES[:4]):
+        views = [masks(person, take=take) for take in (1, 2)]
+        people.enroll(name, [gaitdyn.Walk.from_masks({"door": m, "hall": m}) for m in views])
+    people.close()
+    np.save("ada.npy", masks(0))
+    np.save("ada-again.npy", masks(0, take=3))
+
+    def in_step_with_ada(person):
+        cadences = (step_rhythm(silhouettes(each)).cadence_hz for each in (0, person))
+        np.save("other.npy", masks(person, fps=25 / np.divide(*cadences)))
+
+    return in_step_with_ada
+
+
+def names(done):
+    return [json.loads(line)["name"] for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(("other", "name"), [(1, "Ben"), (40, None)])
+def test_two_people_in_two_places_are_not_joined(run, two_places, other, name):
+    two_places(other)
+    done = run("watch", "p.gait", "door=ada.npy", "hall=other.npy", "--json")
+    assert (names(done), "answered apart" in done.stderr) == (["Ada", name], True)
+    assert names(run("watch", "p.gait", "door=ada.npy", "hall=ada-again.npy", "--json")) == ["Ada"]
+
+
+def test_a_site_has_separate_cameras_and_rigs_with_their_own_options(run, two_places):
+    np.save("lying.npy", np.rot90(masks(0, take=3), 1, (1, 2)))
+    Path("site.toml").write_text("""
+        [cameras.door]
+        source = "ada.npy"
+        rig = "entrance"
+        [cameras.hall]
+        source = "lying.npy"
+        rig = "entrance"
+        rotate = 90
+        [cameras.yard]
+        source = "ada.npy"
+    """)
+    lines = run("watch", "p.gait", "site.toml", "--json").stdout.splitlines()
+    joined, alone = map(json.loads, lines)
+    assert (joined["name"], joined["cameras"]) == ("Ada", ["door", "hall"])
+    assert (alone["name"], "no camera yard" in alone["reason"]) == (None, True)
+
+
+def test_a_sites_secrets_come_from_the_environment_and_stay_there(tmp_path, monkeypatch):
+    site = tmp_path / "site.toml"
+    site.write_text('[cameras.door]\nsource = "rtsp://ada:${PASS}@door.example/${TOKEN}"')
+    monkeypatch.setenv("PASS", "a@b/c")
+    with pytest.raises(gaitdyn.InputError, match=r"door: .* no variable TOKEN"):
+        gaitdyn.read_site(site)
+    monkeypatch.setenv("TOKEN", SECRET)
+    (url,) = gaitdyn.read_site(site).sources[0].values()
+    assert url == f"rtsp://ada:a%40b%2Fc@door.example/{SECRET}"
+    assert shown(url) == "rtsp://***@door.example/${TOKEN}"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[camera.door]\nsource = 0", r"\[cameras.NAME\]"),
+        ("[cameras.door]\nurl = 'a'", "give its source"),
+        ("[cameras.door]\nsource = 0\nrotation = 90", "no setting 'rotation'"),
+        ("[cameras.door]\nsource = 0\nrotate = 45", "door: rotate by 90"),
+        ("[cameras.door", "not TOML"),
+    ],
+)
+def test_a_slip_in_a_sites_file_is_named(tmp_path, text, cause):
+    (tmp_path / "site.toml").write_text(text)
+    with pytest.raises(gaitdyn.InputError, match=cause):
+        gaitdyn.read_site(tmp_path / "site.toml")

@@ -67,7 +67,9 @@ def follow(
     if not finder.passages:
         hints = [finder.why_no_walk(), *[_PERSON_HINT] * (last.segmenter == SCENE)]
         same = " --segmenter scene" * (last.segmenter == SCENE and is_installed())
-        same += " (with the same options)" * (replace(setup, segmenter=SCENE) != Setup())
+        same += " (with the same options)" * (
+            replace(setup, segmenter=SCENE, snapshots=False) != Setup()
+        )
         hints += [] if trace else [f"To see what it saw: gaitdyn inspect {source}{same}"]
         raise NoWalkError(" ".join(hints))
     yield Update(_placed(passages, last, setup), math.inf)

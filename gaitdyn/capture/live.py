@@ -6,11 +6,11 @@ import queue
 import threading
 import time
 import warnings
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gaitdyn.capture.following import Update
-from gaitdyn.capture.options import Setup, Source, as_path, clocks, setups
+from gaitdyn.capture.options import Setup, Source, as_path, clocks, only_for, setups
 from gaitdyn.capture.reading import iter_walks
 from gaitdyn.capture.recording import named_errors
 from gaitdyn.capture.rigs import Rig
@@ -18,7 +18,7 @@ from gaitdyn.capture.streams import Stream
 from gaitdyn.capture.urls import is_url, without_secrets
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.parallel import limit_threads, thread_count
-from gaitdyn.walk import Walk, by_camera
+from gaitdyn.walk import SCENE, Walk, by_camera
 
 #: A file or folder, a stream's URL, or the number of a camera on this machine.
 LiveSource = Source | int
@@ -28,49 +28,73 @@ LiveSources = LiveSource | Mapping[str, LiveSource]
 _JOIN_S = 8.0
 
 
+class Event(NamedTuple):
+    """A stream has "dropped", or has "returned". One that is silent at the start has dropped."""
+
+    kind: str
+    camera: str
+    source: str
+
+
 class _NoAnswer(NamedTuple):
     """A camera's first connection has failed."""
 
     message: str
 
 
-_News = Update | _NoAnswer | str | Exception
+_News = Update | Event | _NoAnswer | str | Exception
 
 
 def live_walks(
-    sources: LiveSources | Sequence[LiveSources], options: Mapping[str, Any]
+    sources: LiveSources | Sequence[LiveSources],
+    options: Mapping[str, Any],
+    segmenter: str | None = None,
+    on_event: Callable[[Event], None] | None = None,
 ) -> Generator[Walk, None, None]:
-    """The walks of one source, of a rig given as a mapping, or of a list of either."""
+    """The walks of one source, of a rig given as a mapping, or of a list of either.
+
+    `segmenter` is for the cameras that the options give none.
+    """
     listed = [sources] if isinstance(sources, str) or not isinstance(sources, Sequence) else sources
     given: list[dict[str, LiveSource]] = [by_camera(each) for each in listed]
     if not given:
         raise InputError("give at least one source.")
-    if len(given) > 1 and options.get("empty_scene") is not None:
+    if len(given) > 1 and not isinstance(options.get("empty_scene") or {}, Mapping):
         raise InputError("an empty scene belongs to one camera. Watch each with its own.")
+    everywhere = {camera for cameras in given for camera in cameras}
+    chosen = options.get("segmenter") or segmenter
+    if isinstance(chosen, Mapping):
+        chosen = dict.fromkeys(everywhere, segmenter or SCENE) | by_camera(chosen)
+    setups(everywhere, options := {**options, "segmenter": chosen})
+    clocks(options.get("offsets_s"), everywhere)
     with _Readers(max(1, thread_count() // sum(map(len, given)))) as readers:
         files = []
         for cameras in given:
+            own = only_for(cameras, options)
             live = [isinstance(each, int) or is_url(each) for each in cameras.values()]
             if all(live):
-                offsets_s = clocks(options.get("offsets_s"), cameras)
-                readers.start(cameras, setups(cameras, options), offsets_s)
+                readers.start(cameras, setups(cameras, own), clocks(own.get("offsets_s"), cameras))
             elif any(live):
                 raise InputError("a rig's cameras must be all files or all live.")
             else:
-                files.append({camera: as_path(each) for camera, each in cameras.items()})
-        for paths in files:
+                files.append(({camera: as_path(each) for camera, each in cameras.items()}, own))
+        for paths, own in files:
             try:
-                yield from iter_walks(paths, **options)
+                yield from iter_walks(paths, **own)
             except InputError as error:
                 if len(given) == 1:
                     raise
                 warnings.warn(str(error), GaitWarning, stacklevel=2)
-        yield from readers.walks()
+        yield from readers.walks(on_event)
 
 
 def shown(source: LiveSource) -> str:
     """A source as messages show it."""
-    return f"camera number {source}" if isinstance(source, int) else without_secrets(str(source))
+    return (
+        f"camera number {source}"
+        if isinstance(source, int)
+        else without_secrets(source if isinstance(source, str) else str(source))
+    )
 
 
 class _Readers:
@@ -105,11 +129,11 @@ class _Readers:
         # Arrival gives every camera roughly one clock, and the steps do the rest.
         rig = Rig(names, offsets_s or dict.fromkeys(cameras, 0.0), exact=False)
         for camera, source in cameras.items():
-            job = rig, camera, source if isinstance(source, int) else str(source), own[camera]
+            job = rig, camera, source if isinstance(source, int | str) else str(source), own[camera]
             self._threads.append(threading.Thread(target=self._read, args=job, daemon=True))
             self._threads[-1].start()
 
-    def walks(self) -> Iterator[Walk]:
+    def walks(self, on_event: Callable[[Event], None] | None) -> Iterator[Walk]:
         """Walks until every stream has ended, which a camera never does.
 
         It is an error if no camera at all answers at the start.
@@ -130,6 +154,9 @@ class _Readers:
                 news = f"{news.message} Trying again meanwhile."
             if isinstance(news, str):
                 warnings.warn(news, GaitWarning, stacklevel=2)
+            elif isinstance(news, Event):
+                if on_event:
+                    on_event(news)
             else:
                 going -= news.settled_s == math.inf
                 yield from rig.add(camera, news)
@@ -146,7 +173,12 @@ class _Readers:
         try:
             with named_errors(name), limit_threads(self._threads_each):
                 stream = Stream(
-                    source, setup, self._started_s, self._stop, lambda text: send(f"{name}: {text}")
+                    source,
+                    setup,
+                    self._started_s,
+                    self._stop,
+                    lambda text: send(f"{name}: {text}"),
+                    lambda kind: send(Event(kind, camera, name)),
                 )
                 try:
                     video = stream.connect()

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray
-from gaitdyn.capture.urls import is_url, without_secrets
+from gaitdyn.capture.urls import is_url, lacks_scheme, without_secrets
 from gaitdyn.errors import InputError
 from gaitdyn.limits import check_fps, check_frame_size
 from gaitdyn.names import camera_label
@@ -39,6 +39,7 @@ class ReadingOptions(TypedDict, total=False):
     pixel_aspect: float | Mapping[str, float] | None
     region: Sequence[int] | Mapping[str, Sequence[int]] | None
     offsets_s: Mapping[str, float] | None
+    snapshots: bool
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Setup:
     rotate: int = 0
     pixel_aspect: float | None = None
     region: tuple[int, int, int, int] | None = None
+    snapshots: bool = False
 
     @property
     def corner(self) -> tuple[int, int]:
@@ -129,6 +131,11 @@ def as_path(source: object) -> Path:
     if is_url(str(source)):
         shown = without_secrets(str(source))
         raise InputError(f"{shown}: expected a file, not a stream. To follow one: gaitdyn watch")
+    if lacks_scheme(str(source)):
+        raise InputError(
+            f"{without_secrets(str(source))}: no such file. A stream's address starts with its "
+            "scheme, such as rtsp://."
+        )
     return Path(source)
 
 
@@ -184,4 +191,5 @@ _CHECKS: dict[str, tuple[str, Callable[[Any], object]]] = {
     "rotate": ("a rotation", _quarter_turns),
     "pixel_aspect": ("a pixel aspect", _aspect),
     "region": ("a region", _region),
+    "snapshots": ("a wish for snapshots", bool),
 }

@@ -9,6 +9,7 @@ from typing import Unpack
 
 from gaitdyn.capture.following import Update, follow
 from gaitdyn.capture.options import ReadingOptions, Sources, as_path, clocks, setups
+from gaitdyn.capture.passage_files import SUFFIX, read_passage
 from gaitdyn.capture.recording import detections, named_errors
 from gaitdyn.capture.rigs import Rig
 from gaitdyn.capture.trace import Trace
@@ -28,7 +29,7 @@ def read_walks(
     Parameters
     ----------
     sources : path, or mapping of camera name to path
-        A video, a folder of photographs or masks, or a stack of masks.
+        A video, a folder of photographs or masks, a stack of masks, or a kept passage.
     fps : float, optional
         Frames per second, in place of a video's own times. For folders and stacks it counts frame
         numbers, and is 25 by default.
@@ -43,6 +44,8 @@ def read_walks(
         Degrees to turn the picture clockwise, in steps of 90.
     region : four ints, optional
         The left, top, width and height of the only part of the upright picture to look at.
+    snapshots : bool
+        Whether each walk gets a picture of its walker, for a `Keeper`.
     offsets_s : mapping of camera name to float, optional
         When each camera started, in seconds on any common clock; 0 for those not named.
         Without it, the passages and their steps align the cameras.
@@ -77,6 +80,9 @@ def iter_walks(
     """`read_walks` one at a time, each as it ends, in memory that does not grow with the video."""
     paths = {camera: as_path(source) for camera, source in by_camera(sources).items()}
     own = setups(paths, {"fps": fps, **options})
+    if [path.suffix for path in paths.values()] == [SUFFIX]:
+        yield read_passage(*paths.values())
+        return
     names = {camera: str(path) for camera, path in paths.items()}
     rig = Rig(names, clocks(options.get("offsets_s"), paths))
 

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 
 import cv2
@@ -23,7 +23,7 @@ from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.parallel import read_ahead
 from gaitdyn.progress import progress
 from gaitdyn.silhouettes.bodies import find_bodies
-from gaitdyn.silhouettes.masks import is_mask, label_mask
+from gaitdyn.silhouettes.masks import binary_mask, is_mask, label_mask
 from gaitdyn.walk import PERSON, SCENE
 
 _EMPTY_SCENE_FRAMES = 25
@@ -33,32 +33,47 @@ def detections(
     path: Path, setup: Setup, on_repeat: Callable[[float], None] | None = None
 ) -> Iterator[Detection]:
     """What each frame shows, of a video, a folder of photographs or masks, or a stack of masks."""
+    images, are_masks, left_to_do = _opened(path, setup)
+    if are_masks:
+        return _of_masks(images, setup)
+    prepared = shots(starmap(Frame, images), left_to_do, on_repeat)
+    # A user's function stays on the user's thread. The networks get their own, for each camera.
+    prepared = prepared if callable(setup.segmenter) else read_ahead(prepared)
+    found = detect(prepared, setup.segmenter, read_empty_scene(setup))
+    return read_ahead(found) if setup.segmenter == PERSON else found
+
+
+def pictures(path: Path, setup: Setup) -> Iterator[Frame]:
+    """A recording's whole upright frames, in which a walk's boxes lie. Masks are white on black."""
+    images, are_masks, left_to_do = _opened(path, replace(setup, region=None))
+    for time_s, image in images:
+        if are_masks:
+            image = cv2.cvtColor(binary_mask(image) * np.uint8(255), cv2.COLOR_GRAY2BGR)
+        yield Frame(time_s, left_to_do.framed(image))
+
+
+def _opened(path: Path, setup: Setup) -> tuple[Iterable[tuple[float, AnyArray]], bool, Setup]:
+    """The timed images, whether they are masks, and what is still to be done to them."""
     if not path.exists():
         raise InputError("no such file or folder.")
-    empty_scene = read_empty_scene(setup)
+    fps = setup.fps or DEFAULT_FPS
     if path.is_dir():
         entries = visible_entries(path)
         if stack := _only_stack(entries):
-            return detections(stack, setup)
-        files = timed_frames(entries, setup.fps or DEFAULT_FPS)
-        if not callable(setup.segmenter) and _are_masks(files):
-            return _of_masks(progress(read_frames(files), path.name, len(files)), setup)
-        frames = _photographs(progress(read_frames(files, cv2.IMREAD_COLOR), path.name))
-    elif path.suffix.lower() in STACK_SUFFIXES:
-        fps = setup.fps or DEFAULT_FPS
-        return _of_masks(((n / fps, mask) for n, mask in enumerate(read_stack(path))), setup)
-    elif is_image(path):
+            return _opened(stack, setup)
+        files = timed_frames(entries, fps)
+        are_masks = not callable(setup.segmenter) and _are_masks(files)
+        flags = cv2.IMREAD_UNCHANGED if are_masks else cv2.IMREAD_COLOR
+        images = progress(read_frames(files, flags), path.name, len(files))
+        return images if are_masks else _thinned(images), are_masks, setup
+    if path.suffix.lower() in STACK_SUFFIXES:
+        return ((n / fps, mask) for n, mask in enumerate(read_stack(path))), True, setup
+    if is_image(path):
         raise InputError(ONE_IMAGE)
-    else:
-        video = Video(path, setup)
-        thinning = np.ceil((setup.fps or video.fps) * LEAST_INTERVAL_S)
-        frames = progress(video.frames(), path.name, int(video.length / thinning) or None)
-        setup = video.setup
-    prepared = shots(frames, setup, on_repeat)
-    # A user's function stays on the user's thread. The networks get their own, for each camera.
-    prepared = prepared if callable(setup.segmenter) else read_ahead(prepared)
-    found = detect(prepared, setup.segmenter, empty_scene)
-    return read_ahead(found) if setup.segmenter == PERSON else found
+    video = Video(path, setup)
+    thinning = np.ceil((setup.fps or video.fps) * LEAST_INTERVAL_S)
+    frames = progress(video.frames(), path.name, int(video.length / thinning) or None)
+    return frames, False, video.setup
 
 
 def read_empty_scene(setup: Setup) -> ByteArray | None:
@@ -95,7 +110,7 @@ def _of_masks(masks: Iterable[tuple[float, AnyArray]], setup: Setup) -> Iterator
         yield Detection(time_s, find_bodies(mask), mask)
 
 
-def _photographs(images: Iterable[tuple[float, AnyArray]]) -> Iterable[Frame]:
+def _thinned(images: Iterable[tuple[float, AnyArray]]) -> Iterable[Frame]:
     given_s = -np.inf
     for time_s, image in images:
         if time_s - given_s >= LEAST_INTERVAL_S:

@@ -147,6 +147,7 @@ class Rig:
             {camera: self._offsets_s[camera] for camera in cameras} if known else {},
             ", ".join(self._sources[camera] for camera in cameras),
             {camera: own.colours for camera, own in found.items() if own.colours is not None},
+            snapshots={c: own.snapshot for c, own in found.items() if own.snapshot},
             segmenter=max((own.segmenter for own in found.values()), key=MASKS.__ne__),
         )
 

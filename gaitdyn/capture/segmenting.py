@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from gaitdyn.arrays import ByteArray, FloatArray
@@ -15,6 +16,7 @@ from gaitdyn.capture.shots import BLACK, LEAST_HEIGHT_PX, Shot, resized
 from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import InputError
 from gaitdyn.person import Follower, bodies_of
+from gaitdyn.person.poses import Crop
 from gaitdyn.silhouettes import Body, binary_mask, find_bodies
 from gaitdyn.silhouettes.masks import is_mask
 from gaitdyn.walk import CUSTOM, MASKS, PERSON, SCENE
@@ -24,6 +26,8 @@ _SAMPLES, _LOOK_AHEAD_S = 25, 6.0
 
 # In pixels of the shrunk frame. Lenses and codecs smear the outermost ones.
 _EDGE_PX = 1.5
+
+_SNAPSHOT_PX = 240
 
 # Where colours are sampled, in a normalized frame: four bands from shoulders to knees.
 _COLOUR_ROWS = np.linspace(11, 47, 20).round().astype(int).reshape(4, 5, 1)
@@ -153,7 +157,16 @@ def _detection(
 ) -> Detection:
     for body in bodies:
         body.colours = _colours(body, shot.picture)
+        if shot.takes_snapshots and not body.fault:
+            body.snapshot = _snapshot(body, shot.image if len(shot.image) else shot.picture)
     return Detection(shot.time_s, bodies, mask, segmenter, shot.picture, scale, shot.clip)
+
+
+def _snapshot(body: Body, image: ByteArray) -> bytes:
+    zoom, side = len(image) / body.scene[0], _SNAPSHOT_PX
+    crop = Crop(zoom * body.centre_x, zoom * (body.top + body.bottom) / 2, 1.2 * zoom * body.height)
+    upright = crop.of(image, side)[:, side // 8 : -side // 8]
+    return cv2.imencode(".jpg", upright, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
 def _colours(body: Body, picture: ByteArray) -> FloatArray:

@@ -20,6 +20,8 @@ _WORKING_PIXELS = 140_000
 #: Of a body, in the small copy.
 LEAST_HEIGHT_PX = 24
 
+_SNAPSHOT_EVERY_S = 0.25
+
 #: A frame with nothing brighter than this is black, and no cut.
 BLACK = 16
 
@@ -35,6 +37,7 @@ class Shot(NamedTuple):
         At full size, at the working size, and that softened and without colour.
     mask : uint8 ndarray or None
         What a user's function made of it.
+    takes_snapshots : bool
     """
 
     time_s: float
@@ -43,13 +46,14 @@ class Shot(NamedTuple):
     picture: ByteArray
     grey: ByteArray
     mask: ByteArray | None
+    takes_snapshots: bool = False
 
 
 def shots(
     frames: Iterable[Frame], setup: Setup, on_repeat: Callable[[float], None] | None = None
 ) -> Iterator[Shot]:
     """The frames that show something new. A user's segmenter sees all, at full size."""
-    size, last, clip = None, None, 0
+    size, last, clip, snapped_s = None, None, 0, -math.inf
     repeats, cuts = Repeats(), Cuts()
     for time_s, stored in frames:
         image = setup.framed(stored)
@@ -63,7 +67,9 @@ def shots(
         grey = softened_grey(picture)
         if not (repeats.is_repeat(grey, time_s) and np.array_equal(mask, last)):  # type: ignore[arg-type]
             clip, last = clip + bool(grey.max() >= BLACK and cuts.is_cut(grey)), mask
-            yield Shot(time_s, clip, image, picture, grey, mask)
+            takes_snapshots = setup.snapshots and time_s - snapped_s >= _SNAPSHOT_EVERY_S
+            snapped_s = time_s if takes_snapshots else snapped_s
+            yield Shot(time_s, clip, image, picture, grey, mask, takes_snapshots)
         elif on_repeat:
             on_repeat(time_s)
 

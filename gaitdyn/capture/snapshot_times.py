@@ -30,7 +30,7 @@ def times_in_names(names: Sequence[str]) -> FloatArray | None:
     --------
     >>> times_in_names(["20241001_100059_960", "20241001_100100_004"]).tolist()
     [0.0, 0.044]
-    >>> times_in_names(["cam-1727776858.5", "cam-1727776858.25"]).tolist()
+    >>> times_in_names(["cam-1727776859.1", "cam-1727776858.85"]).tolist()
     [0.25, 0.0]
     """
     if _are_counted(names):

@@ -27,6 +27,8 @@ class Stream:
         Ends `updates` at the next frame.
     report : callable
         Takes a message when the connection is lost.
+    announce : callable
+        Takes "dropped" and "returned", in turn.
     """
 
     def __init__(
@@ -36,11 +38,13 @@ class Stream:
         started_s: float,
         stop: threading.Event,
         report: Callable[[str], None],
+        announce: Callable[[str], None],
     ) -> None:
         self._source, self._started_s, self._stop, self._report = source, started_s, stop, report
         self._setup, self._empty_scene = setup, read_empty_scene(setup)
         self._time_s = 0.0
-        self._finished = False
+        self._finished = self._is_down = False
+        self._announce = announce
 
     def connect(self) -> Video:
         """Open the source, which may take seconds to fail."""
@@ -68,6 +72,7 @@ class Stream:
                 if self._time_s > connected_s:
                     self._report("the stream has dropped. Connecting again.")
                     wait_s = _FIRST_WAIT_S
+            self._note(is_down=True)
             # The rig's other cameras need not wait for this one.
             yield Update([], max(self._time_s, self._now_s()))
             if self._stop.wait(wait_s):
@@ -77,6 +82,11 @@ class Stream:
                 video = self.connect()
             except InputError:
                 video = None
+
+    def _note(self, is_down: bool) -> None:
+        if is_down != self._is_down:
+            self._is_down = is_down
+            self._announce("dropped" if is_down else "returned")
 
     def _now_s(self) -> float:
         return time.monotonic() - self._started_s
@@ -93,6 +103,7 @@ class Stream:
                 if self._stop.is_set():
                     return
                 self._time_s = start_s + time_s
+                self._note(is_down=False)
                 yield Frame(self._time_s, image)
         except (BrokenVideoError, NoWalkError):
             return

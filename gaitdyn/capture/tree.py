@@ -1,29 +1,45 @@
-"""Finds the recordings in a folder laid out as person/walk[/camera]."""
+"""Finds the recordings in a folder: of clips, or laid out as person/walk[/camera]."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from gaitdyn.capture.folders import is_image, visible_entries
+from gaitdyn.capture.passage_files import SUFFIX
 from gaitdyn.capture.stacks import STACK_SUFFIXES
 from gaitdyn.capture.video import VIDEO_SUFFIXES
-from gaitdyn.errors import InputError
+from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.names import UNNAMED
 
-_RECORDING_SUFFIXES = STACK_SUFFIXES | VIDEO_SUFFIXES
+_LITTER = "thumbs.db", "desktop.ini"
 
 # A folder with fewer images than this holds covers or previews, not frames.
 _LEAST_FRAMES = 4
 
 
+def is_recording(file: Path) -> bool:
+    """Whether a file is named like a whole recording."""
+    return file.suffix.lower() in {SUFFIX, *STACK_SUFFIXES, *VIDEO_SUFFIXES}
+
+
+def clips_in(folder: Path) -> list[Path]:
+    """The recordings in a folder and those below it; the folder itself, if it holds frames."""
+    inner = _recordings_in(folder) if folder.is_dir() else []
+    deeper = ([each] if each.is_symlink() else clips_in(each) for each in inner)
+    return [clip for own in deeper for clip in own] or [folder]
+
+
 def recordings_by_person(root: Path) -> Iterator[tuple[str, dict[str, Path]]]:
     """Each walk's owner, and its sources by camera."""
     try:
-        people = [entry for entry in visible_entries(root) if entry.is_dir()]
+        entries = visible_entries(root)
     except InputError as error:
         raise InputError(f"{root}: {error}") from error
+    people = [entry for entry in entries if entry.is_dir()]
     if not people:
         raise InputError(f"{root}: expected a folder for each person, as in person/walk[/camera].")
+    _warn_of([each for each in entries if not each.is_dir()], "lie in no person's folder")
     # A folder that makes no sense is given as a recording, whose reading then says why.
     walks = [(person, walk) for person in people for walk in _recordings_in(person) or [person]]
     rigs = [_cameras_in(walk) for _, walk in walks]
@@ -55,4 +71,13 @@ def _recordings_in(path: Path) -> list[Path]:
         return []
     if sum(map(is_image, entries)) >= _LEAST_FRAMES:
         return []
-    return [each for each in entries if each.is_dir() or each.suffix.lower() in _RECORDING_SUFFIXES]
+    known = [each for each in entries if each.is_dir() or is_recording(each)]
+    _warn_of([each for each in entries if each not in known], "are not named like recordings")
+    return known
+
+
+def _warn_of(files: list[Path], why: str) -> None:
+    if files := [each for each in files if each.name.casefold() not in _LITTER]:
+        listed = ", ".join(each.name for each in files[:5]) + ", ..." * (len(files) > 5)
+        message = f"{files[0].parent}: left out files that {why}: {listed}"
+        warnings.warn(message, GaitWarning, stacklevel=2)

@@ -3,6 +3,9 @@
 import io
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import click
@@ -10,19 +13,25 @@ import cv2
 
 from gaitdyn import __version__
 from gaitdyn.capture.opencv import check_opencv
+from gaitdyn.capture.urls import hiding_secrets
 from gaitdyn.cli.calibrate import calibrate
+from gaitdyn.cli.check import check
+from gaitdyn.cli.corrections import backup, move, remove, rename
 from gaitdyn.cli.demo import demo
 from gaitdyn.cli.enroll import enroll
 from gaitdyn.cli.evaluate import evaluate
 from gaitdyn.cli.fetch_model import fetch_model
 from gaitdyn.cli.identify import identify
 from gaitdyn.cli.inspect import inspect
-from gaitdyn.cli.people import list_people, remove
+from gaitdyn.cli.people import list_people
+from gaitdyn.cli.review import review
 from gaitdyn.cli.train import train
 from gaitdyn.cli.verify import verify
 from gaitdyn.cli.watch import watch
 from gaitdyn.errors import GaitError, GaitWarning
 from gaitdyn.progress import show_progress
+
+_WORDS = "gaitdyn.words"
 
 
 class _Failure(click.ClickException):
@@ -30,14 +39,19 @@ class _Failure(click.ClickException):
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_WORDS] = list(args)
+        with _without_secrets(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         # On frames this small OpenCV's own threads only spin, on cores that the decoder needs.
         cv2.setNumThreads(1)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        with warnings.catch_warnings(), show_progress():
+        with warnings.catch_warnings(), show_progress(), _without_secrets(ctx):
             warnings.simplefilter("always", GaitWarning)
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_warning, ctx)
             try:
                 check_opencv()
                 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
@@ -56,18 +70,34 @@ class _Commands(click.Group):
                 raise _Failure("there is not enough memory for this input.") from error
 
 
-def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
+@contextmanager
+def _without_secrets(ctx: click.Context) -> Iterator[None]:
+    """An address given in the wrong place is repeated by click's messages, and by the system's."""
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.ClickException as error:
+        message = hiding_secrets(error.format_message(), ctx.meta[_WORDS])
+        if isinstance(error, click.UsageError):
+            raise click.UsageError(message, error.ctx) from None
+        raise _Failure(message) from None
+
+
+def _show_warning(ctx: click.Context, message: Warning | str, *where: Any, **more: Any) -> None:
+    click.echo(f"Warning: {hiding_secrets(str(message), ctx.meta[_WORDS])}", err=True)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="gaitdyn")
 def main() -> None:
-    """Tell who is walking, from one or more fixed cameras."""
+    """Tell who is walking, from one or more cameras."""
 
 
 for _command in (
+    backup,
     calibrate,
+    check,
     demo,
     enroll,
     evaluate,
@@ -75,7 +105,10 @@ for _command in (
     identify,
     inspect,
     list_people,
+    move,
     remove,
+    rename,
+    review,
     train,
     verify,
     watch,

@@ -1,16 +1,18 @@
 """`gaitdyn enroll`."""
 
+import warnings
 from pathlib import Path
 
 import click
 
+from gaitdyn.capture.options import as_path
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
-from gaitdyn.errors import InputError
+from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery import Gallery
-from gaitdyn.gallery.bulk import BulkEnrolment, enroll_folder
+from gaitdyn.gallery.bulk import BulkEnrolment, enroll_folder, way_out
 from gaitdyn.gallery.enrolling import Passages, read_for_enrolment
 from gaitdyn.jobs import cluster
 from gaitdyn.names import clean_name
@@ -33,6 +35,7 @@ from gaitdyn.names import clean_name
     multiple=True,
     help="Enrol only this passage, counted from 1, or all, whoever they seem to show.",
 )
+@click.option("--force", is_flag=True, help="Enrol walks that seem to be other people's too.")
 @options.background_option
 @reading_options
 @options.jobs_options
@@ -43,6 +46,7 @@ def enroll(
     sources: tuple[str, ...],
     root: Path | None,
     passages: tuple[str, ...],
+    force: bool,
     background: Path | None,
     reading: Reading,
     jobs: int | None,
@@ -52,7 +56,8 @@ def enroll(
     """Add walks of NAME to GALLERY, which is created if need be.
 
     A SOURCE is PATH or CAMERA=PATH. If any of them is unusable, nothing is enrolled. So too
-    if a recording seems to show several people, until --passage says which is meant.
+    if a recording seems to show several people, until --passage says which is meant; and
+    if the walks are clearly several people's or someone else's, without --force.
 
     With --from, an unusable recording is reported and the others are enrolled. Running it again
     continues where it stopped.
@@ -68,7 +73,8 @@ def enroll(
         raise click.UsageError("give either NAME and SOURCE, or --from.")
     if passages != ("all",) and not all(each.isdecimal() and len(each) < 9 for each in passages):
         raise click.UsageError("--passage takes a number, or all.")
-    chosen: Passages = "all" if "all" in passages else [int(each) for each in passages]
+    takes_all = "all" in passages or (force and not passages)
+    chosen: Passages = "all" if takes_all else [int(each) for each in passages]
     recordings = options.recordings(sources)
     if chosen and chosen != "all" and (root is not None or len(recordings) > 1):
         raise click.UsageError("--passage N needs a single recording.")
@@ -77,13 +83,22 @@ def enroll(
     if root is None:
         name = clean_name(name, "person")
         walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
+        # A refusal must not leave a new, empty gallery behind.
+        with Gallery(gallery_path if gallery_path.exists() else None) as gallery:
+            if not force and (doubts := gallery.doubts({name: walks})):
+                raise InputError(f"{doubts[name]} {way_out(name)}")
         with Gallery(gallery_path) as gallery:
-            walks = gallery.enroll(name, walks)
+            walks = gallery.enroll_all({name: walks}, check=force)[name]
         outcome = BulkEnrolment({name: [len(walk) for walk in walks]})
     else:
-        list(recordings_by_person(root))  # so that a mistyped folder creates no gallery
+        with warnings.catch_warnings(action="ignore", category=GaitWarning):
+            list(
+                recordings_by_person(as_path(root))
+            )  # so that a mistyped folder creates no gallery
         with cluster(scheduler), Gallery(gallery_path) as gallery:
-            outcome = enroll_folder(gallery, root, all_passages=bool(chosen), jobs=jobs, **reading)
+            outcome = enroll_folder(
+                gallery, root, all_passages=bool(chosen), force=force, jobs=jobs, **reading
+            )
     # Last, so that a failed enrolment replaces nothing.
     if trained and (outcome.frames or not outcome.problems or outcome.skipped):
         _attach(trained, gallery_path)

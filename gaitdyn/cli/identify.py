@@ -1,16 +1,30 @@
 """`gaitdyn identify`."""
 
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from gaitdyn.capture import iter_walks
+from gaitdyn.capture.options import as_path, setups
+from gaitdyn.capture.recording import pictures
+from gaitdyn.capture.tree import clips_in
+from gaitdyn.capture.video import BrokenVideoError, Frame
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.gallery import Gallery, Identification
+from gaitdyn.keeping import Keeper
+from gaitdyn.names import UNKNOWN
+from gaitdyn.pictures.annotation import Label, annotated
+from gaitdyn.silhouettes import RATE_HZ
+from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
+from gaitdyn.watching import passings
 
 
 @click.command(short_help="Name the walker in a recording.")
@@ -20,6 +34,13 @@ from gaitdyn.walk import Walk
 @options.false_name_option
 @options.top_option
 @reading_options
+@options.keep_options
+@click.option(
+    "--annotate",
+    metavar="VIDEO",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Write the recording there, with a box and a name on each walker.",
+)
 @options.json_option
 def identify(
     gallery_path: Path,
@@ -28,35 +49,115 @@ def identify(
     false_name_rate: float,
     top: int,
     reading: Reading,
+    keep: Path | None,
+    keep_days: float,
+    annotate: Path | None,
     as_json: bool,
 ) -> None:
-    """Name the walker of each passage. A SOURCE is PATH or CAMERA=PATH."""
-    answers = []
+    """Name the walker of each passage. A SOURCE is PATH, CAMERA=PATH, or a folder of clips.
+
+    Of several recordings, one that cannot be read is reported, and the others are answered.
+    """
+    recordings = [clip for each in options.recordings(sources) for clip in _clips(each)]
+    if annotate:
+        _check_annotation(annotate, recordings, gallery_path)
+    answers: list[_Answer] = []
+    problems: list[InputError] = []
     with Gallery(gallery_path, false_name_rate=false_name_rate, create=False) as gallery:
-        reading = with_segmenter(reading, gallery)
-        for recording in options.recordings(sources):
-            own = []
-            # Only the answers are kept, so that memory does not grow with the video.
-            for walk in iter_walks(recording, **reading):
-                found = gallery.identify(walk, method)
-                own.append((headline(walk, found), as_record(walk, found, top)))
-            if len(recording) == 1:
-                own.sort(key=lambda answer: answer[1]["start_s"])
-            answers += own
-    if as_json:
-        options.print_json([record for _, record in answers])
-        return
-    for line, record in answers:
+        keeper = None if keep is None else Keeper(gallery, keep, keep_days)
+        reading = with_segmenter(reading, gallery) | {"snapshots": bool(keeper)}
+        for recording in recordings:
+            try:
+                answers += _answers(gallery, recording, reading, method, top, keeper)
+            except InputError as error:
+                problems.append(error)
+    if as_json and answers:
+        options.print_json([answer.record for answer in answers])
+    for line, record, _ in [] if as_json else answers:
         click.echo(line)
-        width = max(len(candidate["name"]) for candidate in record["ranking"])
+        width = max((len(candidate["name"]) for candidate in record["ranking"]), default=0)
         for rank, candidate in enumerate(record["ranking"], start=1):
             click.echo(f"  {rank}. {candidate['name']:{width}}  {candidate['score']:7.3f}")
+    if annotate and answers:
+        _annotate(annotate, recordings[0], reading, answers)
+    # A recorder that waits for motion saves many a clip without a walk.
+    in_folder = len(recordings) > len(sources)
+    if problems and not (
+        answers and in_folder and all(isinstance(e, NoWalkError) for e in problems)
+    ):
+        raise InputError("\n".join(dict.fromkeys(map(str, problems))))
+    for problem in problems:
+        warnings.warn(str(problem), GaitWarning, stacklevel=1)
+
+
+class _Answer(NamedTuple):
+    """Without the walk's pixels, so that memory does not grow with the video."""
+
+    line: str
+    record: dict[str, Any]
+    labels: dict[str, Label]
+
+
+def _clips(recording: dict[str, str]) -> list[dict[str, str]]:
+    (camera, source), *others = recording.items()
+    clips = [] if others else clips_in(as_path(source))
+    return [{camera: str(clip)} for clip in clips] or [recording]
+
+
+def _answers(
+    gallery: Gallery,
+    recording: dict[str, str],
+    reading: Reading,
+    method: str,
+    top: int,
+    keeper: Keeper | None,
+) -> list[_Answer]:
+    answers = []
+    for joined in iter_walks(recording, **reading):
+        for walk, found in passings(gallery, joined, method, presumed_one=True):
+            kept = {"kept": str(keeper.keep(walk, found))} if keeper else {}
+            labels = {c: Label(found.name, v.times_s, v.boxes_px) for c, v in walk.views.items()}
+            answers.append(
+                _Answer(headline(walk, found), as_record(walk, found, top) | kept, labels)
+            )
+    if len(recording) == 1:
+        answers.sort(key=lambda answer: answer.record["start_s"])
+    return answers
+
+
+def _check_annotation(target: Path, recordings: Sequence[dict[str, str]], gallery: Path) -> None:
+    if len(recordings) > 1:
+        raise click.UsageError("--annotate needs a single recording.")
+    if target.suffix.lower() not in (".avi", ".mkv", ".mov", ".mp4"):
+        raise InputError(f"{target}: give the video a name that ends in .mp4.")
+    if target.resolve() in [
+        gallery.resolve(),
+        *(Path(s).resolve() for s in recordings[0].values()),
+    ]:
+        raise InputError(f"{target}: that would overwrite the recording. Choose another name.")
+
+
+def _annotate(
+    target: Path, recording: dict[str, str], reading: Reading, answers: Sequence[_Answer]
+) -> None:
+    """Of a rig, the first camera."""
+    camera, setup = next(iter(setups(recording, reading).items()))
+    labels = [answer.labels[camera] for answer in answers if camera in answer.labels]
+
+    def frames() -> Iterator[Frame]:
+        with suppress(BrokenVideoError):
+            yield from pictures(Path(recording[camera]), setup)
+
+    # The first reading has given the warnings.
+    with warnings.catch_warnings(action="ignore", category=GaitWarning):
+        write_video(target, annotated(frames(), labels, RATE_HZ), RATE_HZ)
+    click.echo(f"Wrote {target}", err=True)
 
 
 def headline(walk: Walk, found: Identification) -> str:
     """The answer on one line, the name first."""
     cameras = f"; cameras: {', '.join(found.cameras)}" if any(found.cameras) else ""
-    name = found.name or "unknown"
+    name = found.name or UNKNOWN
     reason = f"; {found.reason}" if found.reason else ""
     return f"{name}  ({walk.source}, {walk.start_s:.1f}-{walk.end_s:.1f} s{cameras}{reason})"
 

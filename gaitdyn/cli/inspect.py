@@ -3,6 +3,7 @@
 import tempfile
 import warnings
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
 from gaitdyn.capture.video import VIDEO_SUFFIXES
 from gaitdyn.cli import options
+from gaitdyn.cli.placement import Sight, verdict
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
@@ -44,7 +46,8 @@ from gaitdyn.walk import Walk
 def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Reading) -> None:
     """Draw the stages of one recording: PATH, or CAMERA=PATH for each camera of a rig.
 
-    The picture is drawn even if no walk is found, to show where it was lost.
+    The picture is drawn even if no walk is found, to show where it was lost. Otherwise the
+    command ends with a verdict on the camera's placement.
     """
     from gaitdyn.pictures.stages import draw_stages
 
@@ -58,10 +61,11 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
         raise InputError(f"{output}: that would overwrite the recording. Choose another --output.")
 
     traces = {camera: Trace(own[camera].corner) for camera in paths}
+    sights: dict[str, list[Sight]] = defaultdict(list)
     walks, failure = [], None
     try:
         # In the order of read_walks, so that the numbers are those of enroll --passage.
-        walks = in_order(_lightened(iter_walks(paths, **reading, traces=traces), passage))
+        walks = in_order(_lightened(iter_walks(paths, **reading, traces=traces), passage, sights))
     except NoWalkError as error:
         failure = error
     for number, walk in enumerate(walks, start=1):
@@ -89,14 +93,21 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
     else:
         draw_stages(output, title, traces, shown)
     click.echo(f"Wrote {output}", err=True)
+    for camera, own_sights in sights.items():
+        where = f" of camera {camera}" if camera else ""
+        click.echo(f"Placement{where}: " + "\n".join(verdict(own_sights)))
     if failure:
         raise failure
 
 
-def _lightened(walks: Iterable[Walk], passage: int) -> Iterator[Walk]:
-    """Those that cannot be the passage shown lose their pixels, which would fill the memory."""
+def _lightened(
+    walks: Iterable[Walk], passage: int, sights: Mapping[str, list[Sight]]
+) -> Iterator[Walk]:
+    """Once measured, those that cannot be the one shown lose their pixels, to spare memory."""
     starts_s: list[float] = []
     for walk in walks:
+        for camera, view in walk.views.items():
+            sights[camera].append(Sight.of(view))
         insort(starts_s, walk.start_s)
         if len(starts_s) > passage and walk.start_s > starts_s[passage - 1]:
             blank = {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import click
 
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, METHODS
+from gaitdyn.keeping import DEFAULT_DAYS
 from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
 
@@ -37,7 +39,8 @@ top_option = click.option(
 def split_source(source: str) -> tuple[str, str]:
     """CAMERA=PATH or PATH, as (camera, path). A path that exists is never split."""
     camera, equals, path = source.partition("=")
-    if not (equals and camera) or "/" in camera or os.path.lexists(source):
+    is_password = ":" in camera and "@" in source
+    if not (equals and camera) or "/" in camera or is_password or os.path.lexists(source):
         return UNNAMED, source
     return camera, os.path.expanduser(path)  # noqa: PTH111  (shells leave ~ alone after =)
 
@@ -58,6 +61,12 @@ def recordings(sources: Sequence[str]) -> list[dict[str, str]]:
 def print_json(value: object) -> None:
     """One document on one line."""
     click.echo(json.dumps(value, allow_nan=False))
+
+
+def command_line(command: str, *words: str) -> str:
+    """A command of ours for a user to copy. No word is taken for an option."""
+    ends_options = ["--"] * any(word.startswith("-") for word in words)
+    return f"gaitdyn {command} {shlex.join([*ends_options, *words])}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -111,3 +120,17 @@ def jobs_options(command: Callable[..., None]) -> Callable[..., None]:
     """Where the work is done."""
     scheduler = click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
     return cores_option(scheduler(command))
+
+
+def keep_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Whether passages are kept, and for how long."""
+    keep = click.option(
+        "--keep",
+        metavar="FOLDER",
+        type=click.Path(path_type=Path),
+        help="Keep each passage there, with a snapshot, for gaitdyn review.",
+    )
+    days = click.option(
+        "--keep-days", default=DEFAULT_DAYS, show_default=True, help="When kept passages expire."
+    )
+    return keep(days(command))

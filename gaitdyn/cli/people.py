@@ -1,5 +1,7 @@
-"""`gaitdyn list` and `gaitdyn remove`."""
+"""`gaitdyn list`."""
 
+import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -7,16 +9,24 @@ import click
 
 from gaitdyn.cli import options
 from gaitdyn.gallery import Gallery
+from gaitdyn.pictures.strips import as_png_uri, as_text, strip
+from gaitdyn.walk import Walk
 
 _CALIBRATION = "(calibration)"
 
 
-@click.command("list", short_help="Show who is enrolled.")
+@click.command("list", short_help="Show who is enrolled, or one person's walks.")
 @options.gallery_argument
+@click.argument("name", required=False)
 @options.json_option
-def list_people(gallery_path: Path, as_json: bool) -> None:
-    """Show who is in GALLERY, with their walks and cameras, and then any calibration walks."""
+def list_people(gallery_path: Path, name: str | None, as_json: bool) -> None:
+    """Show who is in GALLERY, with their walks and cameras, and then any calibration walks.
+
+    With NAME, show each of that person's walks: its id, quality, date, source and silhouettes.
+    """
     with Gallery(gallery_path, create=False) as gallery:
+        if name is not None:
+            return _list_walks(gallery.walks(name), as_json)
         rows = [asdict(person) for person in gallery.enrolments()]
         if kept := gallery.calibration:
             counts = {"walks": kept.walks, "frames": kept.frames, "cameras": kept.cameras}
@@ -33,15 +43,28 @@ def list_people(gallery_path: Path, as_json: bool) -> None:
         click.echo(line.rstrip())
 
 
-@click.command(short_help="Erase a person from a gallery.")
-@options.gallery_argument
-@click.argument("name")
-@options.json_option
-def remove(gallery_path: Path, name: str, as_json: bool) -> None:
-    """Erase NAME from GALLERY, with every model that learned from them."""
-    with Gallery(gallery_path, create=False) as gallery:
-        gallery.remove(name)
+def _list_walks(walks: Sequence[Walk], as_json: bool) -> None:
+    pictures = [strip(walk.views[walk.cameras[0]]) for walk in walks]
+    rows = [
+        {
+            "id": walk.id,
+            "source": walk.source or None,
+            "date": walk.date and walk.date.astimezone().isoformat(timespec="seconds"),
+            "quality": round(walk.quality, 2),
+            "frames": len(walk),
+            "cameras": walk.cameras,
+            "segmenter": walk.segmenter,
+            "picture": as_png_uri(picture),
+        }
+        for walk, picture in zip(walks, pictures, strict=True)
+    ]
     if as_json:
-        options.print_json({"removed": name})
-    else:
-        click.echo(f"Removed {name}")
+        return options.print_json(rows)
+    can_draw = "utf" in (sys.stdout.encoding or "").lower()
+    for walk, picture in zip(walks, pictures, strict=True):
+        facts = [f"Walk {walk.id}", f"quality {walk.quality:.2f}", f"{len(walk)} frames"]
+        facts += [f"enrolled {walk.date.astimezone():%Y-%m-%d %H:%M}"] if walk.date else []
+        facts += [", ".join(walk.cameras), walk.source and f"{walk.source}, {walk.start_s:.1f} s"]
+        click.echo("  ".join(filter(None, facts)))
+        for line in as_text(picture) if can_draw else ():
+            click.echo(f"  {line}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gaitdyn.capture.options import only_for
+from gaitdyn.capture.options import as_path, only_for
 from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
@@ -93,7 +93,9 @@ def train(
 def _from_folder(
     root: Path, people: tuple[str, ...], steps: int | None, reading: Reading
 ) -> Background:
-    found = [each for each in recordings_by_person(root.absolute()) if matches(each[0], people)]
+    found = [
+        each for each in recordings_by_person(as_path(root).absolute()) if matches(each[0], people)
+    ]
     if not found:
         raise InputError(f"{root} has no folder for the people {', '.join(people)}.")
     check_recordings(sum(len(sources) for _, sources in found))

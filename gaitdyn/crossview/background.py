@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +27,7 @@ from gaitdyn.crossview.space import STATE_AXES, SharedSpace
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_BACKGROUND_BYTES
+from gaitdyn.private_files import private_draft
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 
@@ -78,18 +78,8 @@ class Background:
 
     def save(self, path: Source) -> None:
         """Write a file that only its owner can read. It replaces nothing but another background."""
-        target = check_target(path).resolve()
-        try:
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder, "draft")
-                draft.touch(0o600)
-                with draft.open("wb") as file:
-                    file.write(self.packed)
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(target)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}.") from error
+        with private_draft(check_target(path)) as draft:
+            draft.write_bytes(self.packed)
 
     @classmethod
     def load(cls, path: Source) -> Self:

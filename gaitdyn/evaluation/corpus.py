@@ -8,9 +8,8 @@ from typing import NamedTuple, Self
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.sources import Archive, Recording, Wanted
-from gaitdyn.gallery import blobs
 from gaitdyn.jobs import run_jobs
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes import Silhouettes, blobs
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk
 

@@ -1,5 +1,6 @@
 """Enrolled people: their storage, and the answers drawn from them."""
 
+from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.gallery.impostors import Calibration
 from gaitdyn.gallery.store import Enrolment
@@ -13,6 +14,7 @@ __all__ = [
     "METHODS",
     "Calibration",
     "Candidate",
+    "Check",
     "Enrolment",
     "Gallery",
     "Identification",

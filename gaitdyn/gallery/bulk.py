@@ -17,9 +17,10 @@ from gaitdyn.gallery.enrolling import read_quietly
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.rig import for_enrolment
+from gaitdyn.names import check_new_names
 from gaitdyn.walk import Walk
 
-# An interruption loses at most this much reading.
+# An interruption loses at most this much reading, and that of one person.
 _SAVE_EVERY_S, _SAVE_EVERY_WALKS = 2.0, 256
 
 
@@ -52,6 +53,7 @@ def enroll_folder(
     root: Source,
     *,
     all_passages: bool = False,
+    force: bool = False,
     jobs: int | None = None,
     **reading: Any,
 ) -> BulkEnrolment:
@@ -64,6 +66,8 @@ def enroll_folder(
     ----------
     all_passages : bool
         Enrol every passage, even where a recording seems to show several people.
+    force : bool
+        Enrol a person although the gallery has `doubts` about their walks.
     **reading
         The options of `read_walks`. The segmenter is the gallery's, unless it is given.
     """
@@ -86,25 +90,44 @@ def enroll_folder(
             origins.append(origin)
 
     batch: dict[str, list[Walk]] = defaultdict(list)
-    cameras, saved_s = set(gallery.cameras), time.monotonic()
+    names, cameras, saved_s = set(gallery.names), set(gallery.cameras), time.monotonic()
+
+    def save() -> None:
+        doubts = {} if force or not batch else gallery.doubts(batch)
+        outcome.problems += [f"{doubt} {way_out(name)}" for name, doubt in doubts.items()]
+        sound = {name: own for name, own in batch.items() if name not in doubts}
+        outcome.count(gallery.enroll_all(sound, check=force))
+        batch.clear()
+
     read = run_jobs(read_quietly, todo, len(todo), jobs, "enrolling")
-    for (name, walks, notes), origin in zip(read, origins, strict=True):
+    following = [*(person for person, *_ in todo[1:]), None]
+    for (name, walks, notes), origin, job, after in zip(
+        read, origins, todo, following, strict=False
+    ):
         for note in notes:
             warnings.warn(note, GaitWarning, stacklevel=2)
         try:
             if isinstance(walks, str):
                 raise InputError(walks)
+            check_new_names([name], names)
+            names.add(name)
             walks = [_fitted_to(cameras, replace(walk, origin=origin)) for walk in walks]
+            batch[name] += walks
         except InputError as error:
             outcome.problems.append(str(error))
-            continue
-        batch[name] += walks
         waiting = sum(map(len, batch.values()))
-        if waiting >= _SAVE_EVERY_WALKS or time.monotonic() - saved_s > _SAVE_EVERY_S:
-            outcome.count(gallery.enroll_all(batch))
-            batch, saved_s = defaultdict(list), time.monotonic()
-    outcome.count(gallery.enroll_all(batch))
+        # A person's walks are judged together, so a save waits for their last.
+        is_due = after != job[0] and time.monotonic() - saved_s > _SAVE_EVERY_S
+        if is_due or waiting >= _SAVE_EVERY_WALKS * (1 + (after == job[0])):
+            save()
+            saved_s = time.monotonic()
+    save()
     return outcome
+
+
+def way_out(name: str) -> str:
+    """What follows a doubt, where it stops an enrolment."""
+    return f"Nothing was enrolled for {name}. If it is right all the same, give --force."
 
 
 def _fitted_to(cameras: set[str], walk: Walk) -> Walk:

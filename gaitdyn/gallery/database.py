@@ -1,90 +1,41 @@
-"""The gallery's SQLite file: opening it safely, its schema, and transactions."""
+"""The gallery's SQLite file: opening it safely, transactions and copies."""
 
 import os
+import re
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePath
 
 from gaitdyn.errors import GalleryError
+from gaitdyn.gallery.schema import (
+    APPLICATION_ID,
+    FIRST_FORMAT,
+    FORMAT_VERSION,
+    has_its_formats_tables,
+    pragma,
+)
+from gaitdyn.private_files import private_draft
 
-#: Stored as SQLite's user_version. docs/gallery.md describes each version.
-FORMAT_VERSION = 4
-
-_APPLICATION_ID = int.from_bytes(b"gait")
-_WAIT_FOR_LOCK_S = 120.0
+# SQLite cannot be interrupted while it waits for a lock, so it waits in short turns.
+_WAIT_FOR_LOCK_S, _TURN_S = 120.0, 0.2
 
 # 256 MB. Reading all of a larger file would hold up every enrolment for seconds.
 _MOST_PAGES_CHECKED = 65_536
 
-_OWN_SCHEMA = "SELECT sql FROM sqlite_master WHERE sql NOT NULL AND name != 'sqlite_sequence'"
-
-# Files are checked against this very text, so any change to it is a new format.
-_SCHEMA = (
-    "CREATE TABLE state (revision INTEGER NOT NULL)",
-    "INSERT INTO state VALUES (0)",
-    "CREATE TABLE people (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE)",
-    """CREATE TABLE walks (
-        id INTEGER PRIMARY KEY,
-        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-        origin BLOB
-    )""",
-    "CREATE INDEX walks_by_person ON walks (person)",
-    """CREATE TABLE views (
-        walk INTEGER NOT NULL REFERENCES walks ON DELETE CASCADE,
-        camera TEXT NOT NULL,
-        frames INTEGER NOT NULL,
-        offset_s REAL,
-        fingerprint BLOB NOT NULL,
-        sketch BLOB NOT NULL,
-        silhouettes BLOB NOT NULL,
-        PRIMARY KEY (walk, camera)
-    )""",
-    "CREATE INDEX views_by_camera ON views (camera, fingerprint)",
-    """CREATE TABLE bases (
-        camera TEXT PRIMARY KEY,
-        tag BLOB NOT NULL,
-        arrays BLOB NOT NULL
-    )""",
-    """CREATE TABLE basis_people (
-        camera TEXT NOT NULL REFERENCES bases ON DELETE CASCADE,
-        person INTEGER NOT NULL REFERENCES people
-    )""",
-    """CREATE TABLE digests (
-        id INTEGER PRIMARY KEY,
-        camera TEXT NOT NULL REFERENCES bases ON DELETE CASCADE,
-        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-        walks INTEGER NOT NULL,
-        digest BLOB NOT NULL,
-        UNIQUE (person, camera)
-    )""",
-    """CREATE TABLE parts (
-        id INTEGER PRIMARY KEY REFERENCES digests ON DELETE CASCADE,
-        template BLOB NOT NULL,
-        networks BLOB NOT NULL
-    )""",
-    "CREATE TABLE models (method TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    "PRAGMA user_version = 1",
+# secure_delete overwrites what is removed. The default rollback journal, unlike a write-ahead log,
+# leaves no old pages in a second file. Deleting it is the commit, which EXTRA makes outlast a power
+# cut. Without spilling, only the commit has to wait for readers.
+_SETTINGS = (
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "trusted_schema = OFF",
+    "synchronous = EXTRA",
+    "cache_spill = OFF",
 )
-
-# Formats 2 to 4 each add one of these. A file moves on only when it needs the table.
-_LATER_TABLES = {
-    "background": "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)",
-    "impostors": """CREATE TABLE impostors (
-        walk INTEGER NOT NULL,
-        person INTEGER NOT NULL,
-        camera TEXT NOT NULL,
-        frames INTEGER NOT NULL,
-        silhouettes BLOB NOT NULL
-    )""",
-    "segmenters": """CREATE TABLE segmenters (
-        walk INTEGER PRIMARY KEY REFERENCES walks ON DELETE CASCADE,
-        segmenter TEXT NOT NULL
-    )""",
-}
 
 
 class Database:
@@ -98,16 +49,15 @@ class Database:
         with self._explained():
             address = ":memory:" if path is None else _address(path, create)
             self._connection = sqlite3.connect(
-                address, _WAIT_FOR_LOCK_S, isolation_level=None, check_same_thread=False, uri=True
+                address, _TURN_S, isolation_level=None, check_same_thread=False, uri=True
             )
             self._path = path and path.resolve()
             self._opened = self._path and self._path.stat()
             self.close = weakref.finalize(self, self._connection.close)
-            # secure_delete overwrites what is removed. The default rollback journal, unlike a
-            # write-ahead log, leaves no old pages in a second file.
-            for setting in "foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF":
-                self._connection.execute(f"PRAGMA {setting}")
         try:
+            with self._explained():
+                for setting in _SETTINGS:
+                    self._patiently(f"PRAGMA {setting}")
             self._check_format(create)
         except GalleryError:
             self.close()
@@ -118,17 +68,40 @@ class Database:
         """All or nothing, and on one state of the file."""
         with self._lock, self._explained():
             self._check_same_file()
-            self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            with self._connection:
+            self._patiently("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                self._patiently("PRAGMA schema_version")  # a reader takes its lock here
                 if write and not self._found_sound:
                     self._check_pages()
                 yield self._connection
+                self._patiently("COMMIT")
+            finally:
+                self._connection.rollback()
 
     def compact(self) -> None:
         """Rewrite the file, so that no stale copy of a row survives in a page's spare room."""
         # Deleted rows are already overwritten, so a full disk need not fail the removal.
         with self._lock, suppress(sqlite3.Error):
-            self._connection.execute("VACUUM")
+            self._patiently("VACUUM")
+
+    def copy_to(self, target: Path) -> None:
+        """Write one state of the file to another, which appears whole or not at all."""
+        with self.transaction() as sql, private_draft(target) as draft:
+            if sql.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise self.damaged("its pages are inconsistent")
+            with closing(sqlite3.connect(draft)) as copy:
+                sql.backup(copy)
+
+    def _patiently(self, statement: str) -> None:
+        deadline_s = time.monotonic() + _WAIT_FOR_LOCK_S
+        while True:
+            try:
+                self._connection.execute(statement).fetchall()
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorname.startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline_s:
+                    raise
 
     def damaged(self, detail: object) -> GalleryError:
         """The error for contents that make no sense."""
@@ -145,7 +118,7 @@ class Database:
 
     def _check_pages(self) -> None:
         """Writing to a damaged file would make it harder to rescue."""
-        small = _pragma(self._connection, "page_count") <= _MOST_PAGES_CHECKED
+        small = pragma(self._connection, "page_count") <= _MOST_PAGES_CHECKED
         if small and self._connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise self.damaged("its pages are inconsistent")
         self._found_sound = True
@@ -156,23 +129,21 @@ class Database:
         if blank and create:
             with self.transaction(write=True) as sql:
                 # Another process may have got there first.
-                for statement in _SCHEMA if _is_blank(sql) else ():
+                for statement in FIRST_FORMAT if _is_blank(sql) else ():
                     sql.execute(statement)
         with self.transaction() as sql:
             if _is_blank(sql):
                 raise GalleryError(f"{self.label} is an empty file. Enrol someone first.")
-            if _pragma(sql, "application_id") != _APPLICATION_ID:
+            if pragma(sql, "application_id") != APPLICATION_ID:
                 raise GalleryError(f"{self.label} is not a gaitdyn gallery.")
-            version = _pragma(sql, "user_version")
-            schema = {row[0] for row in sql.execute(_OWN_SCHEMA)}
+            version = pragma(sql, "user_version")
+            is_sound = has_its_formats_tables(sql)
         if version > FORMAT_VERSION:
             raise GalleryError(
                 f"{self.label} has format {version}, and this gaitdyn reads up to "
                 f"{FORMAT_VERSION}. Upgrade gaitdyn to open it."
             )
-        # A trigger or a view would be someone else's code.
-        expected = {each for each in _SCHEMA if each.startswith("CREATE")}
-        if version < 1 or schema != expected | set([*_LATER_TABLES.values()][: version - 1]):
+        if not is_sound:
             raise self.damaged("its tables are not those of its format")
 
     @contextmanager
@@ -190,25 +161,6 @@ class Database:
             raise GalleryError(f"{self.label}: {error}. Nothing was changed.") from error
 
 
-def has_table(sql: sqlite3.Connection, table: str) -> bool:
-    """Whether the file's format has one of the later tables."""
-    return table in list(_LATER_TABLES)[: _pragma(sql, "user_version") - 1]
-
-
-def migrate(sql: sqlite3.Connection, table: str) -> None:
-    """Move to the first format that has a table, as part of the caller's transaction."""
-    while not has_table(sql, table):
-        version = _pragma(sql, "user_version")
-        sql.execute(list(_LATER_TABLES.values())[version - 1])
-        sql.execute(f"PRAGMA user_version = {version + 1}")
-
-
-def mark_changed(sql: sqlite3.Connection) -> None:
-    """Tell every reader, and drop the models that are fitted whole."""
-    sql.execute("UPDATE state SET revision = revision + 1")
-    sql.execute("DELETE FROM models")
-
-
 def _address(path: Path, create: bool) -> str:
     if path.is_dir():
         raise GalleryError(f"{path} is a folder, not a gallery.")
@@ -221,13 +173,21 @@ def _address(path: Path, create: bool) -> str:
     # SQLite takes a file of one byte for an empty database, and would overwrite it.
     if path.stat().st_size == 1:
         raise GalleryError(f"{path} is not a gaitdyn gallery.")
-    return f"{path.resolve().as_uri()}?mode=rw"
+    return uri_of(path.resolve())
+
+
+def uri_of(path: PurePath) -> str:
+    r"""SQLite takes no host's name in a URI, so a network path keeps its slashes.
+
+    Examples
+    --------
+    >>> from pathlib import PureWindowsPath
+    >>> uri_of(PureWindowsPath(r"\\server\share\a b.gait"))
+    'file:////server/share/a%20b.gait?mode=rw'
+    """
+    return re.sub("^file://(?=[^/])", "file:////", path.as_uri()) + "?mode=rw"
 
 
 def _is_blank(sql: sqlite3.Connection) -> bool:
     tables = sql.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
-    return not (tables or _pragma(sql, "application_id") or _pragma(sql, "user_version"))
-
-
-def _pragma(sql: sqlite3.Connection, name: str) -> int:
-    return int(sql.execute(f"PRAGMA {name}").fetchone()[0])
+    return not (tables or pragma(sql, "application_id") or pragma(sql, "user_version"))

@@ -2,27 +2,36 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Self
 
 from gaitdyn.capture.options import as_path
+from gaitdyn.capture.passage_files import Facts, read_passage
+from gaitdyn.capture.recording import named_errors
 from gaitdyn.crossview.background import Background, as_background
-from gaitdyn.errors import GaitWarning, GalleryError, InputError
+from gaitdyn.errors import GaitError, GaitWarning, GalleryError, InputError
+from gaitdyn.gallery import checking, corrections, kept
+from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.database import Database
+from gaitdyn.gallery.different_people import different_people
 from gaitdyn.gallery.impostors import Calibration, read_impostors, write_impostors
 from gaitdyn.gallery.mix_ups import mix_ups
 from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
 from gaitdyn.matching.answers import Identification, Verification
-from gaitdyn.matching.calibration import vouched_rate
+from gaitdyn.matching.calibration import MAYBE_MEMBER, vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, checked_shortlist
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.names import clean_name
+from gaitdyn.names import UNNAMED, check_new_names, clean_name
+from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
+from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk, as_walks
 
 
@@ -113,7 +122,7 @@ class Gallery:
         return self._store.origins()
 
     def walks(self, name: str) -> list[Walk]:
-        """A person's stored walks, in the order enrolled."""
+        """A person's walks in the order enrolled, with their `id`, `source` and `date`."""
         name = clean_name(name, "person")
         if walks := self._store.walks(name):
             return walks
@@ -122,25 +131,30 @@ class Gallery:
     def enroll(self, name: str, walks: Walk | Iterable[Walk]) -> list[Walk]:
         """Add walks to those that the person has, if any, and return those added.
 
-        A `GaitWarning` points out a recording that is already enrolled, and a walk that clearly
-        matches someone else.
+        A `GaitWarning` points out a recording that is already enrolled, and any `doubts`.
         """
         name = clean_name(name, "person")
         return self.enroll_all({name: walks})[name]
 
-    def enroll_all(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, list[Walk]]:
-        """`enroll` several people at once: all of them or, on an error, none."""
-        if not isinstance(people, Mapping):
-            raise InputError("expected a dictionary from names to walks.")
-        known, cameras = self._store.sketches(), self._store.cameras()
-        new: dict[str, list[Walk]] = {}
-        for name, given in people.items():
-            walks = [for_enrolment(walk, cameras) for walk in as_walks(given)]
-            new.setdefault(clean_name(name, "person"), []).extend(walks)
-        for message in mix_ups(new, known, self._store.walks):
+    def enroll_all(
+        self, people: Mapping[str, Walk | Iterable[Walk]], *, check: bool = True
+    ) -> dict[str, list[Walk]]:
+        """`enroll` several people at once: all of them or, on an error, none.
+
+        Parameters
+        ----------
+        check : bool
+            False spares the `doubts`, where you have asked for them already.
+        """
+        new = self._for_enrolment(people)
+        for name, doubt in self.doubts(new).items() if check else ():
+            message = (
+                f"{doubt} It is enrolled. gaitdyn check finds wrong walks, and gaitdyn move or "
+                f"remove --walk mends one without touching {name}'s others."
+            )
             warnings.warn(message, GaitWarning, stacklevel=2)
 
-        repeats = self._store.add(new)
+        repeats = self._store.add(new, vet_names=True)
         for repeat in repeats:
             if not repeat.stored:
                 new[repeat.name].remove(repeat.walk)
@@ -152,28 +166,82 @@ class Gallery:
             warnings.warn(message, GaitWarning, stacklevel=2)
         return new
 
+    def doubts(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, str]:
+        """Why not to enrol, for each name whose walks are clearly several people's or another's."""
+        new = self._for_enrolment(people)
+        found = dict(mix_ups(new, self._store.sketches(), self._store.walks))
+        for name, pair in zip(new, thread_map(different_people, new.values()), strict=True):
+            if pair:
+                which = " and ".join(w.source or f"walk {new[name].index(w) + 1}" for w in pair)
+                found[name] = f"the walks given for {name} clearly show several people: {which}."
+        return found
+
     def remove(self, name: str) -> None:
-        """Erase a person's walks, and every model that the gallery fitted on them."""
+        """Erase a person's walks, their kept passages, and every model fitted on them."""
         name = clean_name(name, "person")
-        fingerprints = self._store.fingerprints(name)
+        if not (fingerprints := self._store.fingerprints(name)):
+            raise self._store.not_enrolled(name)
         # They may have passed as a stranger before they were enrolled.
         try:
-            if fingerprints and self.calibration:
+            if self.calibration:
                 self._search.retrying(lambda: self._search.calibrate([], name))
         except GalleryError as error:
             message = f"the calibration walks could not be searched for {name}: {error}"
             warnings.warn(message, GaitWarning, stacklevel=2)
-        if not self._store.remove(name):
+        self._in_kept_folders(lambda folder: kept.erase(folder, partial(self._shows, name)))
+        if not corrections.remove_person(self._store.database, name):
             raise self._store.not_enrolled(name)
-        self._search.forget()
-        # A damaged background must not make the removal look as if it had failed.
-        with suppress(GalleryError):
-            if (background := self.background) and any(map(background.learned_from, fingerprints)):
-                message = (
-                    f"{name} is removed, but the gallery's background was trained on their walks "
-                    "too. Replace it with one that was trained without them."
-                )
-                warnings.warn(message, GaitWarning, stacklevel=2)
+        self._forget(name, fingerprints)
+
+    def remove_walk(self, id: int) -> None:
+        """Erase one walk, and every model fitted on it. A person goes with their last walk."""
+        name = self._store.owner(id)
+        walks = self._store.walks(name)
+        if [walk.id for walk in walks] == [id]:
+            return self.remove(name)
+        corrections.remove_walk(self._store.database, id)
+        views = (view for walk in walks if walk.id == id for view in walk.views.values())
+        self._forget(f"Walk {id}", list(map(fingerprint, views)))
+
+    def move_walk(self, id: int, name: str) -> None:
+        """File a walk under another name, which may be new. It keeps its id."""
+        name, owner = clean_name(name, "person"), self._store.owner(id)
+        corrections.move_walk(self._store.database, id, name)
+        if owner not in self:
+            self._in_kept_folders(partial(kept.rename, old=owner, new=name))
+
+    def rename(self, old: str, new: str) -> None:
+        """Give a person another name. If someone has that name, the two become one."""
+        old, new = clean_name(old, "person"), clean_name(new, "person")
+        if not corrections.rename_person(self._store.database, old, new):
+            raise self._store.not_enrolled(old)
+        self._in_kept_folders(partial(kept.rename, old=old, new=new))
+
+    def rename_camera(self, old: str, new: str) -> None:
+        """Give a camera another name. The unnamed one's is the empty string."""
+        old = UNNAMED if old == UNNAMED else clean_name(old, "camera")
+        corrections.rename_camera(self._store.database, old, clean_name(new, "camera"))
+
+    def backup(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Copy the gallery as it is at one moment, even while others use it."""
+        target = as_path(path)
+        if target.exists() and self.path and target.samefile(self.path):
+            raise InputError(f"{target} is the gallery itself.")
+        if target.exists() and not (overwrite and target.is_file()):
+            raise InputError(f"{target} exists. Choose another name, or overwrite it with --force.")
+        self._store.database.copy_to(target)
+
+    def check(self) -> Check:
+        """Leave each walk out in turn: who would be named, and which walks and people are amiss."""
+        contents, walks = self._store.everyone()
+        if not walks:
+            raise GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
+        people = dict(zip(contents.names, walks, strict=True))
+        return checking.check(people, self.background, self._rate(None))
+
+    def note_kept_in(self, folder: Path) -> None:
+        """Remember a folder of kept passages, for `remove` and `rename`. `Keeper` calls this."""
+        kept.register(self._store.database, folder)
 
     def calibrate(self, walks: Walk | Iterable[Walk]) -> Calibration:
         """Add walks of people who are not enrolled, and set the threshold by them.
@@ -254,6 +322,48 @@ class Gallery:
 
     def __contains__(self, name: object) -> bool:
         return name in self.names
+
+    def _for_enrolment(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, list[Walk]]:
+        if not isinstance(people, Mapping):
+            raise InputError("expected a dictionary from names to walks.")
+        _, names, cameras = self._store.contents()
+        new: dict[str, list[Walk]] = {}
+        for name, given in people.items():
+            walks = [for_enrolment(walk, cameras) for walk in as_walks(given)]
+            new.setdefault(clean_name(name, "person"), []).extend(walks)
+        check_new_names(new, names)
+        return new
+
+    def _shows(self, name: str, path: Path, facts: Facts) -> bool:
+        """Whether a kept passage got their name, or may well be theirs from before they had one."""
+        if facts.name is not None:
+            return facts.name == name
+        with suppress(GaitError), warnings.catch_warnings(action="ignore", category=GaitWarning):
+            return self.identify(read_passage(path), false_name_rate=MAYBE_MEMBER).name == name
+        return False
+
+    def _in_kept_folders(self, change: Callable[[Path], object]) -> None:
+        for folder in kept.folders(self._store.database):
+            try:
+                with named_errors(folder):
+                    os.listdir(folder)  # noqa: PTH208  (a search would pass over its errors)
+                    change(folder)
+            except InputError as error:
+                if folder.parent.exists() and not os.path.lexists(folder):
+                    continue
+                message = f"{error} The passages kept there are as they were."
+                warnings.warn(message, GaitWarning, stacklevel=3)
+
+    def _forget(self, removed: str, fingerprints: list[bytes]) -> None:
+        self._search.forget()
+        # A damaged background must not make the removal look as if it had failed.
+        with suppress(GalleryError):
+            if (background := self.background) and any(map(background.learned_from, fingerprints)):
+                message = (
+                    f"{removed} is removed, but the gallery's background was trained on their "
+                    "walks too. Replace it with one that was trained without them."
+                )
+                warnings.warn(message, GaitWarning, stacklevel=3)
 
     def _rate(self, given: float | None) -> float:
         return checked_rate(self.false_name_rate if given is None else given)

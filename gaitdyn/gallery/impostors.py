@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
-from gaitdyn.gallery import blobs
-from gaitdyn.gallery.database import Database, has_table, mark_changed, migrate
+from gaitdyn.gallery.database import Database
+from gaitdyn.gallery.schema import has_table, mark_changed, migrate
 from gaitdyn.gallery.template_cache import drop_cohorts
 from gaitdyn.matching.calibration import Impostor
+from gaitdyn.silhouettes import blobs
 from gaitdyn.walk import Walk
 
 

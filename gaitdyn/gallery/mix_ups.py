@@ -29,8 +29,8 @@ Sketches = Mapping[str, tuple[Sequence[str], ByteArray]]
 
 def mix_ups(
     new: Mapping[str, Sequence[Walk]], known: Sketches, walks_of: Callable[[str], list[Walk]]
-) -> Iterator[str]:
-    """One message for each person in `new` with a walk that matches another's."""
+) -> Iterator[tuple[str, str]]:
+    """Each person in `new` with a walk that matches another's, and a sentence that says so."""
     owners: dict[str, list[str]] = defaultdict(list)
     rows: dict[str, list[ByteArray]] = defaultdict(list)
     for camera, (names, stored) in known.items():
@@ -68,10 +68,8 @@ def mix_ups(
         if chance * (cameras[camera].people - 1) / len(suspects) < _CLEAR_CHANCE:
             told.add(name)
             where = f"{walk.source}: " if walk.source else ""
-            yield (
-                f"{where}this walk of {name}'s clearly matches {suspects[evidence.argmax()]}. "
-                f"If they are one person, remove {name} and enrol the walk under the other name."
-            )
+            other = suspects[evidence.argmax()]
+            yield name, f"{where}this walk of {name}'s clearly matches {other}."
 
 
 class _Sketchbook:

@@ -15,6 +15,7 @@ from gaitdyn.gallery.store import Store
 from gaitdyn.limits import check_calibration_walks
 from gaitdyn.matching import calibration
 from gaitdyn.matching.decision import Comparison
+from gaitdyn.matching.grouping import group_walks
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import Pipeline
 from gaitdyn.matching.population import GalleryChangedError
@@ -83,7 +84,7 @@ class Search:
         are_members = calibration.are_members(found, leaving)
         if new or are_members.any():
             kept = list(compress(walks, ~are_members))
-            people, revision = calibration.people_of(kept), pipeline.contents.revision
+            people, revision = group_walks(kept), pipeline.contents.revision
             if not write_impostors(self._store.database, kept, people, revision):
                 raise self._store.changed()
         return found["names"][are_members].tolist()

@@ -3,10 +3,12 @@
 import difflib
 import hashlib
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
 
@@ -15,12 +17,14 @@ import numpy as np
 from gaitdyn.arrays import Arrays, ByteArray, pack_arrays, unpack_arrays
 from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError, InputError
-from gaitdyn.gallery import blobs
-from gaitdyn.gallery.database import Database, has_table, mark_changed, migrate
+from gaitdyn.gallery.corrections import owner_of
+from gaitdyn.gallery.database import Database
+from gaitdyn.gallery.schema import has_table, mark_changed, migrate
 from gaitdyn.gallery.template_cache import StoredTemplates, drop_shared
 from gaitdyn.matching.population import MODEL_VERSION, Contents, GalleryChangedError
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.names import check_new_names
+from gaitdyn.silhouettes import Silhouettes, blobs
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
 from gaitdyn.walk import PERSON, SCENE, Walk
 
@@ -66,12 +70,8 @@ class Store:
     def segmenter(self) -> str | None:
         """The built-in one behind more of the walks. Those from before format 4 had the scene's."""
         with self.database.transaction() as sql:
-            counts = dict(
-                sql.execute(
-                    f"SELECT coalesce({_segmenter(sql)}, ?), count(*) FROM walks GROUP BY 1",
-                    (SCENE,),
-                )
-            )
+            query = f"SELECT coalesce(segmenter, ?), count(*) FROM {_details(sql)} GROUP BY 1"
+            counts = dict(sql.execute(query, (SCENE,)))
         return max(filter(counts.get, (PERSON, SCENE)), key=counts.__getitem__, default=None)
 
     def origins(self) -> set[bytes]:
@@ -122,11 +122,15 @@ class Store:
             raise self.damaged("a value has the wrong type")
         return np.frombuffer(b"".join(stored), np.uint8).reshape(-1, SKETCH_BYTES)
 
-    def add(self, people: Mapping[str, Sequence[Walk]]) -> list[Repeat]:
-        """Store all the walks, or none. A walk that its person already has is passed over."""
+    def add(self, people: Mapping[str, Sequence[Walk]], vet_names: bool = False) -> list[Repeat]:
+        """Store all the walks, or none. A walk that its person already has is passed over.
+
+        A data set's names are its own, so only a gallery has them vetted.
+        """
         repeats = []
         with self.database.transaction(write=True) as sql:
             changes, cameras = sql.total_changes, set(self._cameras(sql))
+            check_new_names(people, self._contents(sql).names if vet_names else people)
             for name, walks in people.items():
                 sql.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
                 for given in walks:
@@ -142,21 +146,10 @@ class Store:
                 mark_changed(sql)
         return repeats
 
-    def remove(self, name: str) -> bool:
-        """Erase a person and all that was fitted on them. False if there is no such person."""
-        with self.database.transaction(write=True) as sql:
-            sql.execute(
-                """DELETE FROM bases WHERE camera IN (
-                    SELECT camera FROM basis_people JOIN people ON person = id WHERE name = ?
-                )""",
-                (name,),
-            )
-            found = sql.execute("DELETE FROM people WHERE name = ?", (name,)).rowcount > 0
-            if found:
-                mark_changed(sql)
-        if found:
-            self.database.compact()
-        return found
+    def owner(self, walk_id: int) -> str:
+        """Whose walk it is."""
+        with self.database.transaction() as sql:
+            return owner_of(sql, walk_id, self.database.label)
 
     def not_enrolled(self, name: str) -> GalleryError:
         """The error for a name that is not here."""
@@ -246,12 +239,17 @@ class Store:
     def _unpacked(self, rows: list[Any]) -> dict[str, list[Walk]]:
         people: dict[str, list[Walk]] = {}
         try:
-            for (name, _, segmenter), group in groupby(rows, key=lambda row: row[:3]):
-                views = [row[3:] for row in group]
+            for details, group in groupby(rows, key=lambda row: row[:5]):
+                name, number, segmenter, source, enrolled_s = details
+                date = None if enrolled_s is None else datetime.fromtimestamp(enrolled_s, UTC)
+                views = [row[5:] for row in group]
                 frames = {camera: blobs.unpack_silhouettes(blob, n) for camera, n, _, blob in views}
                 offsets = {camera: float(s) for camera, _, s, _ in views if s is not None}
-                people.setdefault(name, []).append(Walk(frames, offsets, segmenter=segmenter))
-        except ValueError as error:
+                walk = Walk(
+                    frames, offsets, str(source or ""), segmenter=segmenter, id=number, date=date
+                )
+                people.setdefault(name, []).append(walk)
+        except (ValueError, TypeError, OverflowError, OSError) as error:
             raise self.damaged(error) from error
         return people
 
@@ -304,14 +302,19 @@ def _select_views(columns: str, condition: str = "1") -> str:
 
 
 def _views(sql: sqlite3.Connection, condition: str = "1", *values: object) -> sqlite3.Cursor:
-    columns = f"{_segmenter(sql)}, camera, frames, offset_s, silhouettes"
-    return sql.execute(_select_views(columns, condition), values)
+    query = f"""
+        SELECT name, walk, segmenter, source, enrolled_s, camera, frames, offset_s, silhouettes
+        FROM people JOIN walks ON person = people.id JOIN views ON views.walk = walks.id
+        LEFT JOIN {_details(sql)} USING (walk)
+        WHERE {condition} ORDER BY name, walk, camera
+    """
+    return sql.execute(query, values)
 
 
-def _segmenter(sql: sqlite3.Connection) -> str:
-    """A walk's, as an expression."""
-    stored = "(SELECT segmenter FROM segmenters WHERE segmenters.walk = walks.id)"
-    return stored if has_table(sql, "segmenters") else "NULL"
+def _details(sql: sqlite3.Connection) -> str:
+    """That table or, before format 4, what it would hold."""
+    unknown = "(SELECT id walk, NULL segmenter, NULL source, NULL enrolled_s FROM walks)"
+    return "details" if has_table(sql, "details") else unknown
 
 
 def _holders(sql: sqlite3.Connection, camera: str, view: Silhouettes) -> set[str]:
@@ -320,13 +323,15 @@ def _holders(sql: sqlite3.Connection, camera: str, view: Silhouettes) -> set[str
 
 
 def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
+    migrate(sql, "details")
+    highest = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'details'"
     row = sql.execute(
-        "INSERT INTO walks (person, origin) SELECT id, ? FROM people WHERE name = ?",
+        f"INSERT INTO walks SELECT ({highest}) + 1, id, ? FROM people WHERE name = ?",
         (walk.origin, name),
     )
-    if walk.segmenter:
-        migrate(sql, "segmenters")
-        sql.execute("INSERT INTO segmenters VALUES (?, ?)", (row.lastrowid, walk.segmenter))
+    source = walk.source.encode(errors="backslashreplace").decode()
+    details = row.lastrowid, walk.segmenter, source, time.time()
+    sql.execute("INSERT INTO details VALUES (?, ?, ?, ?)", details)
     for camera, view in walk.views.items():
         stored = fingerprint(view), sketch(view).tobytes(), blobs.pack_silhouettes(view)
         sql.execute(

@@ -1,32 +1,28 @@
 """Uses a site's own impostors: a few as a cohort, and the others to set the threshold."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, BoolArray, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, BoolArray
 from gaitdyn.errors import CameraError
 from gaitdyn.matching.decision import Comparison, false_name_chance
 from gaitdyn.matching.pipeline import Pipeline
-from gaitdyn.matching.spread import SmallGallery
-from gaitdyn.parallel import serial_blas, thread_map
+from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
-from gaitdyn.recognizer import cameras_of, mean_scores, spread_sample
+from gaitdyn.recognizer import spread_sample
 from gaitdyn.walk import Walk
 
 # The cohort fills a gallery up to this many people, and takes at most a third of the impostors.
 _FULL_GALLERY, _COHORT_SHARE = 10, 1 / 3
 
-# Walks are one person's down to this mean closeness.
-_ONE_PERSON = 0.5
-
 # A member is among the walks if one has a chance below the first, and then so are all below the
 # second. Below the third, a walk is kept out of the cohort, and is erased with that member.
-_SURELY_MEMBER, _LIKELY_MEMBER, _MAYBE_MEMBER = 1e-4, 0.02, 0.1
+_SURELY_MEMBER, _LIKELY_MEMBER, MAYBE_MEMBER = 1e-4, 0.02, 0.1
 
 # The threshold follows the highest of the trials. With so many people, it is half trusted.
 _TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 4
@@ -39,26 +35,6 @@ class Impostor(NamedTuple):
 
     person: int
     read: Callable[[], Walk]
-
-
-def people_of(walks: Sequence[Walk]) -> IntArray:
-    """A number for each walk, equal for those that seem to be one person's."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    def closeness(camera: str) -> Iterator[tuple[IntArray, FloatArray]]:
-        seen = np.flatnonzero([camera in walk.views for walk in walks])
-        views = [walks[place].views[camera] for place in seen.tolist()]
-        model = SmallGallery.of([[view] for view in views])
-        for place, found in zip(seen, thread_map(model.normalized, views), strict=True):
-            yield place * len(walks) + seen, found["closeness"]
-
-    if len(walks) < 2:
-        return np.zeros(len(walks), int)
-    with serial_blas:
-        rows = (row for camera in cameras_of([walks]) for row in closeness(camera))
-        pairs = np.nan_to_num(mean_scores(len(walks) ** 2, rows)).reshape(len(walks), -1)
-    distances = 1 - np.minimum((pairs + pairs.T) / 2, 1)[np.triu_indices(len(walks), 1)]
-    return fcluster(linkage(distances, "average"), 1 - _ONE_PERSON, "distance")
 
 
 def suspects(pipeline: Pipeline, walks: Sequence[Callable[[], Walk]]) -> Arrays:
@@ -78,7 +54,7 @@ def are_members(found: Arrays, leaving: str | None = None) -> BoolArray:
     """Which `suspects` show a member or, if one is `leaving`, may well show that one."""
     names, chances = found["names"], found["chances"]
     if leaving is not None:
-        return (names == leaving) & (chances < _MAYBE_MEMBER)
+        return (names == leaving) & (chances < MAYBE_MEMBER)
     return np.isin(names, names[chances < _SURELY_MEMBER]) & (chances < _LIKELY_MEMBER)
 
 
@@ -96,7 +72,7 @@ def roles(
     ):
         if not is_member:
             people[each.person].append(each)
-        if not _MAYBE_MEMBER <= chance < 1:
+        if not MAYBE_MEMBER <= chance < 1:
             unfit.add(each.person)
     count = max(0, min(_FULL_GALLERY - members, int(_COHORT_SHARE * len(people))))
     fit = (person for person in people if person not in unfit)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from gaitdyn.arrays import AnyArray
 from gaitdyn.errors import InputError
+from gaitdyn.private_files import private_draft
 
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
@@ -26,7 +27,7 @@ _STYLE: dict[Any, Any] = {
 
 @contextmanager
 def picture(path: Path, width_in: float, height_in: float) -> Iterator[Figure]:
-    """A figure that needs no screen, saved to `path` at the end of the block."""
+    """A figure that needs no screen, saved to a private file at the end of the block."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=(width_in, height_in), dpi=100, layout="constrained")
@@ -34,10 +35,8 @@ def picture(path: Path, width_in: float, height_in: float) -> Iterator[Figure]:
         if kind not in figure.canvas.get_supported_filetypes():
             raise InputError(f"{path}: cannot save a picture of that type. Try .png, .svg or .pdf.")
         yield figure
-        try:
-            figure.savefig(path, format=kind)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}.") from error
+        with private_draft(path) as draft:
+            figure.savefig(draft, format=kind)
 
 
 def draw_strip(axes: Axes, images: Sequence[AnyArray], title: str, colours: str = "gray_r") -> None:

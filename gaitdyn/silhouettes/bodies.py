@@ -44,6 +44,8 @@ class Body:
         A reason to leave it out that the segmenter knows of.
     is_vouched : bool
         Whether a person model has seen a person here, and has judged the frame's edges too.
+    snapshot : bytes, optional
+        A JPEG. Only some bodies have one, and only where it was asked for.
     """
 
     frame: ByteArray
@@ -58,6 +60,7 @@ class Body:
     is_largest: bool = True
     fault: str = reasons.KEPT
     is_vouched: bool = False
+    snapshot: bytes | None = None
 
     @property
     def height(self) -> float:

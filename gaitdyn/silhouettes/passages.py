@@ -51,6 +51,7 @@ class Passage(NamedTuple):
         The usual colours from head to foot, if there were pictures.
     turns : int
         How often the walker comes round to face the other way, where the camera follows them.
+    snapshot : bytes or None
     segmenter : str or None
     """
 
@@ -58,6 +59,7 @@ class Passage(NamedTuple):
     area_px: float
     colours: FloatArray | None
     turns: int = 0
+    snapshot: bytes | None = None
     segmenter: str | None = None
 
     @property
@@ -105,8 +107,12 @@ def cut_passages(
         else:
             colours = [body.colours for body in own if body.colours is not None]
             usual = np.median(colours, axis=0) if colours else None
+            snapshots = [body.snapshot for body in own if body.snapshot]
+            snapshot = snapshots[len(snapshots) // 2] if snapshots else None
             facing_left, turns = _facing_left(view, _travel(own))
-            passages.append(Passage(facing_left, median([b.area for b in own]), usual, turns))
+            passages.append(
+                Passage(facing_left, median([b.area for b in own]), usual, turns, snapshot)
+            )
 
     lost = verdicts != reasons.KEPT
     dropped = sorted([*missed, *map(DroppedFrame, times_s[lost].tolist(), verdicts[lost])])

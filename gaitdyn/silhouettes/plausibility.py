@@ -46,7 +46,7 @@ def of_shape(view: Silhouettes) -> str:
     profiles = row_profiles(view.frames)
     rows_px, widths_px = profiles.area_px.mean(axis=0), profiles.width_px.mean(axis=0)
     is_gapped = np.mean(profiles.area_px[:, 2:-6] < 0.5) > _MOST_GAPS
-    if is_gapped or _is_pinched(rows_px) or _constancy(view) < _LEAST_CONSTANCY:
+    if is_gapped or _is_pinched(rows_px) or constancy(view) < _LEAST_CONSTANCY:
         return reasons.BROKEN
     upper = view.frames[:, _UPPER].mean(axis=0)
     middles = upper @ (np.arange(SIZE) - SIZE / 2) / (upper.sum(axis=1) + 1)
@@ -70,12 +70,12 @@ def of_steps(view: Silhouettes, nears: bool) -> str:
         swing_px > _HEAD_ON_SWINGS_PX[nears]
         and (nears or rhythm.keeps_time)
         and cover < _HEAD_ON_COVER
-        and _constancy(view) > _HEAD_ON_CONSTANCY
+        and constancy(view) > _HEAD_ON_CONSTANCY
     )
     return reasons.KEPT if swing_px > _CLEAR_SWING_PX or is_head_on else reasons.NOT_STEPPING
 
 
-def _constancy(view: Silhouettes) -> float:
+def constancy(view: Silhouettes) -> float:
     """How far a frame's upper half usually coincides with the median one."""
     upper = view.frames[:, _UPPER]
     usual = np.median(upper, axis=0).astype(np.uint8)

@@ -12,6 +12,7 @@ import numpy as np
 
 from gaitdyn.arrays import AnyArray, ByteArray
 from gaitdyn.errors import InputError
+from gaitdyn.private_files import private_draft
 
 _SKIN = (95, 120, 170)
 _TOPS = [(40, 40, 150), (120, 60, 20), (225, 225, 220), (30, 110, 40), (35, 35, 35)]
@@ -82,29 +83,28 @@ class Scene:
 
 
 def write_video(path: Path | str, frames: Iterable[ByteArray], fps: float = 25.0) -> None:
-    """Save frames (height, width, 3) as MPEG-4, in the container that the suffix names."""
+    """Save frames (height, width, 3) as MPEG-4, in a private file of the suffix's kind."""
     rest = iter(frames)
     if (first := next(rest, None)) is None:
         raise InputError(f"{path}: there are no frames to write.")
-    # Absolute, so that FFmpeg takes no name for a protocol; bytes, so that any name works.
-    name: Any = os.fsencode(Path(path).absolute())
-    codec = cv2.VideoWriter.fourcc(*"mp4v")
-    writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, fps, first.shape[1::-1])
-    if not writer.isOpened():
-        raise InputError(f"{path}: cannot write a video there. Try a name that ends in .mp4.")
-    count = 0
-    for frame in chain([first], rest):
-        writer.write(frame)
-        count += 1
-    writer.release()
-    # OpenCV reports no failure to write, so the packets are counted back.
-    written = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
-    is_whole = all(written.grab() for _ in range(count))
-    written.release()
-    if not is_whole:
-        if Path(path).is_file():
-            Path(path).unlink()
-        raise InputError(f"{path}: the video could not be written whole. Is the disk full?")
+    with private_draft(Path(path)) as draft:
+        # Absolute, so that FFmpeg takes no name for a protocol; bytes, so that any name works.
+        name: Any = os.fsencode(draft.absolute())
+        codec = cv2.VideoWriter.fourcc(*"mp4v")
+        writer = cv2.VideoWriter(name, cv2.CAP_FFMPEG, codec, fps, first.shape[1::-1])
+        if not writer.isOpened():
+            raise InputError(f"{path}: cannot write a video there. Try a name that ends in .mp4.")
+        count = 0
+        for frame in chain([first], rest):
+            writer.write(frame)
+            count += 1
+        writer.release()
+        # OpenCV reports no failure to write, so the packets are counted back.
+        written = cv2.VideoCapture(name, cv2.CAP_FFMPEG, [cv2.CAP_PROP_FORMAT, -1])
+        is_whole = all(written.grab() for _ in range(count))
+        written.release()
+        if not is_whole:
+            raise InputError(f"{path}: the video could not be written whole. Is the disk full?")
 
 
 def _shadow(mask: ByteArray) -> AnyArray:

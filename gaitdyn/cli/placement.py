@@ -1,0 +1,64 @@
+"""`gaitdyn inspect`'s verdict on where a camera stands."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gaitdyn.silhouettes import Silhouettes, quality, step_rhythm
+from gaitdyn.silhouettes.quality import Quality
+
+# How far the legs swing, in a normalized frame: at most from the front, at least from the side.
+_HEAD_ON_PX, _SIDE_ON_PX = 1.5, 4.0
+
+
+class Sight(NamedTuple):
+    """What one passage tells of its camera."""
+
+    quality: Quality
+    swing_px: float
+
+    @classmethod
+    def of(cls, view: Silhouettes) -> Self:
+        """Measure a passage."""
+        return cls(Quality.of(view), step_rhythm(view).swing_px)
+
+
+def verdict(sights: Sequence[Sight]) -> Iterator[str]:
+    """A word on the placement, and then a line for each measure, with what to change."""
+    usual = Quality(*np.median([each.quality for each in sights], axis=0).tolist())
+    swing_px = float(np.median([each.swing_px for each in sights]))
+    side = ("from the front or back", "on a slant", "from the side")[
+        (swing_px > _HEAD_ON_PX) + (swing_px > _SIDE_ON_PX)
+    ]
+    measures = [
+        (
+            f"Size of the body: {usual.height_px:.0f} pixels tall",
+            usual.height_px < quality.HEIGHT_PX[1],
+            f"Move nearer, zoom in or use a larger stream, for {quality.HEIGHT_PX[1]:.0f} or more",
+        ),
+        (
+            f"Angle: {side}",
+            swing_px <= _HEAD_ON_PX,
+            "That works, but coats and bags cost more names than from the side",
+        ),
+        (
+            f"Frame rate: {usual.fps:.0f} a second",
+            round(usual.fps) < quality.FPS[1],
+            f"Set the camera to {quality.FPS[1]:.0f} or more",
+        ),
+        (
+            f"Steps seen: {usual.steps:.1f} in a passage",
+            usual.steps < quality.STEPS[1],
+            f"Show a longer stretch of the path, for {quality.STEPS[1]:.0f} or more",
+        ),
+        (
+            f"Outline: {'ragged' if usual.constancy < quality.CONSTANCY[1] - 0.1 else 'steady'}",
+            usual.constancy < quality.CONSTANCY[1] - 0.1,
+            "Add light, film a straight path, or use the person model",
+        ),
+    ]
+    is_wanting = any(wants for _, wants, _ in measures)
+    yield "poor" if usual.overall < quality.POOR else "usable" if is_wanting else "good"
+    for fact, wants, advice in measures:
+        yield f"  {fact}." + f" {advice}." * wants

@@ -1,0 +1,58 @@
+"""Whether passages that cameras saw at one time are one person's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from gaitdyn.cameras.alignment import cadence_ratio
+from gaitdyn.matching.answers import Identification
+from gaitdyn.walk import Walk
+
+# A camera agrees with a name if it ranks that person first, and so few strangers come as close.
+_AGREES = 0.3
+
+# One walk's cadences differ by less than the first. Its trousers' and top's colours both differ by
+# less than the second, as shares of each scene's brightness.
+_SAME_CADENCE, _OTHER_CLOTHES = 1.04, 0.45
+
+
+def separated(walk: Walk) -> list[Walk]:
+    """Each camera's view as a walk of its own."""
+    sources = walk.source.split(", ")
+    sources = sources if len(sources) == len(walk.views) else [walk.source] * len(walk.views)
+    return [
+        replace(walk, views={camera: view}, offsets_s={}, source=source)
+        for (camera, view), source in zip(walk.views.items(), sources, strict=True)
+    ]
+
+
+def objection(
+    walk: Walk, together: Identification, apart: Sequence[Identification], presumed_one: bool
+) -> str | None:
+    """Why the cameras should not be joined, given their answer together and each one's own."""
+    names = {each.name for each in (together, *apart) if each.name}
+    if len(names) > 1:
+        return "they show different people"
+    if presumed_one:
+        return None
+    if names:
+        (name,) = names
+        agree = (
+            each.name or (each.ranking[0].name == name and each.false_name_chance < _AGREES)
+            for each in apart
+            if each.ranking
+        )
+        if not all(agree):
+            return f"not all of them show {name}"
+        if all(each.ranking for each in apart):
+            return None
+    for first, second in combinations(walk.cameras, 2):
+        if cadence_ratio(walk.views[first], walk.views[second]) > _SAME_CADENCE:
+            return "the steps differ"
+        if {first, second} <= walk.colours.keys():
+            change = np.abs(walk.colours[first] - walk.colours[second])
+            if change.reshape(2, -1, 3).mean(axis=1).max() > _OTHER_CLOTHES:
+                return "the clothes differ"
+    return None

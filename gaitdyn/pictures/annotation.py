@@ -1,0 +1,52 @@
+"""A recording with a box and a name on each walker."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.capture.video import Frame
+from gaitdyn.names import UNKNOWN
+
+_NAMED, _STRANGER = (120, 255, 120), (0, 200, 255)
+
+# A box is drawn through a gap in its passage up to the first. A longer pause than the second in
+# the recording is skipped.
+_NEAR_S, _LONGEST_HOLD_S = 0.3, 1.0
+
+
+class Label(NamedTuple):
+    """One passage's answer, and where its walker was."""
+
+    name: str | None
+    times_s: FloatArray
+    boxes_px: FloatArray
+
+
+def annotated(frames: Iterable[Frame], labels: Sequence[Label], fps: float) -> Iterator[ByteArray]:
+    """The frames at a steady rate."""
+    starts_s, ends_s = (np.array([each.times_s[end] for each in labels]) for end in (0, -1))
+    due_s = -np.inf
+    for time_s, image in frames:
+        image = image.copy()
+        for place in np.flatnonzero((starts_s <= time_s) & (time_s <= ends_s)).tolist():
+            name, times_s, boxes_px = labels[place]
+            if np.abs(times_s - time_s).min() < _NEAR_S:
+                _draw(image, name, [round(np.interp(time_s, times_s, e)) for e in boxes_px.T])
+        due_s = due_s if time_s - due_s < _LONGEST_HOLD_S else time_s
+        while due_s < time_s + 0.5 / fps:
+            yield image
+            due_s += 1 / fps
+
+
+def _draw(image: ByteArray, name: str | None, box: Sequence[int]) -> None:
+    left, top, right, bottom = box
+    colour, size = _NAMED if name else _STRANGER, max(11, len(image) // 24)
+    cv2.rectangle(image, (left, top), (right, bottom), colour, max(1, size // 12))
+    text, font = name or UNKNOWN, cv2.FontFace("sans")
+    width = cv2.getTextSize(image.shape[1::-1], text, (0, size), font, size)[2] + 4
+    left, top = max(min(left, image.shape[1] - width), 0), max(top - size - 4, 0)
+    cv2.rectangle(image, (left, top), (left + width, top + size + 4), colour, cv2.FILLED)
+    cv2.putText(image, text, (left + 2, top + size), (0, 0, 0), font, size)

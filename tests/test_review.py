@@ -1,0 +1,168 @@
+"""Kept passages, their grouping, and the page, which a real browser opens."""
+
+import html
+import json
+import os
+import re
+import shlex
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from films import crossing, film
+from walkers import gallery_of, masks, rig_walk, silhouettes, walk
+
+import gaitdyn
+from gaitdyn import Gallery, Keeper, Walk, group_walks
+from gaitdyn.capture.passage_files import read_facts
+from gaitdyn.matching import grouping
+
+NASTY = "<img src=x onerror=\"document.title='run'\"> $(id) & 'Zoë'"
+
+
+def kept_names(folder="kept"):
+    return sorted(read_facts(path).name or "" for path in Path(folder).glob("*.passage"))
+
+
+@pytest.fixture
+def week(run):
+    """Ada and Ben, whose name is markup, pass once; two strangers pass three times and twice."""
+    with gallery_of(4, "my $site.gait") as gallery:
+        gallery.rename("Ben", NASTY)
+    Path("clips").mkdir()
+    for n, person in enumerate([0, 1, 20, 21, 20, 21, 20]):
+        np.save(f"clips/{n} <b>.npy", masks(person, take=3 + n))
+    assert run("identify", "my $site.gait", "clips", "--keep", "kept; x").exit_code == 0
+    assert run("review", "kept; x").stdout.endswith("7 passages, 2 members, 2 unknown groups\n")
+    return Path("kept; x")
+
+
+@pytest.mark.parametrize("people", [1, 2, 7])
+def test_walks_are_grouped_by_person(people):
+    owners = [person for _ in range(4) for person in range(people)]
+    assert group_walks([walk(p, take=n) for n, p in enumerate(owners)]) == owners
+
+
+def test_walks_are_joined_only_by_a_camera_that_they_share():
+    others = [rig_walk(person, take=take) for person in (1, 2) for take in (1, 2)]
+    side, front = Walk({"side": silhouettes(0)}), Walk({"yard": silhouettes(0, take=2)})
+    assert group_walks([rig_walk(0, take=1), side, front, *others]) == [0, 0, 1, 2, 2, 3, 3]
+    assert (group_walks([]), group_walks([side])) == ([], [0])
+
+
+def test_many_walks_are_not_all_compared(monkeypatch):
+    sizes, compare = [], grouping._Camera.similarities
+    monkeypatch.setattr(grouping, "_BLOCK", 24)
+    monkeypatch.setattr(grouping, "_WALKS_LEARNED", 30)
+    monkeypatch.setattr(
+        grouping._Camera,
+        "similarities",
+        lambda *given: sizes.append(len(given[1])) or compare(*given),
+    )
+    owners = [person for _ in range(10) for person in range(8)]
+    assert group_walks(walk(p, take=n, frames=50) for n, p in enumerate(owners)) == owners
+    assert max(sizes) < len(owners) / 2
+
+
+def test_nothing_is_kept_unless_asked_and_then_in_private(run):
+    gallery_of(2, "p.gait").close()
+    film("a.mp4", crossing(1))
+    before = set(Path().rglob("*"))
+    run("watch", "p.gait", "a.mp4")
+    assert set(Path().rglob("*")) == before
+    path = json.loads(run("watch", "p.gait", "a.mp4", "--keep", "kept", "--json").stdout)["kept"]
+    (kept,), (seen,) = gaitdyn.read_walks(path), gaitdyn.read_walks("a.mp4")
+    np.testing.assert_array_equal(kept.views[""].frames, seen.views[""].frames)
+    assert (kept.snapshots[""][:2], seen.snapshots) == (b"\xff\xd8", {})
+    run("review", "kept")
+    modes = [each.stat().st_mode & 0o777 for each in (Path("kept"), *Path("kept").iterdir())]
+    assert os.name != "posix" or modes == [0o700, 0o600, 0o600]
+
+
+def test_passages_expire_after_a_week_unless_told_otherwise(run, monkeypatch):
+    gallery_of(2, "p.gait").close()
+    for person, days in (0, []), (1, ["--keep-days", 30]):
+        np.save("a.npy", masks(person))
+        run("identify", "p.gait", "a.npy", "--keep", "kept", *days)
+    Path("kept/notes.txt").touch()
+    now_s = time.time()
+    for day, left in (6.9, ["Ada", "Ben"]), (7.1, ["Ben"]), (30.1, []):
+        monkeypatch.setattr(time, "time", lambda day=day: now_s + day * 86_400)
+        assert (run("review", "kept").exit_code, kept_names()) == (0, left)
+    assert Path("kept/notes.txt").exists()
+
+
+def test_passages_expire_while_nobody_passes(tmp_path):
+    gallery = gallery_of(1)
+    with Keeper(gallery, tmp_path, days=1e-6) as keeper:
+        path, deadline_s = keeper.keep(walk(0), gallery.identify(walk(0))), time.time() + 30
+        while path.exists() and time.time() < deadline_s:
+            time.sleep(0.1)
+    assert not path.exists()
+
+
+def test_the_pages_commands_work_and_a_person_takes_their_passages_along(run, week):
+    page = (week / "review.html").read_text("utf-8")
+    enrol, _, _, calibrate = (
+        html.unescape(each) for each in re.findall("<code>(.*?)</code>", page)
+    )
+    words = shlex.split(enrol)
+    assert run(*words[1:]).stdout.startswith(f"Enrolled {words[3]}: 3 walks")
+    assert run(*shlex.split(calibrate)[1:]).exit_code == 0
+    run("review", week)
+    assert f"now takes this person for <b><bdi>{words[3]}" in (week / "review.html").read_text(
+        "utf-8"
+    )
+
+    run("rename", "my $site.gait", "Ada", "Adele")
+    for name in "Adele", words[3]:
+        assert run("remove", "my $site.gait", name).exit_code == 0
+    assert (kept_names(week), (week / "review.html").exists()) == (["", "", NASTY], False)
+
+
+def test_a_damaged_passage_does_not_stop_the_review(run, week):
+    next(week.glob("*.passage")).write_bytes(b"PK")
+    done = run("review", week)
+    assert ("6 passages" in done.stdout, "damaged" in done.stderr) == (True, True)
+
+
+def test_a_passage_of_format_1_opens_whole():
+    path = Path(__file__).parent / "data" / "format-1.passage"
+    (kept,) = gaitdyn.read_walks(path)
+    assert (read_facts(path).name, kept.cameras, len(kept)) == ("Ada", ("door",), 20)
+    with Gallery() as gallery:
+        assert gallery.enroll("Ada", kept) == [kept]
+
+
+@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
+@pytest.mark.parametrize("width", [1200, 360])
+def test_the_page_in_a_browser(week, width):
+    from selenium import webdriver
+
+    settings = webdriver.ChromeOptions()
+    for argument in "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND":
+        settings.add_argument(argument)
+    settings.add_experimental_option(
+        "mobileEmulation", {"deviceMetrics": {"width": width, "height": 4000}}
+    )
+    with webdriver.Chrome(
+        settings, webdriver.ChromeService(shutil.which("chromedriver"))
+    ) as browser:
+        browser.get((week / "review.html").resolve().as_uri())
+
+        def each(selector, value):
+            return browser.execute_script(
+                f"return [...document.querySelectorAll('{selector}')].map(e => {value})"
+            )
+
+        assert each("section.member h3 bdi", "e.textContent") == [NASTY, "Ada"]
+        assert (browser.title, each("b, script", "1")) == ("Who passed", [])
+        assert each("section.unknown", "e.querySelectorAll('figure').length") == [3, 2]
+        assert each("img", "e.naturalWidth") == [120] * 7
+        assert each("html", "e.scrollWidth") == [width]
+        assert shlex.split(each("pre", "e.textContent")[0])[2] == str(
+            Path("my $site.gait").resolve()
+        )
+        assert all(each(".day a", "!!document.querySelector(e.hash)"))
