@@ -18,10 +18,11 @@ from gaitdyn.silhouettes.viewpoint import view_distances
 from gaitdyn.walk import Walk
 
 # Below this evidence, nearly everyone is someone else. One's own walk in a coat seldom is.
-_OTHER_PERSON = 0.0
+# The second holds where both sides have several walks.
+_OTHER_PERSON, _OTHER_OF_SEVERAL = 0.0, 1.0
 
 # Sketches this near, in grey levels, are one person's, and need no model.
-_ALIKE_LEVELS = 9.0
+_ALIKE_LEVELS = 10.0
 
 # Another view looks like another person. So walks are compared only from views this near: the
 # second if some of them lie further apart than the third, as then those between are likely too.
@@ -62,12 +63,16 @@ def different_people(walks: Sequence[Walk]) -> tuple[Walk, Walk] | None:
                 (one, other)
                 for one, other in pairs
                 if _levels(one, other) < _ALIKE_LEVELS
-                or evidence(one, other) > _OTHER_PERSON
-                or evidence(other, one) > _OTHER_PERSON
+                or evidence(one, other) > _bar(one, other)
+                or evidence(other, one) > _bar(one, other)
             )
             if (linked := next(alike, None)) is None:
                 return (pairs[0][0][0], pairs[0][1][0]) if pairs else None
             groups = [each for each in groups if each not in linked] + [linked[0] + linked[1]]
+
+
+def _bar(one: Sequence[Walk], other: Sequence[Walk]) -> float:
+    return _OTHER_OF_SEVERAL if min(len(one), len(other)) > 1 else _OTHER_PERSON
 
 
 def _sketch_pairs(one: Sequence[Walk], other: Sequence[Walk]) -> list[list[ByteArray]]:

@@ -22,7 +22,7 @@ _DISTANCE_WEIGHT, _SOFTNESS = 0.2, 0.1
 
 # The more groups there are, the closer chance brings two of them. So the bar for joining two is a
 # line in the logarithm of their number, up to the third. Chosen on CASIA-B people 001-074.
-_BAR_AT_ONE, _BAR_SLOPE, _MOST_GROUPS = -0.24, 0.16, 120
+_BAR_AT_ONE, _BAR_SLOPE, _MOST_GROUPS = -0.18, 0.145, 120
 
 # Every walk is a class of its own, so the space is held back from telling them all apart.
 _SHAPES = ShapeLearner(outfits=1, least_outfits=48, frame_weight=1.0, shrinkage=0.1)
