@@ -98,10 +98,7 @@ def refusals(corpus):
         normal = list(walks_of(corpus, view, NORMAL).values())
         coats = list(walks_of(corpus, view, OTHERS[2:]).values())
         everything = list(walks_of(corpus, view, NORMAL + OTHERS).values())
-        sets = [
-            [one[:n] + other[:n] for one, other in pairwise(normal)]
-            for n in (1, 2)
-        ]
+        sets = [[one[:n] + other[:n] for one, other in pairwise(normal)] for n in (1, 2)]
         sets += [[a[:1] + b[:1] for a, b in zip(normal, coats, strict=True)], everything]
         found = ([*map(bool, thread_map(different_people, each))] for each in sets)
         rows.append([f"{int(view)}°", *(f"{sum(each)}/{len(each)}" for each in found)])

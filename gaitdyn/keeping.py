@@ -14,11 +14,11 @@ from gaitdyn.capture.passage_files import SUFFIX, Facts, write_passage
 from gaitdyn.capture.recording import named_errors
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery, Identification, kept
+from gaitdyn.gallery.kept import DAY_S, DEFAULT_DAYS
 from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
 
-DEFAULT_DAYS, _MOST_DAYS = 7.0, 36_500
-_DAY_S, _SWEEP_EVERY_S = 86_400, 600.0
+_MOST_DAYS, _SWEEP_EVERY_S = 36_500, 600.0
 
 
 class Keeper:
@@ -47,7 +47,7 @@ class Keeper:
         now_s, gallery = time.time(), self._gallery.path
         facts = Facts(
             time_s=now_s,
-            expires_s=now_s + self._days * _DAY_S,
+            expires_s=now_s + self._days * DAY_S,
             cameras=" + ".join(filter(None, walk.cameras)) or walk.source,
             source=walk.source,
             start_s=max(walk.start_s, 0),
@@ -74,6 +74,6 @@ class Keeper:
         self._closed.set()
 
     def _sweep(self) -> None:
-        while not self._closed.wait(min(_SWEEP_EVERY_S, max(self._days * _DAY_S, 1))):
+        while not self._closed.wait(min(_SWEEP_EVERY_S, max(self._days * DAY_S, 1))):
             with suppress(OSError):  # the next passage to be kept reports it
                 kept.erase_expired(self.folder)

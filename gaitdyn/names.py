@@ -1,5 +1,8 @@
 """Names of people and cameras."""
 
+import os
+import re
+import shlex
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -64,6 +67,22 @@ def _as_read(name: str) -> str:
         and "VARIATION SELECTOR" not in unicodedata.name(letter, "")
     )
     return " ".join("".join(shown).split())
+
+
+def command_line(command: str, *words: str) -> str:
+    """A command of ours to copy into a shell, on Windows PowerShell. Every word stays one word.
+
+    Examples
+    --------
+    >>> command_line("move", "a b.gait", "-Ada & co")
+    "gaitdyn move -- 'a b.gait' '-Ada & co'"
+    """
+    quoted = map(_for_powershell if os.name == "nt" else shlex.quote, words)
+    return " ".join(["gaitdyn", command, *["--"] * any(w.startswith("-") for w in words), *quoted])
+
+
+def _for_powershell(word: str) -> str:
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
 def camera_label(camera: str) -> str:

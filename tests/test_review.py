@@ -18,6 +18,7 @@ import gaitdyn
 from gaitdyn import Gallery, Keeper, Walk, group_walks
 from gaitdyn.capture.passage_files import read_facts
 from gaitdyn.matching import grouping
+from gaitdyn.watching import passings
 
 NASTY = "<img src=x onerror=\"document.title='run'\"> $(id) & 'Zoë'"
 
@@ -166,3 +167,26 @@ def test_the_page_in_a_browser(week, width):
             Path("my $site.gait").resolve()
         )
         assert all(each(".day a", "!!document.querySelector(e.hash)"))
+
+
+def test_kept_passages_follow_their_own_gallery_and_its_cameras(tmp_path):
+    gallery, folder = gallery_of(3, tmp_path / "p.gait"), tmp_path / "kept"
+    gallery.rename_camera("", "door")
+    keeper = Keeper(gallery, folder)
+    for person, camera in (0, "door"), (0, "yard"), (20, "door"):
+        (passing,) = passings(gallery, Walk({camera: silhouettes(person)}), None, False)
+        path = keeper.keep(*passing)
+    gallery.backup(tmp_path / "copy.gait")
+    Gallery(tmp_path / "copy.gait").remove("Ada")
+    assert kept_names(folder) == ["", "", "Ada"]
+    gallery.rename_camera("door", "front")
+    gallery.remove("Ada")
+    assert list(folder.iterdir()) == [path]
+    assert [gaitdyn.read_walks(s)[0].cameras for s in (path, {"a": path})] == [("front",), ("a",)]
+
+
+def test_a_damaged_passage_expires_too(run, week):
+    (damaged := week / "cut.passage").write_bytes(b"PK")
+    os.utime(damaged, (0, time.time() - 8 * 86_400))
+    assert (run("review", week).stderr, damaged.exists()) == ("", False)
+    assert "review shows it" in run("inspect", next(week.glob("*.passage"))).stderr

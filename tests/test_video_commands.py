@@ -116,6 +116,8 @@ def test_a_folder_of_clips_is_answered_as_far_as_it_can_be(run):
     gallery("p.gait").close()
     Path("clips/monday").mkdir(parents=True)
     film("clips/monday/1.mp4", crossing(3))
+    for n in range(4):
+        cv2.imwrite(f"clips/{n}.jpg", nobody(1)[0])
     film("clips/2.mp4", nobody(20))
     film("clips/3.mp4", crossing(1))
     done = run("identify", "p.gait", "clips", "--json")

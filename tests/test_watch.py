@@ -166,6 +166,7 @@ def test_secrets_are_hidden_wherever_they_stand(url):
         ["watch", "rtsp://ada:{}@door.example/a", "GALLERY"],
         ["list", "GALLERY", "Ada", "rtsp://ada:{} \\'@door.example/a"],
         ["identify", "GALLERY", "a.mp4", "--top=rtsp://ada:{}@door.example/a"],
+        ["watch", "GALLERY", "rtsp//ada:{}@door.example/a"],
         ["review", "rtsp://ada:{}@door.example/a"],
         ["rtsp://ada:{}@door.example/a"],
     ],
@@ -213,6 +214,13 @@ def test_two_people_in_two_places_are_not_joined(run, two_places, other, name):
     done = run("watch", "p.gait", "door=ada.npy", "hall=other.npy", "--json")
     assert (names(done), "answered apart" in done.stderr) == (["Ada", name], True)
     assert names(run("watch", "p.gait", "door=ada.npy", "hall=ada-again.npy", "--json")) == ["Ada"]
+
+
+def test_a_camera_that_the_gallery_lacks_is_answered_apart(run):
+    gallery = gaitdyn.Gallery("p.gait")
+    gallery.enroll("Ada", [gaitdyn.Walk({"door": silhouettes(0, take=n)}) for n in (1, 2)])
+    np.save("a.npy", masks(0))
+    assert names(run("watch", "p.gait", "door=a.npy", "hall=a.npy", "--json")) == ["Ada", None]
 
 
 def test_a_site_has_separate_cameras_and_rigs_with_their_own_options(run, two_places):

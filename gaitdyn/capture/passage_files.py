@@ -15,6 +15,8 @@ from gaitdyn.walk import Walk
 
 SUFFIX, FORMAT_VERSION = ".passage", 1
 
+NO_FRAMES = "a kept passage is a whole walk, and has no frames of video. gaitdyn review shows it."
+
 _FACTS, _SNAPSHOT = "passage.json", "snapshot.jpg"
 _MOST_BYTES = 200_000_000
 
@@ -70,13 +72,15 @@ def read_facts(path: Path) -> Facts:
         return facts
 
 
-def read_passage(path: Path) -> Walk:
-    """The walk, with the file as its source."""
+def read_passage(path: Path, rename_to: str = "") -> Walk:
+    """The walk, with the file as its source. One camera can be given another name."""
     with _opened(path) as (archive, stored):
         views = {
             camera: blobs.unpack_silhouettes(archive.read(f"{number}.silhouettes"), count)
             for number, (camera, count) in enumerate(stored["frames"].items())
         }
+        if rename_to and len(views) == 1:
+            views = {rename_to: views.popitem()[1]}
         offsets_s = {camera: float(each) for camera, each in stored["offsets_s"].items()}
         has_one = _SNAPSHOT in archive.namelist()
         snapshots = {next(iter(views)): archive.read(_SNAPSHOT)} if has_one else {}

@@ -80,8 +80,9 @@ def iter_walks(
     """`read_walks` one at a time, each as it ends, in memory that does not grow with the video."""
     paths = {camera: as_path(source) for camera, source in by_camera(sources).items()}
     own = setups(paths, {"fps": fps, **options})
-    if [path.suffix for path in paths.values()] == [SUFFIX]:
-        yield read_passage(*paths.values())
+    if [path.suffix for path in paths.values()] == [SUFFIX] and not traces:
+        ((camera, path),) = paths.items()
+        yield read_passage(path, camera)
         return
     names = {camera: str(path) for camera, path in paths.items()}
     rig = Rig(names, clocks(options.get("offsets_s"), paths))

@@ -14,6 +14,7 @@ from gaitdyn.arrays import AnyArray, ByteArray
 from gaitdyn.capture.folders import is_image, timed_frames, visible_entries
 from gaitdyn.capture.images import DamagedImageError, read_frames, read_image
 from gaitdyn.capture.options import DEFAULT_FPS, Setup
+from gaitdyn.capture.passage_files import NO_FRAMES, SUFFIX
 from gaitdyn.capture.scene_model import median_picture
 from gaitdyn.capture.segmenting import Detection, detect
 from gaitdyn.capture.shots import shots
@@ -56,6 +57,8 @@ def _opened(path: Path, setup: Setup) -> tuple[Iterable[tuple[float, AnyArray]],
     """The timed images, whether they are masks, and what is still to be done to them."""
     if not path.exists():
         raise InputError("no such file or folder.")
+    if path.suffix == SUFFIX:
+        raise InputError(NO_FRAMES)
     fps = setup.fps or DEFAULT_FPS
     if path.is_dir():
         entries = visible_entries(path)

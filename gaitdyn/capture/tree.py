@@ -14,7 +14,7 @@ from gaitdyn.names import UNNAMED
 
 _LITTER = "thumbs.db", "desktop.ini"
 
-# A folder with fewer images than this holds covers or previews, not frames.
+# With fewer images than this, and as many again for each clip, a folder holds previews, not frames.
 _LEAST_FRAMES = 4
 
 
@@ -69,8 +69,12 @@ def _recordings_in(path: Path) -> list[Path]:
         entries = visible_entries(path)
     except InputError:
         return []
-    if sum(map(is_image, entries)) >= _LEAST_FRAMES:
+    clips = sum(is_recording(each) and not is_image(each) for each in entries)
+    if sum(map(is_image, entries)) >= _LEAST_FRAMES * (1 + clips):
         return []
+    entries = [
+        each for each in entries if not (clips and is_image(each) and not is_recording(each))
+    ]
     known = [each for each in entries if each.is_dir() or is_recording(each)]
     _warn_of([each for each in entries if each not in known], "are not named like recordings")
     return known

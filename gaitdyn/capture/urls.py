@@ -13,7 +13,8 @@ _URL = re.compile(
 
 # An address that lacks its scheme, but has a password.
 _LOGIN = re.compile(
-    r"[^\s:/\\]+:(?![/\\]).*@|.*[?&_/](?:password|passwd|pass|pwd|token)=", re.IGNORECASE
+    r".*[^\s:/\\]{2}:.*@|[^\s:/\\]:(?![/\\]).*@|.*[?&_/](?:password|passwd|pass|pwd|token)=",
+    re.IGNORECASE,
 )
 
 

@@ -7,6 +7,7 @@ import click
 
 from gaitdyn.cli import options
 from gaitdyn.gallery import Check, Gallery
+from gaitdyn.names import command_line
 
 
 @click.command(short_help="Find wrong walks, and people who are confused.")
@@ -39,16 +40,16 @@ def _findings(found: Check, gallery: str) -> list[tuple[str, list[str]]]:
     for walk in found.walks:
         which = f"Walk {walk.id} of {walk.name}" + f" ({walk.source})" * bool(walk.source)
         if walk.belongs_to:
-            mend = options.command_line("move", gallery, str(walk.id), walk.belongs_to)
+            mend = command_line("move", gallery, str(walk.id), walk.belongs_to)
         else:
-            mend = options.command_line(f"remove --walk {walk.id}", gallery)
+            mend = command_line(f"remove --walk {walk.id}", gallery)
         if walk.wrong:
             wrong += [f"{which}: {walk.wrong}.", f"    {mend}"]
         elif walk.poor:
             poor.append(f"{which}: {walk.poor}.")
     for pair in found.pairs:
         if pair.are_one:
-            merge = options.command_line("rename", gallery, *pair.names[::-1])
+            merge = command_line("rename", gallery, *pair.names[::-1])
             one += [f"{' and '.join(pair.names)}. To merge them:", f"    {merge}"]
         else:
             confused.append(f"{' and '.join(pair.names)}: enrol more walks of both.")

@@ -35,7 +35,11 @@ from gaitdyn.names import clean_name
     multiple=True,
     help="Enrol only this passage, counted from 1, or all, whoever they seem to show.",
 )
-@click.option("--force", is_flag=True, help="Enrol walks that seem to be other people's too.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Enrol walks that seem to be other people's too. With NAME, it implies --passage all.",
+)
 @options.background_option
 @reading_options
 @options.jobs_options
@@ -73,7 +77,7 @@ def enroll(
         raise click.UsageError("give either NAME and SOURCE, or --from.")
     if passages != ("all",) and not all(each.isdecimal() and len(each) < 9 for each in passages):
         raise click.UsageError("--passage takes a number, or all.")
-    takes_all = "all" in passages or (force and not passages)
+    takes_all = "all" in passages or (force and not passages and root is None)
     chosen: Passages = "all" if takes_all else [int(each) for each in passages]
     recordings = options.recordings(sources)
     if chosen and chosen != "all" and (root is not None or len(recordings) > 1):

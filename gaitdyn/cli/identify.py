@@ -154,9 +154,14 @@ def _annotate(
     click.echo(f"Wrote {target}", err=True)
 
 
+def _cameras(walk: Walk, found: Identification) -> tuple[str, ...]:
+    """A gallery's unnamed camera goes by the name that the source was given."""
+    return found.cameras if any(found.cameras) else walk.cameras
+
+
 def headline(walk: Walk, found: Identification) -> str:
     """The answer on one line, the name first."""
-    cameras = f"; cameras: {', '.join(found.cameras)}" if any(found.cameras) else ""
+    cameras = f"; cameras: {', '.join(own)}" if any(own := _cameras(walk, found)) else ""
     name = found.name or UNKNOWN
     reason = f"; {found.reason}" if found.reason else ""
     return f"{name}  ({walk.source}, {walk.start_s:.1f}-{walk.end_s:.1f} s{cameras}{reason})"
@@ -170,6 +175,6 @@ def as_record(walk: Walk, found: Identification, top: int) -> dict[str, Any]:
         "reason": found.reason,
         "false_name_chance": found.false_name_chance,
         "method": found.method,
-        "cameras": found.cameras,
+        "cameras": _cameras(walk, found),
         **options.whereabouts(walk),
     }

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import click
 
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, METHODS
-from gaitdyn.keeping import DEFAULT_DAYS
+from gaitdyn.gallery.kept import DEFAULT_DAYS
 from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
 
@@ -61,12 +60,6 @@ def recordings(sources: Sequence[str]) -> list[dict[str, str]]:
 def print_json(value: object) -> None:
     """One document on one line."""
     click.echo(json.dumps(value, allow_nan=False))
-
-
-def command_line(command: str, *words: str) -> str:
-    """A command of ours for a user to copy. No word is taken for an option."""
-    ends_options = ["--"] * any(word.startswith("-") for word in words)
-    return f"gaitdyn {command} {shlex.join([*ends_options, *words])}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -21,6 +21,10 @@ from gaitdyn.walk import Walk
 # The second holds where both sides have several walks.
 _OTHER_PERSON, _OTHER_OF_SEVERAL = 0.0, 1.0
 
+# In video, going and coming can look like two people. Colours that differ by less than the first,
+# as a share of the scene's brightness, lower the bar by the second.
+_SAME_CLOTHES, _FOR_SAME_CLOTHES = 0.08, 2.0
+
 # Sketches this near, in grey levels, are one person's, and need no model.
 _ALIKE_LEVELS = 10.0
 
@@ -72,7 +76,10 @@ def different_people(walks: Sequence[Walk]) -> tuple[Walk, Walk] | None:
 
 
 def _bar(one: Sequence[Walk], other: Sequence[Walk]) -> float:
-    return _OTHER_OF_SEVERAL if min(len(one), len(other)) > 1 else _OTHER_PERSON
+    bar = _OTHER_OF_SEVERAL if min(len(one), len(other)) > 1 else _OTHER_PERSON
+    first, second = one[0].colours, other[0].colours
+    changes = [np.abs(first[camera] - second[camera]).mean() for camera in first.keys() & second]
+    return bar - _FOR_SAME_CLOTHES * bool(min(changes, default=np.inf) < _SAME_CLOTHES)
 
 
 def _sketch_pairs(one: Sequence[Walk], other: Sequence[Walk]) -> list[list[ByteArray]]:

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -169,11 +170,16 @@ class Gallery:
     def doubts(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, str]:
         """Why not to enrol, for each name whose walks are clearly several people's or another's."""
         new = self._for_enrolment(people)
-        found = dict(mix_ups(new, self._store.sketches(), self._store.walks))
+        found = {}
         for name, pair in zip(new, thread_map(different_people, new.values()), strict=True):
             if pair:
                 which = " and ".join(w.source or f"walk {new[name].index(w) + 1}" for w in pair)
                 found[name] = f"the walks given for {name} clearly show several people: {which}."
+        # A stray walk among theirs must not cast doubt on the folder that it strayed from.
+        others = {name: own for name, own in new.items() if name not in found}
+        sketches = self._store.sketches()
+        for some in [*({name: new[name]} for name in found), others]:
+            found |= mix_ups(some, sketches, self._store.walks)
         return found
 
     def remove(self, name: str) -> None:
@@ -188,9 +194,16 @@ class Gallery:
         except GalleryError as error:
             message = f"the calibration walks could not be searched for {name}: {error}"
             warnings.warn(message, GaitWarning, stacklevel=2)
-        self._in_kept_folders(lambda folder: kept.erase(folder, partial(self._shows, name)))
+        theirs: dict[Path, list[Path]] = defaultdict(list)
+
+        def search(folder: Path) -> None:
+            found = kept.answered_by(self.path, folder)
+            theirs[folder] = [path for path, facts in found if self._shows(name, path, facts)]
+
+        self._in_kept_folders(search)
         if not corrections.remove_person(self._store.database, name):
             raise self._store.not_enrolled(name)
+        self._in_kept_folders(lambda folder: kept.erase(folder, theirs[folder]))
         self._forget(name, fingerprints)
 
     def remove_walk(self, id: int) -> None:
@@ -208,19 +221,21 @@ class Gallery:
         name, owner = clean_name(name, "person"), self._store.owner(id)
         corrections.move_walk(self._store.database, id, name)
         if owner not in self:
-            self._in_kept_folders(partial(kept.rename, old=owner, new=name))
+            self._in_kept_folders(partial(kept.rename_person, self.path, owner, name))
 
     def rename(self, old: str, new: str) -> None:
         """Give a person another name. If someone has that name, the two become one."""
         old, new = clean_name(old, "person"), clean_name(new, "person")
         if not corrections.rename_person(self._store.database, old, new):
             raise self._store.not_enrolled(old)
-        self._in_kept_folders(partial(kept.rename, old=old, new=new))
+        self._in_kept_folders(partial(kept.rename_person, self.path, old, new))
 
     def rename_camera(self, old: str, new: str) -> None:
         """Give a camera another name. The unnamed one's is the empty string."""
         old = UNNAMED if old == UNNAMED else clean_name(old, "camera")
-        corrections.rename_camera(self._store.database, old, clean_name(new, "camera"))
+        new = clean_name(new, "camera")
+        corrections.rename_camera(self._store.database, old, new)
+        self._in_kept_folders(partial(kept.rename_camera, self.path, old, new))
 
     def backup(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Copy the gallery as it is at one moment, even while others use it."""
@@ -338,8 +353,13 @@ class Gallery:
         """Whether a kept passage got their name, or may well be theirs from before they had one."""
         if facts.name is not None:
             return facts.name == name
-        with suppress(GaitError), warnings.catch_warnings(action="ignore", category=GaitWarning):
-            return self.identify(read_passage(path), false_name_rate=MAYBE_MEMBER).name == name
+        with suppress(GaitError):
+            views, cameras = read_passage(path).views, self.cameras
+            # A camera that the gallery lacks is tried as each of those that it has.
+            known = {camera: view for camera, view in views.items() if camera in cameras}
+            others = [{c: views[own]} for own in views.keys() - known for c in cameras]
+            probes = map(Walk, filter(None, [known, *others]))
+            return any(self.identify(w, false_name_rate=MAYBE_MEMBER).name == name for w in probes)
         return False
 
     def _in_kept_folders(self, change: Callable[[Path], object]) -> None:

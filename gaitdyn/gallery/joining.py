@@ -37,22 +37,22 @@ def objection(
         return "they show different people"
     if presumed_one:
         return None
+    if not all(each.ranking for each in (together, *apart)):
+        return "the gallery does not know them all"
     if names:
         (name,) = names
         agree = (
             each.name or (each.ranking[0].name == name and each.false_name_chance < _AGREES)
             for each in apart
-            if each.ranking
         )
-        if not all(agree):
-            return f"not all of them show {name}"
-        if all(each.ranking for each in apart):
-            return None
-    for first, second in combinations(walk.cameras, 2):
-        if cadence_ratio(walk.views[first], walk.views[second]) > _SAME_CADENCE:
-            return "the steps differ"
-        if {first, second} <= walk.colours.keys():
-            change = np.abs(walk.colours[first] - walk.colours[second])
-            if change.reshape(2, -1, 3).mean(axis=1).max() > _OTHER_CLOTHES:
-                return "the clothes differ"
-    return None
+        return None if all(agree) else f"not all of them show {name}"
+    pairs = list(combinations(walk.cameras, 2))
+    if any(cadence_ratio(walk.views[a], walk.views[b]) > _SAME_CADENCE for a, b in pairs):
+        return "the steps differ"
+    # Many people share a cadence, so something more must speak for one stranger.
+    if len(walk.colours) == len(walk.views):
+        changes = (np.abs(walk.colours[a] - walk.colours[b]).reshape(2, -1, 3) for a, b in pairs)
+        is_alike = max(each.mean(axis=1).max() for each in changes) < _OTHER_CLOTHES
+        return None if is_alike else "the clothes differ"
+    resembles_one = len({each.ranking[0].name for each in apart}) == 1
+    return None if resembles_one or walk.offsets_s else "nothing says that they show one person"

@@ -3,15 +3,21 @@
 import os
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from gaitdyn.capture.passage_files import SUFFIX, Facts, read_facts, read_passage, write_passage
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import has_table, migrate
+from gaitdyn.walk import Walk
+
+Value = TypeVar("Value")
+
+DEFAULT_DAYS, DAY_S = 7.0, 86_400
 
 #: Where `gaitdyn review` writes its page. It holds pictures, so it goes when any passage does.
 PAGE = "review.html"
@@ -43,22 +49,48 @@ def passages_in(folder: Path) -> Iterator[tuple[Path, Facts]]:
                 warnings.warn(str(error), GaitWarning, stacklevel=2)
 
 
-def erase(folder: Path, is_meant: Callable[[Path, Facts], bool]) -> int:
-    """Delete some passages, and count them."""
-    meant = [path for path, facts in passages_in(folder) if is_meant(path, facts)]
-    for path in [*meant, folder / PAGE] if meant else ():
+def answered_by(gallery: Path | None, folder: Path) -> Iterator[tuple[Path, Facts]]:
+    """The passages but those of another gallery that still exists, such as a backup's original."""
+    own = str(gallery.resolve()) if gallery else ""
+    for path, facts in passages_in(folder):
+        if facts.gallery in (own, "") or not os.path.exists(facts.gallery):  # noqa: PTH110
+            yield path, facts
+
+
+def erase(folder: Path, passages: Sequence[Path]) -> None:
+    """Delete some passages, and the page that may show them."""
+    for path in [*passages, folder / PAGE] if passages else ():
         path.unlink(missing_ok=True)
-    return len(meant)
 
 
 def erase_expired(folder: Path) -> None:
-    """Delete the passages whose time is up."""
-    erase(folder, lambda _, facts: facts.expires_s <= time.time())
+    """Delete the passages whose time is up. Damaged ones and drafts go after the usual time."""
+    now_s, expired = time.time(), []
+    for path in [*folder.glob(f"*{SUFFIX}"), *folder.glob(f".draft-*/draft{SUFFIX}")]:
+        with suppress(FileNotFoundError):
+            expires_s = path.stat().st_mtime + DEFAULT_DAYS * DAY_S
+            with suppress(InputError):
+                expires_s = read_facts(path).expires_s
+            expired += [path] * (expires_s <= now_s)
+    erase(folder, expired)
 
 
-def rename(folder: Path, old: str, new: str) -> None:
-    """So that they still go when their person is removed."""
-    for path, facts in passages_in(folder):
+def rename_person(gallery: Path | None, old: str, new: str, folder: Path) -> None:
+    """So that their passages still go when they are removed."""
+    for path, facts in answered_by(gallery, folder):
         if facts.name == old:
-            with suppress(FileNotFoundError):
-                write_passage(path, replace(facts, name=new), read_passage(path))
+            write_passage(path, replace(facts, name=new), read_passage(path))
+
+
+def rename_camera(gallery: Path | None, old: str, new: str, folder: Path) -> None:
+    """So that enrolling a passage does not bring the old name back."""
+
+    def renamed(by_camera: Mapping[str, Value]) -> dict[str, Value]:
+        return {new if camera == old else camera: each for camera, each in by_camera.items()}
+
+    for path, facts in answered_by(gallery, folder):
+        walk = read_passage(path)
+        if old in walk.views and new not in walk.views:
+            changes = renamed(walk.views), renamed(walk.offsets_s)
+            walk = Walk(*changes, segmenter=walk.segmenter, snapshots=renamed(walk.snapshots))
+            write_passage(path, facts, walk)

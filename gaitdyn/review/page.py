@@ -1,10 +1,8 @@
 """Writes kept passages as one HTML file, which needs no server and runs no script."""
 
-import os
-import shlex
-import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +13,7 @@ from gaitdyn.capture.passage_files import read_passage
 from gaitdyn.capture.recording import named_errors
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import kept
+from gaitdyn.names import command_line
 from gaitdyn.pictures.strips import as_png_uri, data_uri, strip
 from gaitdyn.private_files import private_draft
 from gaitdyn.review.visits import Visit, Visitor, visitors_in
@@ -33,14 +32,21 @@ class Card(NamedTuple):
 
 def write_review(folder: Source, output: Source | None = None) -> tuple[Path, list[Visitor]]:
     """Write the page, by default into the folder, and return its path and whom it shows."""
-    import jinja2
-
     root = as_path(folder)
     if not root.is_dir():
         raise InputError(f"{root}: no such folder. Give the one that --keep named.")
     target = root / kept.PAGE if output is None else as_path(output)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the page's name must end in .html.")
+    # A running `watch` erases what expires meanwhile, but only every ten minutes.
+    with suppress(InputError):
+        return target, _write(root, target)
+    return target, _write(root, target)
+
+
+def _write(root: Path, target: Path) -> list[Visitor]:
+    import jinja2
+
     with named_errors(root):
         kept.erase_expired(root)
     visitors = visitors_in(root.resolve())
@@ -58,7 +64,7 @@ def write_review(folder: Source, output: Source | None = None) -> tuple[Path, li
         draft.open("w", encoding="utf-8", errors="backslashreplace") as page,
     ):
         page.writelines(parts)
-    return target, visitors
+    return visitors
 
 
 def _days(visitors: Sequence[Visitor]) -> list[tuple[date, list[tuple[Visit, int]]]]:
@@ -95,9 +101,7 @@ def _commands(visitor: Visitor) -> dict[str, str]:
     paths = [str(visit.path) for visit in _best(visitor)]
     # A name of the group's own: a number would add next week's first visitor to this week's.
     name = visitor.now_named or f"visitor-{visitor.visits[0].path.stem[-8:]}"
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    ends_options = ["--"] * name.startswith("-")
-    commands = {"enrol": join(["gaitdyn", "enroll", gallery, *ends_options, name, *paths])}
+    commands = {"enrol": command_line("enroll", gallery, name, *paths)}
     if not visitor.now_named:
-        commands["calibrate"] = join(["gaitdyn", "calibrate", gallery, *paths])
+        commands["calibrate"] = command_line("calibrate", gallery, *paths)
     return commands
