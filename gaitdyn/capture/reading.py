@@ -81,8 +81,8 @@ def iter_walks(
     paths = {camera: as_path(source) for camera, source in by_camera(sources).items()}
     own = setups(paths, {"fps": fps, **options})
     if [path.suffix for path in paths.values()] == [SUFFIX] and not traces:
-        ((camera, path),) = paths.items()
-        yield read_passage(path, camera)
+        ((only, path),) = paths.items()
+        yield read_passage(path, only)
         return
     names = {camera: str(path) for camera, path in paths.items()}
     rig = Rig(names, clocks(options.get("offsets_s"), paths))
