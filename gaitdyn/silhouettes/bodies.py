@@ -78,7 +78,7 @@ def find_bodies(mask: ByteArray) -> list[Body]:
 
 def bodies_in_stack(masks: ByteArray) -> list[list[Body]]:
     """`find_bodies` for each of (masks, height, width). csrc/bodies.c has the rules."""
-    if masks.max() <= 1:
+    if masks.max(initial=0) <= 1:
         return _of_binary(masks)
     return [_of_people(mask) or _of_binary((mask > 0).view(np.uint8)[None])[0] for mask in masks]
 
