@@ -12,7 +12,15 @@ from gaitdyn.errors import (
     NoWalkError,
 )
 from gaitdyn.evaluation import evaluate
-from gaitdyn.gallery import METHODS, Calibration, Candidate, Gallery, Identification, Verification
+from gaitdyn.gallery import (
+    METHODS,
+    Calibration,
+    Candidate,
+    Explanation,
+    Gallery,
+    Identification,
+    Verification,
+)
 from gaitdyn.gallery.bulk import enroll_folder
 from gaitdyn.jobs import cluster
 from gaitdyn.keeping import Keeper
@@ -24,7 +32,7 @@ from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 from gaitdyn.watching import watch
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "METHODS",
@@ -32,6 +40,7 @@ __all__ = [
     "Calibration",
     "CameraError",
     "Candidate",
+    "Explanation",
     "GaitError",
     "GaitWarning",
     "Gallery",

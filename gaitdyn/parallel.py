@@ -62,14 +62,15 @@ class _SerialBlas:
         with_scipy = "scipy.linalg" in sys.modules
         with self._lock:
             if with_scipy not in self._limits:
-                self._limits[with_scipy] = _controller(with_scipy).limit(limits=1, user_api="blas")
+                limit = _controller(with_scipy).limit(limits=1, user_api="blas")
+                self._limits[with_scipy] = limit.__enter__()
             self._callers += 1
 
     def __exit__(self, *exception: object) -> None:
         with self._lock:
             self._callers -= 1
             while self._limits and not self._callers:
-                self._limits.popitem()[1].restore_original_limits()
+                self._limits.popitem()[1].__exit__(None, None, None)
 
 
 serial_blas = _SerialBlas()
@@ -94,11 +95,14 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         with limit_threads(1), serial_blas:
             return function(item)
 
-    if len(todo) < 2:
-        return map(function, todo)
-    if thread_count() == 1:
-        return map(alone, todo)
-    return _pool(thread_count(), os.getpid()).map(alone, todo)
+    # OpenBLAS's limit can be lifted only by the thread that set it, so no worker may be the first.
+    with serial_blas:
+        if len(todo) < 2:
+            yield from map(function, todo)
+        elif thread_count() == 1:
+            yield from map(alone, todo)
+        else:
+            yield from _pool(thread_count(), os.getpid()).map(alone, todo)
 
 
 def side_by_side(tasks: Iterable[Iterator[None]]) -> Iterator[None]:

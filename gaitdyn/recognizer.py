@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 
+from gaitdyn.accounts import Account, Candidates
 from gaitdyn.arrays import Arrays, FloatArray, IntArray, under_prefix, with_prefix
 from gaitdyn.parallel import serial_blas
 from gaitdyn.silhouettes import Silhouettes
@@ -104,6 +105,16 @@ class CameraModels:
         )
         with serial_blas:
             return mean_scores(self.people, scores)
+
+    def explain(self, walk: Walk, candidates: Candidates) -> list[Account]:
+        """Every camera's accounts, if its model can give any."""
+        return [
+            account
+            for camera, (seen, model) in self.cameras.items()
+            if camera in walk.views and hasattr(model, "explain")
+            if (own := candidates.among(seen))
+            for account in model.explain(camera, walk.views[camera], own)
+        ]
 
     def to_arrays(self) -> Arrays:
         """Every camera's model, as bare arrays."""

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 from walkers import gallery_of, masks, rig_walk, walk
 
 from gaitdyn import GaitWarning, Gallery, GalleryError, InputError, Walk
@@ -22,13 +21,6 @@ def passing(people, takes=(1,)):
 def one(path, query):
     with closing(sqlite3.connect(path)) as sql, sql:
         return sql.execute(query).fetchone()[0]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_blas_thread():
-    """Fits are compared exactly, and after a training `serial_blas` may not hold every library."""
-    with threadpool_limits(1):
-        yield
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ import shutil
 import tarfile
 import zipfile
 from contextlib import suppress
+from itertools import product
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -18,7 +19,7 @@ from walkers import masks, save_frames, silhouettes
 from gaitdyn import InputError, evaluate
 from gaitdyn.capture.folders import numbered_frames
 from gaitdyn.capture.pickles import read_pickled_array
-from gaitdyn.evaluation import Key, archives, read_corpus
+from gaitdyn.evaluation import Key, Protocol, archives, read_corpus
 from gaitdyn.evaluation.manifest import read_manifest
 
 PEOPLE = 1, 2, 3
@@ -47,12 +48,66 @@ def save_layout(root, folder, name, walks):
         ("p{p}/45_{w}", "p-45_1-{:03}.png", "13", ("45", "normal")),
         ("{p:03}/{w}", "{:03}.png", ["fn00", "fq01"], ("", "fast")),
         ("moboBgSub/0400{p}/{w}/vr03_7", "sil1{:04}.pbm", ["slowWalk", "ball"], ("vr03", "ball")),
-        ("Silhouette_090-{w}/{p:05}", "{:04}.png", ["01", "00"], ("090", "normal")),
     ],
-    ids=["CASIA-A", "CASIA-C", "MoBo", "OU-MVLP"],
+    ids=["CASIA-A", "CASIA-C", "MoBo"],
 )
 def test_layouts(tmp_path, folder, name, walks, cell):
     assert named(save_layout(tmp_path, folder, name, walks)) == {cell: "100.0 (3/3)"}
+
+
+def test_ou_mvlp_has_the_fields_split_and_goes_across_views(tmp_path):
+    rules, everyone = Protocol.load("ou-mvlp"), [f"{n:05}" for n in range(1, 10308)]
+    assert list(filter(rules.is_background, everyone)) == everyone[:-1:2]
+    assert list(filter(rules.is_tested, everyone)) == [*everyone[1::2], "10307"]
+    for person, view, take in product(range(1, 5), (75, 90), (0, 1)):
+        folder = tmp_path / f"Silhouette_{view:03}-0{take}/{person:05}"
+        save_frames(folder, masks(person, view, take=take)[20:55], "{:04}.png")
+    report = evaluate(tmp_path, jobs=1)
+    assert report.results[0].people == ["00002", "00004"]
+    assert str(report.crossed("fused", "normal")) == "100.0 (4/4)"
+
+
+@pytest.mark.parametrize("given", ["OU/Silhouette_090-01.7z", "OU"])
+def test_a_7z_must_be_unpacked(tmp_path, given):
+    (tmp_path / "OU").mkdir()
+    (tmp_path / "OU/Silhouette_090-01.7z").write_bytes(b"7z\xbc\xaf\x27\x1c")
+    with pytest.raises(InputError, match=r"090-01\.7z: .* Unpack it"):
+        evaluate(tmp_path / given)
+
+
+def rows_with(tmp_path, **changed):
+    rows = [
+        {"person": p, "walk": w, "camera": c, "path": f"{p}{w}{c}"}
+        for p, w, c in product(["Ada", "Benjamin", "Chen"], ["old-01", "new"], ["side", "front"])
+    ]
+    rows[4] |= changed
+    lines = [",".join(rows[0]), *(",".join(row.values()) for row in rows)]
+    (tmp_path / "set.csv").write_text("\n".join(lines))
+    return read_manifest(tmp_path / "set.csv")
+
+
+@pytest.mark.parametrize("changed", [{"camera": "SIDE"}, {"walk": "OLD-1"}])
+def test_letter_case_and_zeros_do_not_split_a_camera_or_a_walk(tmp_path, changed):
+    assert rows_with(tmp_path, **changed) == rows_with(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("changed", "meant"),
+    [
+        ({"camera": "sdie"}, "side"),
+        ({"camera": ""}, "side"),
+        ({"walk": "old_01"}, "old-01"),
+        ({"person": "Benjmin"}, "Benjamin"),
+    ],
+)
+def test_a_slip_in_one_row_is_named(tmp_path, changed, meant):
+    with pytest.raises(InputError, match=f"line 6: no other row has .* Is it '{meant}'"):
+        rows_with(tmp_path, **changed)
+
+
+@pytest.mark.parametrize("changed", [{"walk": "old-02"}, {"camera": "roof"}, {"person": "Zoe"}])
+def test_a_name_of_its_own_is_no_slip(tmp_path, changed):
+    assert rows_with(tmp_path, **changed)[4].key._asdict().items() >= changed.items()
 
 
 @pytest.fixture(scope="module")

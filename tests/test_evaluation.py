@@ -83,8 +83,12 @@ def test_the_background_is_learned_from_but_is_no_candidate(corpus):
         ("gallery = 1.5\nprobes = 3", "list of names"),
         ("gallery = nm-01", "line 1"),
         pytest.param("gallery = " + "9" * 5000, "digits", id="a huge number"),
-        ("gallery = 8\nprobes = 3", "finds 0 gallery and 8 probe"),
-        ("gallery = 1\nprobes = 3\ncameras = ['45']", "no rig"),
+        ("gallery = 8\nprobes = 3", "'8' in gallery matches no walk in the data"),
+        ("gallery = [1, 2]\nprobes = [3, 'nw']", "'nw' in probes.probes matches no walk"),
+        ("gallery = 1\nprobes = 3\npeople = [0, 1, 'O02']", "'O02' in people .* nearest are '002'"),
+        ("gallery = 1\nprobes = 3\nstrangers = [3, 30]", "'30' in strangers matches no person"),
+        ("gallery = 1\nprobes = 3\nbackground = '7-9'", "'7-9' in background matches no"),
+        ("gallery = 1\nprobes = 3\ncameras = [90, 45]", "'45' in cameras matches no camera"),
     ],
 )
 def test_faulty_protocols_are_refused(corpus, tmp_path, text, cause):

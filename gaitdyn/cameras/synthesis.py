@@ -5,8 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles
 from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes
+
+# How sharply frames must agree in the stride's phase to show the same pose.
+_CONCENTRATION, _PHASES = 24.0, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,4 +78,29 @@ def synthesize(first: Silhouettes, second: Silhouettes, offset_s: float) -> Outl
         fused(one.width_px, other.width_px),
         fused(one.filled_px, other.filled_px),
         one.times_s[shared],
+    )
+
+
+def synthesize_by_phase(own: Silhouettes, other: Silhouettes, own_share: float = 0.5) -> Outline:
+    """The synthesized silhouette at every time of `own`. It needs no common clock.
+
+    The other camera gives its average pose at the same phase of the stride.
+
+    Parameters
+    ----------
+    own_share : float
+        s, in the width √(2s w₁² + 2(1 − s) w₂²). One half gives `synthesized_widths`.
+    """
+    one, two = outline(own), outline(other)
+    lags = np.arange(_PHASES)[:, None] / _PHASES - step_rhythm(other).stride_phase
+    weights = np.exp(_CONCENTRATION * np.cos(2 * np.pi * lags), dtype=np.float32)
+    weights /= weights.sum(axis=1, keepdims=True)
+    nearest = np.round(step_rhythm(own).stride_phase * _PHASES).astype(int) % _PHASES
+
+    def fused(ours: FloatArray, theirs: FloatArray) -> FloatArray:
+        poses = (2 - 2 * own_share) ** 0.5 * weights @ theirs
+        return synthesized_widths((2 * own_share) ** 0.5 * ours, poses[nearest])
+
+    return Outline(
+        fused(one.width_px, two.width_px), fused(one.filled_px, two.filled_px), one.times_s
     )

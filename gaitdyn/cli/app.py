@@ -20,6 +20,7 @@ from gaitdyn.cli.corrections import backup, move, remove, rename
 from gaitdyn.cli.demo import demo
 from gaitdyn.cli.enroll import enroll
 from gaitdyn.cli.evaluate import evaluate
+from gaitdyn.cli.explain import explain
 from gaitdyn.cli.fetch_model import fetch_model
 from gaitdyn.cli.identify import identify
 from gaitdyn.cli.inspect import inspect
@@ -101,6 +102,7 @@ for _command in (
     demo,
     enroll,
     evaluate,
+    explain,
     fetch_model,
     identify,
     inspect,

@@ -21,6 +21,7 @@ from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.keeping import Keeper
 from gaitdyn.names import UNKNOWN
 from gaitdyn.pictures.annotation import Label, annotated
+from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes import RATE_HZ
 from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
@@ -45,7 +46,7 @@ from gaitdyn.watching import passings
 def identify(
     gallery_path: Path,
     sources: tuple[str, ...],
-    method: str,
+    method: Recognizer,
     false_name_rate: float,
     top: int,
     reading: Reading,
@@ -108,7 +109,7 @@ def _answers(
     gallery: Gallery,
     recording: dict[str, str],
     reading: Reading,
-    method: str,
+    method: Recognizer,
     top: int,
     keeper: Keeper | None,
 ) -> list[_Answer]:

@@ -85,13 +85,14 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
         from gaitdyn.pictures.replay import replay
 
         with tempfile.TemporaryDirectory() as folder:
-            draw_stages(still := Path(folder, "stages.png"), title, traces, shown)
+            figure = draw_stages(title, traces, shown, still := Path(folder, "stages.png"))
             stages = read_image(still, cv2.IMREAD_COLOR)
         again = {camera: _read_again(path, own[camera]) for camera, path in paths.items()}
         with warnings.catch_warnings(action="ignore", category=GaitWarning):
             write_video(output, replay(again, _offsets_s(shown), traces, stages))
     else:
-        draw_stages(output, title, traces, shown)
+        figure = draw_stages(title, traces, shown, output)
+    options.print_legend(figure, output)
     click.echo(f"Wrote {output}", err=True)
     for camera, own_sights in sights.items():
         where = f" of camera {camera}" if camera else ""

@@ -4,14 +4,19 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from gaitdyn.cli.methods import METHOD_HELP, MethodType
 from gaitdyn.errors import InputError
-from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, METHODS
+from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD
 from gaitdyn.gallery.kept import DEFAULT_DAYS
 from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 gallery_argument = click.argument(
     "gallery_path", metavar="GALLERY", type=click.Path(path_type=Path)
@@ -19,9 +24,11 @@ gallery_argument = click.argument(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 method_option = click.option(
     "--method",
-    type=click.Choice(list(METHODS), case_sensitive=False),
+    type=MethodType(),
+    callback=lambda context, parameter, given: given[0][1],
     default=DEFAULT_METHOD,
     show_default=True,
+    help=METHOD_HELP,
 )
 background_option = click.option(
     "--background", type=click.Path(path_type=Path), help="A file that gaitdyn train saved."
@@ -60,6 +67,14 @@ def recordings(sources: Sequence[str]) -> list[dict[str, str]]:
 def print_json(value: object) -> None:
     """One document on one line."""
     click.echo(json.dumps(value, allow_nan=False))
+
+
+def print_legend(figure: "Figure", picture: object) -> None:
+    """Say what the numbers in a picture stand for, where its font lacks someone's letters."""
+    from gaitdyn.pictures.lettering import legend_of
+
+    for number, text in legend_of(figure).items():
+        click.echo(f"In {picture}, [{number}] is {text}", err=True)
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,6 +9,7 @@ from gaitdyn.capture import read_walks
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.gallery import Gallery
+from gaitdyn.recognizer import Recognizer
 
 
 @click.command(short_help="Check the claim that a recording shows one person.")
@@ -23,7 +24,7 @@ def verify(
     gallery_path: Path,
     name: str,
     sources: tuple[str, ...],
-    method: str,
+    method: Recognizer,
     false_name_rate: float,
     reading: Reading,
     as_json: bool,

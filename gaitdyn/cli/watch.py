@@ -22,6 +22,7 @@ from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery import Gallery
 from gaitdyn.keeping import Keeper
 from gaitdyn.progress import show_progress
+from gaitdyn.recognizer import Recognizer
 
 
 @click.command(short_help="Name people as they pass a camera.")
@@ -36,7 +37,7 @@ from gaitdyn.progress import show_progress
 def watch(
     gallery_path: Path,
     sources: tuple[str, ...],
-    method: str,
+    method: Recognizer,
     false_name_rate: float,
     top: int,
     reading: Reading,

@@ -21,9 +21,8 @@ from gaitdyn.arrays import (
 )
 from gaitdyn.capture.options import Source, as_path
 from gaitdyn.capture.recording import named_errors
-from gaitdyn.crossview.encoders import AXES, POSE_BANDS
 from gaitdyn.crossview.impostors import ImpostorTable
-from gaitdyn.crossview.space import STATE_AXES, SharedSpace
+from gaitdyn.crossview.space import POSE_VALUES, STATE_AXES, SharedSpace
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_BACKGROUND_BYTES
@@ -32,7 +31,7 @@ from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 
 #: docs/backgrounds.md describes each version. Unlike a gallery's models, this cannot be refitted.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 #: The start of a recording's fingerprint that a background keeps.
 MARK_BYTES = 8
@@ -114,7 +113,7 @@ class Background:
         try:
             arrays = unpack_arrays(packed)
             if (version := int(arrays[_FORMAT_KEY])) <= FORMAT_VERSION:
-                background = cls._from_arrays(arrays)
+                background = cls._from_arrays(_from_format_1(arrays) if version < 2 else arrays)
                 # Packing again need not give the same bytes, and so the same tag.
                 vars(background)["packed"] = packed
                 return background
@@ -131,7 +130,7 @@ class Background:
         shapes = {f"calibration/{name}": (count, count) for name in _TABLES} | {
             "views/weights": (SKETCH_BYTES + 1, count),
             "views/typical": (count, SKETCH_BYTES),
-            "axes": (POSE_BANDS * AXES, STATE_AXES - 2),
+            "axes": (POSE_VALUES, STATE_AXES - 2),
             "marks": (len(arrays["marks"]), MARK_BYTES),
         }
         for name, array in arrays.items():
@@ -180,6 +179,11 @@ def check_target(path: Source) -> Path:
         except InputError as error:
             raise InputError(f"{error} It is left as it is: choose another name.") from error
     return target
+
+
+def _from_format_1(arrays: Arrays) -> Arrays:
+    """Its state has 62 axes, of the pose encoder alone. The rest are zero."""
+    return arrays | {"axes": np.pad(arrays["axes"], [(POSE_VALUES - 960, 0), (STATE_AXES - 64, 0)])}
 
 
 def _in_range(name: str, array: AnyArray) -> BoolArray:

@@ -3,6 +3,8 @@
 Each takes images (batch, leg states, 64, 48), and gives a unit vector for each band of the body.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -22,22 +24,24 @@ STEP_BANDS, POSE_BANDS = 16, 15
 
 _WIDTH = COLUMNS.stop - COLUMNS.start
 _BAND_ROWS, _BAND_STEP, _HIDDEN = 8, 4, 256
+_FILTERS = 48, 96, 96
 
 
-def step_encoder(rng: "np.random.Generator") -> Network:
+def step_encoder(rng: "np.random.Generator", counts: Sequence[int] = _FILTERS) -> Network:
     """Untrained. Convolutions over all five leg states at once, so that it sees the motion."""
 
     def filters(size: int, given: int, made: int) -> FloatArray:
         return rng.normal(0, (3 * size * size * given) ** -0.5, (size, size, given, made))
 
+    first, second, third = counts
     layers = [
-        Convolution(filters(6, LEG_STATES, 32), stride=2, is_first=True),
-        Standardize(32, rectify=True),
-        Convolution(filters(4, 32, 48), stride=2),
-        Standardize(48, rectify=True),
-        Convolution(filters(3, 48, 48), stride=1),
-        Standardize(48, rectify=True),
-        *_head(rng, STEP_BANDS, 48 * _WIDTH // 4),
+        Convolution(filters(6, LEG_STATES, first), stride=2, is_first=True),
+        Standardize(first, rectify=True),
+        Convolution(filters(4, first, second), stride=2),
+        Standardize(second, rectify=True),
+        Convolution(filters(3, second, third), stride=1),
+        Standardize(third, rectify=True),
+        *_head(rng, STEP_BANDS, third * _WIDTH // 4),
     ]
     return Network(lambda images: images.transpose(0, 2, 3, 1), layers)
 

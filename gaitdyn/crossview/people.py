@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaitdyn.accounts import Account, BandAccount, Candidates
 from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray, median, unit_length
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.contrast import reshaped
 from gaitdyn.crossview.segments import pieces_of
-from gaitdyn.crossview.space import STATE_AXES, TEMPLATE_SHAPE, similarity, state_runs
+from gaitdyn.crossview.space import STATE_AXES, TEMPLATE_SHAPE, by_bands, similarity, state_runs
 from gaitdyn.dynamics import ByteBank, Identifier, Trajectory, clustered_centres
+from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import rounded
 from gaitdyn.recognizer import spread_sample
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes import SIZE, Silhouettes
 
 _CENTRES, _WIDTH, _POLE = 48, 0.6, 0.3
 _IDENTIFIER = Identifier(gain=0.1, replays=5)
@@ -34,7 +36,7 @@ VIEW_TEMPLATE = np.dtype(
 )
 
 # The estimators' errors hardly show a cadence that is a few percent off, so it is compared too.
-_CADENCE_SPREAD, _CADENCE_WEIGHT = 0.06, 0.2
+_CADENCE_SPREAD, _CADENCE_WEIGHT = 0.06, 0.05
 
 # The bends and the girth of each decoy.
 _DECOYS = [((0, 1.2, 0, 0), 1.05), ((0, -1.2, 0, 0), 0.95), ((0, 0, 1.2, 0), 0.95)]
@@ -56,6 +58,7 @@ class Embedding(NamedTuple):
     runs: list[FloatArray]
     novelty: float
     sketch: ByteArray
+    image: ByteArray
 
 
 class SharedScores(NamedTuple):
@@ -88,6 +91,7 @@ def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[E
             state_runs(segment, template, background.axes),
             novelty,
             segment.sketch,
+            segment.images[0],
         )
         for segment, template, novelty in zip(
             segments, *background.space.encode(segments), strict=True
@@ -115,16 +119,24 @@ def decoy_deviates(background: Background, views: Sequence[Silhouettes]) -> floa
 def aspects_of(embeddings: Sequence[Embedding]) -> AnyArray:
     """One person's `VIEW_TEMPLATE` for each view."""
     view_templates = []
-    for view, familiar in sorted({(each.view, each.familiar) for each in embeddings}):
-        own = [each for each in embeddings if (each.view, each.familiar) == (view, familiar)]
+    for (view, familiar), own in _by_view(embeddings).items():
         frames = [each.frames for each in own]
         template = unit_length(np.average([each.template for each in own], 0, frames))
-        path = Trajectory.from_runs(run for each in own for run in each.runs)
+        path = _path(own)
         network = _IDENTIFIER.learn(path, clustered_centres(path.states, _CENTRES), _WIDTH)
         packed, floats = rounded(network, _CENTRES)
         cadence_hz = median([each.cadence_hz for each in own])
         view_templates.append((view, familiar, sum(frames), cadence_hz, template, floats, packed))
     return np.array(view_templates, VIEW_TEMPLATE)
+
+
+def _by_view(embeddings: Sequence[Embedding]) -> dict[tuple[int, bool], list[Embedding]]:
+    views = sorted({(each.view, each.familiar) for each in embeddings})
+    return {v: [each for each in embeddings if (each.view, each.familiar) == v] for v in views}
+
+
+def _path(embeddings: Sequence[Embedding]) -> Trajectory:
+    return Trajectory.from_runs(run for each in embeddings for run in each.runs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,12 +153,7 @@ class SharedModel:
         """
         view_templates, table = self._view_templates, self.background.impostors
         views = np.array([each.view for each in embeddings]), view_templates["view"]
-        frames = np.array([each.frames for each in embeddings])[:, None]
-        weights = (
-            table.weight[np.ix_(*views)]
-            * frames
-            * np.minimum(view_templates["frames"], _ENOUGH_FRAMES)
-        )
+        weights = self._weights(embeddings)
         alike = similarity(np.stack([each.template for each in embeddings]), self._templates)
         scores = table.levelled(alike, *views)
         if dynamics_share:
@@ -155,7 +162,7 @@ class SharedModel:
                 [[each.cadence_hz] for each in embeddings] / view_templates["cadence_hz"]
             )
             in_step = np.exp(-0.5 * np.square(paces / _CADENCE_SPREAD))
-            scores += dynamics_share * (explained + _CADENCE_WEIGHT * in_step - scores)
+            scores += dynamics_share * (explained - scores) + _CADENCE_WEIGHT * in_step
         vouched = weights * np.outer(
             [each.familiar for each in embeddings], view_templates["familiar"]
         )
@@ -166,6 +173,36 @@ class SharedModel:
         means = sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan)
         in_view = np.logical_or.reduceat(np.isin(views[1], views[0]), self._starts)
         return SharedScores(means[0], means[1], means[2], in_view)
+
+    def explain(
+        self, embeddings: Sequence[Embedding], dynamics_share: float, candidates: Candidates
+    ) -> list[Account]:
+        """The bands' means; and the dynamics of the segment and enrolled views that count most."""
+        weights, accounts = self._weights(embeddings), list[Account]()
+        segment = int(weights[:, : len(self.people[0])].sum(axis=1).argmax())
+        if dynamics_share < 1:
+            shares = by_bands(np.stack([each.template for each in embeddings]), self._templates)
+            sums = np.add.reduceat((shares * weights[..., None]).sum(axis=0), self._starts)
+            means = sums.T / np.add.reduceat(weights.sum(axis=0), self._starts)
+            rows = (np.arange(len(means)) + 0.5) * SIZE / len(means) - 0.5
+            title, image = "Across views: energy images", embeddings[segment].image / 255
+            accounts.append(BandAccount(title, candidates.names, means, rows, image))
+        if dynamics_share:
+            views = [int(own.argmax()) for own in np.split(weights[segment], self._starts[1:])]
+            path = _path([embeddings[segment]])
+            seen = (view for walk in candidates.walks for view in walk.views.values())
+            enrolled = list(_by_view(sightings_of(self.background, seen)).values())[views[0]]
+            driven = [(place, path) for place in (self._starts + np.array(views)).tolist()]
+            given = candidates.names, self._bank, driven, _IDENTIFIER, _path(enrolled)
+            accounts.append(dynamics_account("Across views: dynamics", *given))
+        return accounts
+
+    def _weights(self, embeddings: Sequence[Embedding]) -> FloatArray:
+        own = self._view_templates
+        views = np.array([each.view for each in embeddings])
+        ease = self.background.impostors.weight[np.ix_(views, own["view"])]
+        frames = np.array([each.frames for each in embeddings])[:, None]
+        return ease * frames * np.minimum(own["frames"], _ENOUGH_FRAMES)
 
     @cached_property
     def _view_templates(self) -> AnyArray:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
 from gaitdyn.crossview.encoders import (
     AXES,
@@ -21,8 +22,11 @@ from gaitdyn.shape import LEG_STATES
 #: Of a template: the unit vectors of the step's bands, then those of each leg state's.
 TEMPLATE_SHAPE = STEP_BANDS + LEG_STATES * POSE_BANDS, AXES
 
+#: Of a pose: the step's unit vectors, and one leg state's.
+POSE_VALUES = (STEP_BANDS + POSE_BANDS) * AXES
+
 #: Of the dynamics' state. The last two are the step's phase, as a point on a circle.
-STATE_AXES = 64
+STATE_AXES = 128
 
 # The two encoders count alike. The trunk, which coats and bags change, counts less.
 _BAND_WEIGHTS = np.repeat(np.array([1, 0.6, 1], np.float32), [3, 6, 7])
@@ -36,7 +40,7 @@ _BAND_SHARES = np.concatenate(
 # The circle keeps leg states apart for the RBF units, and its speed is the cadence.
 _CIRCLE_RADIUS, _CONCENTRATION = 2.0, 4.0
 
-_SEGMENTS_AT_ONCE = 16
+_SEGMENTS_AT_ONCE, _MOST_FILTERS = 16, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +84,11 @@ class SharedSpace:
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The inverse of `to_arrays`."""
         rng = np.random.default_rng(0)
+        filters = [arrays[f"step/{layer}/gain"].size for layer in (1, 3, 5)]
+        if any(count % _core.PAD or count > _MOST_FILTERS for count in filters):
+            raise ValueError("the step encoder has the wrong form")
         return cls(
-            step_encoder(rng).loaded(under_prefix("step", arrays)),
+            step_encoder(rng, filters).loaded(under_prefix("step", arrays)),
             pose_encoder(rng).loaded(under_prefix("pose", arrays)),
         )
 
@@ -92,11 +99,26 @@ def similarity(first: FloatArray, second: FloatArray) -> FloatArray:
     return weighted.reshape(len(first), -1) @ second.reshape(len(second), -1).T
 
 
+def as_vector(template: FloatArray) -> FloatArray:
+    """A unit vector whose products are `similarity`."""
+    return (template * np.sqrt(_BAND_SHARES)[:, None]).ravel()
+
+
+def by_bands(first: FloatArray, second: FloatArray) -> FloatArray:
+    """`similarity` as a sum over the step's bands: (first, second, bands)."""
+    shares = np.einsum("fba,sba,b->fsb", first, second, _BAND_SHARES)
+    poses = shares[..., STEP_BANDS:].reshape(len(first), len(second), LEG_STATES, POSE_BANDS)
+    # A pose's band spans two of the step's.
+    halves = np.pad(poses.sum(axis=2), [(0, 0), (0, 0), (1, 1)]) / 2
+    return shares[..., :STEP_BANDS] + halves[..., 1:] + halves[..., :-1]
+
+
 def state_axes(templates: FloatArray) -> FloatArray:
     """The principal axes of the poses in some templates, for `state_runs`."""
-    poses = _poses(templates)
+    weights = np.sqrt(np.concatenate([_BAND_WEIGHTS, _BAND_WEIGHTS[:POSE_BANDS]])).repeat(AXES)
+    poses = _poses(templates) * weights
     _, directions = np.linalg.eigh((poses.T @ poses).astype(float))
-    return directions[:, 2 - STATE_AXES :].astype(np.float32)
+    return (weights[:, None] * directions[:, 2 - STATE_AXES :]).astype(np.float32)
 
 
 def state_runs(segment: Segment, template: FloatArray, axes: FloatArray) -> list[FloatArray]:
@@ -116,4 +138,5 @@ def state_runs(segment: Segment, template: FloatArray, axes: FloatArray) -> list
 
 
 def _poses(templates: FloatArray) -> FloatArray:
-    return templates[:, STEP_BANDS:].reshape(-1, POSE_BANDS * AXES)
+    steps = templates[:, :STEP_BANDS].reshape(len(templates), -1).repeat(LEG_STATES, axis=0)
+    return np.hstack([steps, templates[:, STEP_BANDS:].reshape(len(steps), -1)])

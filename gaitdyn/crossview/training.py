@@ -28,8 +28,8 @@ FEWEST_FOR_NAMES = 12
 
 _STEP, _POSE = Contrast(0.006, 0.1), Contrast(0.003, 0.05, one_state=True, reshaping=0)
 
-# Steps grow with the root of the number of segments, up to what takes a few minutes.
-_STEPS_PER_ROOT, _MOST_STEPS = 30, 2700
+# Steps grow as a power of the number of segments. The most take 10 to 20 minutes.
+_STEPS_FOR_ONE, _GROWTH, _MOST_STEPS = 18, 0.6, 4000
 _POSE_STEPS_PER_STEP, _HOLD_OUT_SHARE = 1.5, 0.5
 
 # These bound the time and memory of what follows the encoders.
@@ -71,7 +71,7 @@ class TrainingSet:
                 "a background needs two or more people who each have two or more recordings: "
                 f"other walks, or other cameras. Names across views take {FEWEST_FOR_NAMES} people."
             )
-        usual = min(_MOST_STEPS, round(_STEPS_PER_ROOT * sum(map(len, people)) ** 0.5))
+        usual = min(_MOST_STEPS, round(_STEPS_FOR_ONE * sum(map(len, people)) ** _GROWTH))
         steps = checked_steps(steps) or usual
         # A model knows its own people too well, so a second run holds some out as impostors.
         held_out = []
@@ -107,7 +107,7 @@ def train_background(
         the cameras' names are not used. Give generators, and only one person's frames are in
         memory at a time.
     steps : int, optional
-        Batches to learn from. By default their number grows with the data, up to 2,700.
+        Batches to learn from. By default their number grows with the data, up to 4,000.
     """
     if not isinstance(people, Mapping):
         raise InputError("expected a dictionary from names to walks.")

@@ -55,6 +55,14 @@ class EstimatorBank:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def network(self, place: int) -> RbfNetwork:
+        """One estimator's network."""
+        start, stop = self.offsets[place : place + 2]
+        scaled = self.centres[start * self.axes : stop * self.axes].reshape(self.axes, -1).T
+        used = np.isfinite(self.biases[start:stop])
+        weights = self.weights[start:stop, : self.axes]
+        return RbfNetwork(scaled[used] * self.width**2 / 2, weights[used], self.width)
+
     def errors(self, trajectory: Trajectory, kernel: str | None = None) -> FloatArray:
         """Average L1 norm of χₖ − x for each estimator; the smallest names the system."""
         return self._run(trajectory, kernel, per_sample=False)

@@ -33,6 +33,15 @@ class ByteBank:
         packed, floats = zip(*(rounded(network, units) for network in networks), strict=True)
         return cls(np.stack(packed), np.stack(floats), networks[0].width, pole)
 
+    def network(self, place: int) -> RbfNetwork:
+        """One estimator's network, with the padding of its axes."""
+        biases, scales = np.split(self.floats[place], [-2])
+        centres, weights = self.networks[place].reshape(2, -1) * scales[:, None]
+        centres = centres.reshape(-1, len(biases), 4).transpose(1, 0, 2).reshape(len(biases), -1)
+        weights = weights.reshape(len(biases) // 4, -1, 4).transpose(0, 2, 1).reshape(centres.shape)
+        used = np.isfinite(biases)
+        return RbfNetwork(centres[used], weights[used], self.width)
+
     def errors(self, trajectory: Trajectory, kernel: str | None = None) -> FloatArray:
         """Average L1 norm of χₖ − x for each estimator."""
         index, walk = kernels.kernel_index(kernel), _packed(trajectory)

@@ -1,6 +1,9 @@
 """Deterministic learning: an adaptive RBF identifier, frozen into a constant network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.arrays import FloatArray
@@ -72,3 +75,15 @@ class Identifier:
             self.replays,
         )
         return RbfNetwork(centres, weights[:units, :axes], width)
+
+    def adapting(
+        self, trajectory: Trajectory, centres: FloatArray, width: float
+    ) -> Iterator[FloatArray]:
+        """Ŵ after every sample of every replay, to look at. `learn` is far quicker."""
+        weights = error = np.zeros(centres.shape, np.float32)
+        activations = RbfNetwork(centres, weights, width).activations(trajectory.states)
+        samples = list(zip(activations, trajectory.steps, trajectory.restarts, strict=True))
+        for active, step, restarts in samples * self.replays:
+            error = (0 if restarts else self.pole * error) + active @ weights - step
+            change = self.gain / (0.001 + active @ active) * np.outer(active, error)
+            yield (weights := (1 - self.leak) * weights - change)

@@ -29,7 +29,11 @@ class RbfNetwork:
 
     def __call__(self, states: FloatArray) -> FloatArray:
         """The predicted step from each of `states` (samples, axes)."""
-        return np.exp(-_squared_distances(states, self.centres) / self.width**2) @ self.weights
+        return self.activations(states) @ self.weights
+
+    def activations(self, states: FloatArray) -> FloatArray:
+        """S(x), of shape (samples, units)."""
+        return np.exp(-_squared_distances(states, self.centres) / self.width**2)
 
 
 def lattice_centres(states: FloatArray, spacing: float, reach: float) -> FloatArray:

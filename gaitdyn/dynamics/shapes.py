@@ -6,11 +6,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from gaitdyn.accounts import Account, Candidates, under_cameras
 from gaitdyn.arrays import Arrays, FloatArray, stacked, under_prefix, with_prefix
+from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import ByteBank, rounded
 from gaitdyn.dynamics.identifier import Identifier
 from gaitdyn.dynamics.network import RbfNetwork, clustered_centres
 from gaitdyn.dynamics.trajectory import Trajectory
+from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
@@ -75,6 +78,7 @@ class ShapeBanks:
 
     states: StateMap
     banks: Sequence[ByteBank]
+    identifier: Identifier
 
     def score(self, view: Silhouettes) -> FloatArray:
         """The share of the walk's motion that each person's networks explain."""
@@ -86,6 +90,24 @@ class ShapeBanks:
         shares = np.array([b.explained(t) for b, t in zip(self.banks, trajectories, strict=True)])
         # Doing worse than no network says only that the region is covered, not by how much.
         return np.maximum(shares, 0.1 * shares).mean(axis=0)
+
+    def accounts(
+        self, camera: str, facings: Sequence[WalkPixels], candidates: Candidates
+    ) -> list[Account]:
+        """Of each region's bank, with the facing that each candidate is scored on."""
+        paths = [self.states.trajectories([walk]) for walk in facings]
+        enrolled = self.states.trajectories(list(map(WalkPixels.of, candidates.views(camera))))
+        return [
+            dynamics_account(
+                under_cameras([camera], f"dynamics of the {region}"),
+                candidates.names,
+                self.banks[number],
+                [(place, own[number]) for place, own in zip(candidates.places, paths, strict=True)],
+                self.identifier,
+                enrolled[number],
+            )
+            for number, region in enumerate(REGIONS)
+        ]
 
     def to_arrays(self) -> Arrays:
         """The model as bare arrays."""
@@ -115,10 +137,16 @@ class ShapeDynamics(PerCameraRecognizer):
 
     centres: int = 64
     axes: tuple[int, int] = (128, 96)
-    width: float = 0.65
+    width: float = 0.5
     pole: float = 0.3
     identifier: Identifier = field(default_factory=lambda: Identifier(gain=0.1, replays=5))
     shapes: ShapeLearner = field(default_factory=ShapeLearner)
+
+    def __post_init__(self) -> None:
+        if len(self.axes) != len(REGIONS) or min(self.centres, *self.axes) < 1 or self.width <= 0:
+            raise InputError(
+                "shape-dynamics needs centres, a width and two counts of axes above 0."
+            )
 
     @property
     def blend(self) -> tuple[Self, float]:
@@ -161,7 +189,9 @@ class ShapeDynamics(PerCameraRecognizer):
     def banks(self, states: StateMap, people: Arrays) -> ShapeBanks:
         """The model of some people, from their `person` arrays stacked."""
         parts = ((people[f"{region}/bytes"], people[f"{region}/floats"]) for region in REGIONS)
-        return ShapeBanks(states, [ByteBank(*each, self.width, self.pole) for each in parts])
+        return ShapeBanks(
+            states, [ByteBank(*each, self.width, self.pole) for each in parts], self.identifier
+        )
 
 
 def _joined(states: FloatArray, bands: slice) -> FloatArray:

@@ -2,21 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, permutations
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, under_prefix, with_prefix
-from gaitdyn.cameras import Outline, synthesize
+from gaitdyn.accounts import Account, Candidates, under_cameras
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, covariance, under_prefix, with_prefix
+from gaitdyn.cameras import Outline, synthesize_by_phase
+from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.bank import EstimatorBank
 from gaitdyn.dynamics.identifier import Identifier
 from gaitdyn.dynamics.network import RbfNetwork, lattice_centres
 from gaitdyn.dynamics.trajectory import Trajectory
+from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import Model, cameras_of, mean_scores
-from gaitdyn.silhouettes import step_rhythm
 from gaitdyn.silhouettes.sequence import SIZE, smoothed, unbroken_runs
 from gaitdyn.walk import Walk
 
@@ -24,7 +26,7 @@ from gaitdyn.walk import Walk
 FEATURE_NAMES = ("width, whole body", "width, band 3", "width, band 4", "area")
 
 # A feature that hardly varies in the gallery must not be blown up to unit variance.
-_LEAST_SPREAD_PX = 0.1
+_LEAST_STEP_PX = 0.02
 
 Rig = tuple[str, ...]
 
@@ -52,25 +54,34 @@ class WidthDynamics:
     Parameters
     ----------
     width, spacing, reach : float
-        In standard deviations of the gallery's features: η, the lattice's pitch, and how near a
-        person's trajectory a centre must lie to be kept.
+        η, the lattice's pitch, and how near a person's trajectory a centre must lie to be kept.
+        The state is whitened so that one sample's step is about 1 along every axis.
     smoothing_samples : float
         The σ of a Gaussian over time.
     pole : float
         The estimators'.
-    step_shifts : tuple of int
-        Two cameras are aligned only up to whole steps, so a walk is synthesized at each of these.
+    own_share : float
+        Every frame of either camera is synthesized with the other's, and counts this much in it.
+        At 0.5 the widths do not depend on the heading, but tell people apart less well.
     """
 
     name: ClassVar[str] = "width-dynamics"
 
-    width: float = 0.28
-    spacing: float = 0.25
-    reach: float = 0.32
+    width: float = 1.6
+    spacing: float = 1.8
+    reach: float = 1.9
     smoothing_samples: float = 1.0
-    pole: float = 0.3
-    step_shifts: tuple[int, ...] = (-1, 0, 1)
-    identifier: Identifier = field(default_factory=lambda: Identifier(leak=3e-4))
+    pole: float = 0.0
+    own_share: float = 0.9
+    identifier: Identifier = field(
+        default_factory=lambda: Identifier(gain=0.1, leak=1e-4, replays=5)
+    )
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.own_share <= 1 and 0 < self.spacing <= self.reach <= 3 * self.spacing):
+            raise InputError(
+                "width-dynamics needs an own_share from 0 to 1, and a reach of 1 to 3 spacings."
+            )
 
     def fit(self, people: Sequence[Sequence[Walk]]) -> Model:
         """Learn one constant network for each person and each camera or pair."""
@@ -96,11 +107,7 @@ class WidthDynamics:
         if len(rig) == 1:
             outlines = [walk.outline(*rig)]
         else:
-            offset_s = walk.offset_s(*rig)
-            step_s = 2 / sum(step_rhythm(view).cadence_hz for view in views)
-            outlines = [
-                synthesize(views[0], views[1], offset_s + n * step_s) for n in self.step_shifts
-            ]
+            outlines = [synthesize_by_phase(a, b, self.own_share) for a, b in permutations(views)]
         runs = (
             width_features(each)[run] for each in outlines for run in unbroken_runs(each.times_s)
         )
@@ -111,9 +118,11 @@ class WidthDynamics:
         seen = np.flatnonzero([len(own) for own in runs])
         if not len(seen):
             return None
-        everything = np.concatenate([run for own in runs for run in own])
-        spread = np.maximum(everything.std(axis=0), _LEAST_SPREAD_PX)
-        scale = np.stack([everything.mean(axis=0), spread])
+        everyone = Trajectory.from_runs(run for own in runs for run in own)
+        spread = covariance(everyone.steps) + _LEAST_STEP_PX**2 * np.eye(len(FEATURE_NAMES))
+        scale = np.vstack(
+            [everyone.states.mean(axis=0), np.linalg.inv(np.linalg.cholesky(spread)).T]
+        )
 
         def learn(person: int) -> RbfNetwork:
             trajectory = _scaled_trajectory(runs[person], scale)
@@ -142,6 +151,22 @@ class _WidthModel:
             scores = np.where(np.isnan(scores), self._score(walk, cameras=1), scores)
         return scores
 
+    def explain(self, walk: Walk, candidates: Candidates) -> list[Account]:
+        found: dict[Rig, Account] = {}
+        for rig, (seen, scale, bank) in self.rigs.items():
+            if (own := candidates.among(seen)) and (runs := self.method.feature_runs(walk, rig)):
+                path = _scaled_trajectory(runs, scale)
+                taught = [run for each in own.walks for run in self.method.feature_runs(each, rig)]
+                found[rig] = dynamics_account(
+                    under_cameras(rig, "dynamics of the widths"),
+                    own.names,
+                    bank,
+                    [(place, path) for place in own.places],
+                    self.method.identifier,
+                    _scaled_trajectory(taught, scale),
+                )
+        return [found[rig] for rig in found if len(rig) == max(map(len, found))]
+
     def _score(self, walk: Walk, cameras: int) -> FloatArray:
         parts = [
             (seen, bank.explained(_scaled_trajectory(runs, scale)))
@@ -159,4 +184,4 @@ class _WidthModel:
 
 
 def _scaled_trajectory(runs: Sequence[FloatArray], scale: FloatArray) -> Trajectory:
-    return Trajectory.from_runs((run - scale[0]) / scale[1] for run in runs)
+    return Trajectory.from_runs((run - scale[0]) @ scale[1:] for run in runs)

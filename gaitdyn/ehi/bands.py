@@ -6,17 +6,22 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from gaitdyn.accounts import BandAccount, Candidates, under_cameras
 from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import PerCameraRecognizer
 from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkPixels
 from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.shape.space import BAND_MIDDLES
 from gaitdyn.silhouettes import Silhouettes
 
 # Impostors' bands reach about this cosine, and so does a covered band of the right person. Only
 # what lies above it counts, so a coat costs its own bands and no more.
 CHANCE_COSINE, _SOFTNESS = 0.35, 0.1
+
+# From head to feet. A coat can make the trunk look like someone else's, so it counts least.
+_SHARES = np.array([3, 2, 1.5, *[1] * 7, *[2] * 5], np.float32) / 23.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +49,27 @@ class BandTemplates:
         return cls.of(space, np.stack(list(each)))
 
     def score(self, view: Silhouettes) -> FloatArray:
-        """The bands' mean similarity to each person, from 0 to 1."""
+        """The bands' weighted mean similarity to each person, from 0 to 1."""
         return best_facing(self.score_pixels, facings_of(view))
 
     def score_pixels(self, walk: WalkPixels) -> FloatArray:
         """`score`, for one way of facing."""
+        return self.by_bands(walk).sum(axis=0)
+
+    def by_bands(self, walk: WalkPixels) -> FloatArray:
+        """What each band adds to each person's score: (bands, people)."""
         cosines = (self.templates @ by_band(self.space.template(walk))[..., None])[..., 0]
-        return soft_excess(cosines, CHANCE_COSINE, _SOFTNESS).mean(axis=0) / (1 - CHANCE_COSINE)
+        return (
+            soft_excess(cosines, CHANCE_COSINE, _SOFTNESS) * _SHARES[:, None] / (1 - CHANCE_COSINE)
+        )
+
+    def account(
+        self, camera: str, facings: Sequence[WalkPixels], candidates: Candidates
+    ) -> BandAccount:
+        """With the facing that each candidate is scored on."""
+        shares = [self.by_bands(w)[:, p] for w, p in zip(facings, candidates.places, strict=True)]
+        title, image = under_cameras([camera], "energy images"), facings[0].energy_images.mean(0)
+        return BandAccount(title, candidates.names, np.column_stack(shares), BAND_MIDDLES, image)
 
     def to_arrays(self) -> Arrays:
         """The model as bare arrays."""
@@ -83,6 +102,15 @@ class EhiBands(PerCameraRecognizer):
     def load_view(self, arrays: Arrays) -> BandTemplates:
         """The model that `BandTemplates.to_arrays` described."""
         return BandTemplates.from_arrays(arrays)
+
+
+def embedding(space: ShapeSpace, facings: Sequence[WalkPixels]) -> FloatArray:
+    """A unit vector, whose products are the bands' weighted mean cosine.
+
+    It faces the way that is more like the gallery's average person.
+    """
+    offsets = min(map(space.offsets, facings), key=lambda each: float(np.square(each).sum()))
+    return (by_band(unit_length(offsets)) * np.sqrt(_SHARES)[:, None]).ravel()
 
 
 def person_template(space: ShapeSpace, walks: Sequence[WalkPixels]) -> FloatArray:

@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 import cv2
 import numpy as np
 
+from gaitdyn.accounts import Account, Candidates, GestureAccount, under_cameras
 from gaitdyn.arrays import Arrays, ByteArray, FloatArray, IntArray, under_prefix, with_prefix
 from gaitdyn.ehi.anfis import Anfis, HybridLearning
 from gaitdyn.ehi.leg_states import LegStateClassifier, centred_legs, halation_images
@@ -81,6 +82,25 @@ class GestureModel:
     def network_scores(self, view: Silhouettes) -> FloatArray:
         """What each MLP says alone: (people, 5)."""
         return _scores(self.networks, _labelled(view, self.leg_states))[: self.people]
+
+    def explain(self, camera: str, view: Silhouettes, candidates: Candidates) -> list[Account]:
+        """Each candidate's votes are for the facing that they are scored on."""
+        facings = plausible_facings(view)
+        votes = np.array([self.network_scores(each)[candidates.places] for each in facings])
+        outputs = np.array(list(map(self.combiner, votes)))
+        chosen = outputs.argmax(axis=0)
+        walk = _labelled(facings[chosen[0]], self.leg_states)
+        account = GestureAccount(
+            under_cameras([camera], "leg gestures"),
+            candidates.names,
+            walk.states,
+            halation_images(*walk)[0][..., _COLUMNS],
+            votes[chosen, np.arange(len(chosen))],
+            self.combiner.centres,
+            self.combiner.sigmas,
+            outputs.max(axis=0),
+        )
+        return [account]
 
     def to_arrays(self) -> Arrays:
         """The model as bare arrays."""

@@ -1,7 +1,7 @@
 """Measures methods on data sets: readers, protocols, metrics and reports."""
 
 from gaitdyn.evaluation.corpus import Corpus
-from gaitdyn.evaluation.export import probes_to_csv, to_csv, to_json, to_table
+from gaitdyn.evaluation.export import probes_to_csv, to_csv, to_json, to_score_arrays, to_table
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.metrics import Rate, paired_test
 from gaitdyn.evaluation.protocol import Protocol, built_in_protocols
@@ -22,5 +22,6 @@ __all__ = [
     "read_corpus",
     "to_csv",
     "to_json",
+    "to_score_arrays",
     "to_table",
 ]

@@ -1,10 +1,11 @@
 """Streams the files out of zip and tar archives, nested ones too. Nothing is written to disk."""
 
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
@@ -31,6 +32,16 @@ Member = tuple[PurePosixPath, Callable[[], bytes] | None]
 def is_archive(path: PurePath) -> bool:
     """Whether a file is named like a zip or a tarball."""
     return path.name.lower().endswith((".zip", *_TAR_SUFFIXES))
+
+
+def refuse_unsupported(paths: Iterable[Path]) -> None:
+    """Name the first archive that gaitdyn cannot open."""
+    for path in paths:
+        if re.search(r"\.(7z|rar)(\.\d+)?$", path.name, re.IGNORECASE):
+            raise InputError(
+                f"{path}: gaitdyn reads only zip and tar archives. Unpack it, as with "
+                "`7z x`, and give the folder."
+            )
 
 
 def tarballs_in(path: Path) -> list[str]:

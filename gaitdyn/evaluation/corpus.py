@@ -24,10 +24,14 @@ class _Packed(NamedTuple):
 
 @dataclass
 class Corpus:
-    """Recordings by `Key`: those that show a walk, and why the others do not."""
+    """Recordings by `Key`: those that show a walk, and why the others do not.
+
+    Those that are `skipped` are in the data set, but were not asked for.
+    """
 
     packed: dict[Key, _Packed] = field(default_factory=dict)
     unreadable: dict[Key, str] = field(default_factory=dict)
+    skipped: set[Key] = field(default_factory=set)
 
     @classmethod
     def read(
@@ -40,13 +44,15 @@ class Corpus:
             for start in range(0, len(single), _RECORDINGS_PER_JOB)
         ]
         batches += [[source] for source in sources if isinstance(source, Archive)]
-        corpus = cls()
+        listed = (key for s in sources if isinstance(s, Recording) for key in s.keys())  # noqa: SIM118
+        corpus = cls(skipped={key for key in listed if not wanted(key)})
         work = [(batch, wanted) for batch in batches]
         for part in run_jobs(_read_batch, work, len(work), jobs, "reading"):
             for key in part:
                 corpus._check_new(key)
             corpus.packed |= part.packed
             corpus.unreadable |= part.unreadable
+            corpus.skipped |= part.skipped
         return corpus
 
     def add(self, key: Key, view: Silhouettes | str) -> None:
@@ -82,10 +88,16 @@ class Corpus:
 
 def _read_batch(sources: Sequence[Recording | Archive], wanted: Wanted) -> Corpus:
     corpus = Corpus()
+
+    def noted(key: Key) -> bool:
+        if not wanted(key):
+            corpus.skipped.add(key)
+        return wanted(key)
+
     with warnings.catch_warnings():
         # A damaged frame in a data set is just a gap.
         warnings.simplefilter("ignore", GaitWarning)
         for source in sources:
-            for key, view in source.read(wanted):
+            for key, view in source.read(noted):
                 corpus.add(key, view)
     return corpus

@@ -7,6 +7,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from gaitdyn.arrays import Arrays, with_prefix
 from gaitdyn.evaluation.metrics import Rate
 from gaitdyn.evaluation.report import Report, Result
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE
@@ -114,6 +115,26 @@ def probes_to_csv(report: Report) -> str:
     return _csv(
         [["method", "cameras", "probes", "person", "walk", "best", "rank", "probe_cameras"], *rows]
     )
+
+
+def to_score_arrays(report: Report) -> Arrays:
+    """Every score matrix with its labels, for `numpy.savez`. N counts the rows of `to_csv` from 0.
+
+    ``N/scores`` has a row for each of ``N/walks`` (person, walk), and a column for each of
+    ``N/people``. ``results`` gives each N's method, cameras, set of probes and their cameras.
+    """
+    results = report.all_results
+    arrays = {
+        "results": np.array([(r.method, r.cameras, r.probes, r.probe_cameras) for r in results])
+    }
+    for number, each in enumerate(results):
+        own = {
+            "scores": each.scores,
+            "walks": np.array(each.walks),
+            "people": np.array(each.people),
+        }
+        arrays |= with_prefix(str(number), own)
+    return arrays
 
 
 def _summary(result: Result) -> dict[str, object]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaitdyn.errors import InputError
-from gaitdyn.evaluation.layouts import Key, loosely
+from gaitdyn.evaluation.layouts import Key
+from gaitdyn.evaluation.spelling import spelled_alike
 from gaitdyn.limits import check_fps
 from gaitdyn.names import UNNAMED, clean_name
 
@@ -37,20 +38,22 @@ def read_manifest(path: Path) -> list[Row]:
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: it is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
 
+    lines: dict[int, Row] = {}
     rows: dict[Key, Row] = {}
     try:
         for line, cells in _records(text):
             try:
-                row = _row(cells, path.parent)
+                lines[line] = _row(cells, path.parent)
             except InputError as error:
                 raise InputError(f"line {line}: {error}") from error
-            if rows.setdefault(row.key, row) != row:
+        keys = spelled_alike({line: row.key for line, row in lines.items()})
+        for line, row in lines.items():
+            if rows.setdefault(keys[line], row._replace(key=keys[line]))[1:] != row[1:]:
                 raise InputError(
                     f"line {line} repeats a person, walk and camera with another path."
                 )
         if not rows:
             raise InputError("it lists no recordings.")
-        _check_spelling(list(rows))
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
     return list(rows.values())
@@ -107,13 +110,3 @@ def _row(cells: dict[str, str], folder: Path) -> Row:
     camera = clean_name(cells["camera"], "camera") if cells.get("camera") else UNNAMED
     key = Key(clean_name(cells["person"], "person"), clean_name(cells["walk"], "walk"), camera)
     return Row(key, folder / cells["path"].replace("\\", "/"), fps)
-
-
-def _check_spelling(keys: list[Key]) -> None:
-    """'Ada' and 'ada', or '7' and '007', may be one person or two."""
-    seen: dict[str, str] = {}
-    for person in dict.fromkeys(key.person for key in keys):
-        if (other := seen.setdefault(loosely(person), person)) != person:
-            raise InputError(
-                f"are {other!r} and {person!r} one person? Spell them alike, or clearly apart."
-            )

@@ -1,7 +1,8 @@
 """Runs methods over a data set by a protocol."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from gaitdyn.capture.options import Source, as_path
 from gaitdyn.crossview.background import Background, as_background
@@ -11,20 +12,26 @@ from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.layouts import loosely
 from gaitdyn.evaluation.protocol import Protocol, Rig, matches
 from gaitdyn.evaluation.report import Report, Result
-from gaitdyn.evaluation.scoring import probe_gallery
+from gaitdyn.evaluation.scoring import probe_galleries
 from gaitdyn.evaluation.sources import Recording, find_sources
+from gaitdyn.evaluation.spelling import check_spelling
 from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
+from gaitdyn.names import clean_name
 from gaitdyn.parallel import limit_threads, thread_count
 from gaitdyn.recognizer import Recognizer
 
 Method = str | Recognizer
+Methods = Method | Iterable[Method] | Mapping[str, Method]
+
+# Enrolled in all of one job's galleries together, which bounds its memory.
+_PEOPLE_PER_JOB = 5000
 
 
 def evaluate(
-    data: Source | Corpus,
+    data: Source | Corpus | tuple[Corpus, Protocol],
     protocol: Source | Protocol | None = None,
-    methods: Method | Iterable[Method] = DEFAULT_METHOD,
+    methods: Methods = DEFAULT_METHOD,
     *,
     cameras: Iterable[object] = (),
     people: Iterable[object] = (),
@@ -35,11 +42,12 @@ def evaluate(
 
     Parameters
     ----------
-    data : path or Corpus
-        A data set's folder or archive, a CSV manifest, or what `read_corpus` returned.
+    data : path, or what `read_corpus` returned
+        A data set's folder or archive, or a CSV manifest.
     protocol : str, path or Protocol, optional
         A built-in name or a TOML file. By default, the usual one for the data set.
-    methods : names or recognizers
+    methods : names or recognizers, or a mapping from labels to them
+        Labels tell two settings of one method apart in the report.
     cameras, people : optional
         In place of the protocol's, as in ``["090", "000+090"]`` and ``"001-074"``.
     background : Background or path, optional
@@ -47,13 +55,14 @@ def evaluate(
     jobs : int, optional
         Cores to use; all by default. The result does not depend on it.
     """
-    given = methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
-    recognizers = list({repr(each): each for each in map(find_method, given)}.values())
-    if not recognizers or len({each.name for each in recognizers}) < len(recognizers):
-        raise InputError("give one or more methods, each with a name of its own.")
+    recognizers = _labelled(methods)
     trained = None if background is None else as_background(background)
+    if isinstance(data, tuple):
+        protocol = protocol or data[1]
+        data = data[0]
     if isinstance(data, Corpus):
         rules = _protocol(protocol).narrowed(cameras, people)
+        check_spelling(rules, [*data, *data.skipped], with_background=not trained)
         corpus = data.only(rules.uses)
     else:
         corpus, rules = read_corpus(
@@ -77,7 +86,7 @@ def evaluate(
 
 
 def _in_galleries(
-    recognizers: Sequence[Recognizer],
+    recognizers: Mapping[str, Recognizer],
     background: Background | None,
     corpus: Corpus,
     rules: Protocol,
@@ -90,15 +99,46 @@ def _in_galleries(
         others = rigs if rules.across else [rig]
         return [other for other in others if len(other) == len(rig) and set(other) <= probed]
 
-    def needed(rig: Rig) -> Corpus:
-        cameras = {camera for each in [rig, *probing(rig)] for camera in each}
+    def needed(rigs: Sequence[Rig]) -> Corpus:
+        cameras = {camera for rig in rigs for camera in rig}
         is_wanted = rules.tests if background or rules.across else rules.uses
         return corpus.only(lambda key: key.camera in cameras and is_wanted(key))
 
-    tasks = [rig for rig in rigs if set(rig) <= enrolled]
-    work = ((recognizers, background, needed(rig), rules, rig, probing(rig)) for rig in tasks)
-    for results in run_jobs(probe_gallery, work, len(tasks), jobs, "evaluating"):
+    galleries = [rig for rig in rigs if set(rig) <= enrolled]
+    batches = [[rig] for rig in galleries]
+    if rules.across:
+        # A job prepares each probe once, for all of its galleries.
+        share = min(-(-len(galleries) // (jobs or thread_count())), _most_galleries(corpus, rules))
+        alike = (list(own) for _, own in groupby(galleries, len))
+        batches = [own[i : i + share] for own in alike for i in range(0, len(own), share)]
+    work = (
+        (recognizers, background, needed([*own, *probing(own[0])]), rules, own, probing(own[0]))
+        for own in batches
+    )
+    for results in run_jobs(probe_galleries, work, len(batches), jobs, "evaluating"):
         yield from results
+
+
+def _most_galleries(corpus: Corpus, rules: Protocol) -> int:
+    people = {key.person for key in corpus if rules.in_gallery(key)}
+    return max(1, _PEOPLE_PER_JOB // len(people))
+
+
+def _labelled(methods: Methods) -> dict[str, Recognizer]:
+    if isinstance(methods, Mapping):
+        found = {clean_name(label, "method"): find_method(each) for label, each in methods.items()}
+        count = len(methods)
+    else:
+        is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
+        given = map(find_method, [methods] if is_one else methods)  # type: ignore[arg-type]
+        distinct = {repr(each): each for each in given}
+        found, count = {each.name: each for each in distinct.values()}, len(distinct)
+    if not 0 < len(found) == count:
+        raise InputError(
+            "give one or more methods, each with a name of its own. Label two settings of one "
+            'method, as in methods={"narrow": ..., "wide": ...}.'
+        )
+    return found
 
 
 def read_corpus(
@@ -114,9 +154,14 @@ def read_corpus(
     chosen = None if protocol is None else _protocol(protocol)
     sources, usual = find_sources(as_path(data))
     rules = _protocol(chosen or usual).narrowed(cameras, people)
-    # Refuse before the long read, where the names alone show an overlap.
-    rules.check_overlap(key for s in sources if isinstance(s, Recording) for key in s.keys())  # noqa: SIM118
-    return Corpus.read(sources, rules.uses if with_background else rules.tests, jobs), rules
+    # Refuse before the long read, where the names alone show a fault.
+    listed = [key for each in sources if isinstance(each, Recording) for key in each.keys()]  # noqa: SIM118
+    rules.check_overlap(listed)
+    if all(isinstance(each, Recording) for each in sources):
+        check_spelling(rules, listed, with_background)
+    corpus = Corpus.read(sources, rules.uses if with_background else rules.tests, jobs)
+    check_spelling(rules, [*listed, *corpus, *corpus.skipped], with_background)
+    return corpus, rules
 
 
 def _protocol(protocol: Source | Protocol | None) -> Protocol:
@@ -151,6 +196,8 @@ def _rigs(corpus: Corpus, rules: Protocol) -> list[Rig]:
             f"protocol {rules.name} finds {gallery} gallery and {probes} probe recordings, and no "
             f"rig with both. Check its people, walks and cameras against the data.{causes}"
         )
+    if not rules.cameras:
+        absent = [(camera,) for camera in sorted((enrolled | probed) - serving)]
     if absent:
         message = f"left out for lack of recordings: cameras {', '.join(map('+'.join, absent))}."
         warnings.warn(message, GaitWarning, stacklevel=3)

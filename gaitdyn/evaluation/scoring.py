@@ -1,8 +1,9 @@
-"""Enrols one rig's walks, and puts the probes through the gallery's own pipeline."""
+"""Enrols each rig's walks, and puts the probes through the gallery's own pipeline."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gaitdyn.evaluation.report import Result
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.store import Store
 from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
+from gaitdyn.matching.prepared import Prepared
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
@@ -27,50 +29,68 @@ class _Outcome(NamedTuple):
     seconds: float = np.nan
 
 
-def probe_gallery(
-    methods: Sequence[Recognizer],
+def probe_galleries(
+    methods: Mapping[str, Recognizer],
     background: Background | None,
     corpus: Corpus,
     rules: Protocol,
-    rig: Rig,
+    rigs: Sequence[Rig],
     probing: Sequence[Rig],
 ) -> list[Result]:
-    """For each method and each of `probing`, whose cameras pass for the gallery's.
+    """For each rig's gallery, each method, and each of `probing`, whose cameras pass for the rig's.
 
     Any background people in the corpus are the cohort.
     """
-    cohort = walks_by_person(corpus, (k for k in corpus if rules.is_background(k.person)), rig)
-    results: list[Result] = []
-    with closing(Database(None, create=True)) as database:
-        store = Store(database)
-        store.add(walks_by_person(corpus, filter(rules.in_gallery, corpus), rig))
-        for method in methods:
-            pipeline = Pipeline(
-                store, store.contents(), method, background, LONGEST_SHORTLIST, [*cohort.values()]
-            )
+    results: dict[Rig, list[Result]] = {rig: [] for rig in rigs}
+    with ExitStack() as opened:
+        stores, cohorts = {}, {}
+        for rig in rigs:
+            stores[rig] = Store(opened.enter_context(closing(Database(None, create=True))))
+            stores[rig].add(walks_by_person(corpus, filter(rules.in_gallery, corpus), rig))
+            others = (key for key in corpus if rules.is_background(key.person))
+            cohorts[rig] = list(walks_by_person(corpus, others, rig).values())
+        for label, method in methods.items():
+            given = method, background, LONGEST_SHORTLIST
+            pipelines = {
+                r: Pipeline(s, s.contents(), *given, cohorts[r]) for r, s in stores.items()
+            }
             for cameras in probing:
-                results += _results(pipeline, method.name, corpus, rules, rig, cameras)
-    return results
+                keys = (key for key in corpus if key.camera in cameras and rules.is_probe(key))
+                probes = sorted({(key.person, key.walk) for key in keys})
+                rows = thread_map(partial(_outcomes, pipelines, corpus, cameras), probes)
+                for rig, outcomes in zip(rigs, zip(*rows, strict=True), strict=True):
+                    people = list(pipelines[rig].contents.names)
+                    results[rig] += _results(label, rules, rig, cameras, people, probes, outcomes)
+    return [result for own in results.values() for result in own]
+
+
+def _outcomes(
+    pipelines: Mapping[Rig, Pipeline], corpus: Corpus, cameras: Rig, probe: tuple[str, str]
+) -> list[_Outcome]:
+    walk, prepared, outcomes = corpus.walk(*probe, cameras), Prepared(), []
+    for rig, pipeline in pipelines.items():
+        similarity = np.full(len(pipeline.places), np.nan, np.float32)
+        if walk is None:
+            outcomes.append(_Outcome(similarity))
+            continue
+        start = time.thread_time()
+        renamed = Walk({rig[cameras.index(camera)]: view for camera, view in walk.views.items()})
+        found = pipeline.compare(renamed, prepared=prepared)
+        similarity[[pipeline.places[name] for name in found.names]] = found.similarity
+        outcomes.append(_Outcome(similarity, found.chance(found.best), time.thread_time() - start))
+    return outcomes
 
 
 def _results(
-    pipeline: Pipeline, method: str, corpus: Corpus, rules: Protocol, rig: Rig, cameras: Rig
+    method: str,
+    rules: Protocol,
+    rig: Rig,
+    cameras: Rig,
+    people: list[str],
+    probes: list[tuple[str, str]],
+    outcomes: Sequence[_Outcome],
 ) -> Iterator[Result]:
-    people, renamed = list(pipeline.contents.names), dict(zip(cameras, rig, strict=True))
-
-    def outcome(probe: tuple[str, str]) -> _Outcome:
-        similarity = np.full(len(people), np.nan, np.float32)
-        if (walk := corpus.walk(*probe, cameras)) is None:
-            return _Outcome(similarity)
-        start = time.thread_time()
-        found = pipeline.compare(Walk({renamed[c]: view for c, view in walk.views.items()}))
-        similarity[[pipeline.places[name] for name in found.names]] = found.similarity
-        return _Outcome(similarity, found.chance(found.best), time.thread_time() - start)
-
-    probes = sorted(
-        {(k.person, k.walk) for k in corpus if k.camera in cameras and rules.is_probe(k)}
-    )
-    scores, chances, seconds = map(np.array, zip(*thread_map(outcome, probes), strict=True))
+    scores, chances, seconds = map(np.array, zip(*outcomes, strict=True))
     probe_s = float(np.nansum(seconds) / max(np.count_nonzero(~np.isnan(seconds)), 1))
     readable = ~np.isnan(scores).all(axis=1)
     is_stranger = np.array([rules.is_stranger(person) for person, _ in probes])

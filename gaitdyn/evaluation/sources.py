@@ -150,6 +150,7 @@ def find_sources(root: Path) -> tuple[list[Recording | Archive], str | None]:
     if not root.exists():
         raise InputError(f"{root}: no such file or folder.")
     if root.is_file() and not archives.is_archive(root):
+        archives.refuse_unsupported([root])
         return [Recording(*row) for row in read_manifest(root.absolute())], None
 
     by_protocol: dict[str, list[Recording | Archive]] = defaultdict(list)
@@ -170,6 +171,8 @@ def find_sources(root: Path) -> tuple[list[Recording | Archive], str | None]:
     # An archive that lies beside its unpacked tree would only say everything twice.
     if not by_protocol and (layout_found := next(filter(None, map(Archive.layout, packed)), None)):
         by_protocol[layout_found.protocol] += packed
+    if not by_protocol:
+        archives.refuse_unsupported(sorted([*root.glob("*"), *root.glob("*/*")]))
     if len(by_protocol) != 1:
         found_kinds = " and ".join(sorted(by_protocol)) or "no layout that gaitdyn knows"
         raise InputError(

@@ -4,7 +4,7 @@ from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.gallery.impostors import Calibration
 from gaitdyn.gallery.store import Enrolment
-from gaitdyn.matching.answers import Candidate, Identification, Verification
+from gaitdyn.matching.answers import Candidate, Explanation, Identification, Verification
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE
 from gaitdyn.matching.methods import DEFAULT_METHOD, METHODS
 
@@ -16,6 +16,7 @@ __all__ = [
     "Candidate",
     "Check",
     "Enrolment",
+    "Explanation",
     "Gallery",
     "Identification",
     "Verification",

@@ -138,7 +138,8 @@ def _trials(
             views = {c: v for c, v in walk.views.items() if c in given[1].cameras} or walk.views
             with suppress(CameraError):
                 if pipeline:
-                    found = pipeline.compare(Walk(views), name if rest[name] else None)
+                    own = [pipeline.places[name]] if rest[name] else []
+                    found = pipeline.compare(Walk(views), own)
             return _judged(name, walk, found, len(rest[name]), rate)
 
         yield from thread_map(trial, left_out)

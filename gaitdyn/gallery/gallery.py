@@ -10,6 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
+from gaitdyn.arrays import FloatArray
 from gaitdyn.capture.options import as_path
 from gaitdyn.capture.passage_files import Facts, read_passage
 from gaitdyn.capture.recording import named_errors
@@ -21,12 +24,12 @@ from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.different_people import different_people
 from gaitdyn.gallery.impostors import Calibration, read_impostors, write_impostors
 from gaitdyn.gallery.mix_ups import mix_ups
-from gaitdyn.gallery.search import Search
+from gaitdyn.gallery.search import Fitted, Search
 from gaitdyn.gallery.store import Enrolment, Store
-from gaitdyn.matching.answers import Identification, Verification
+from gaitdyn.matching.answers import Explanation, Identification, Verification
 from gaitdyn.matching.calibration import MAYBE_MEMBER, vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
-from gaitdyn.matching.methods import find_method
+from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, checked_shortlist
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.names import UNNAMED, check_new_names, clean_name
@@ -305,9 +308,53 @@ class Gallery:
         false_name_rate : float, optional
             In place of the gallery's.
         """
-        return self._search.compare(walk, find_method(method)).identification(
-            self._rate(false_name_rate)
+        return self.identify_all([walk], method, false_name_rate=false_name_rate)[0]
+
+    def identify_all(
+        self,
+        walks: Walk | Iterable[Walk],
+        method: str | Recognizer | None = None,
+        *,
+        false_name_rate: float | None = None,
+    ) -> list[Identification]:
+        """`identify`'s answer for each walk, on all cores."""
+        rate = self._rate(false_name_rate)
+        return self._search.each(
+            lambda fitted, walk: fitted.compare(walk).identification(rate),
+            _listed(walks),
+            find_method(method),
         )
+
+    def scores(
+        self, walks: Walk | Iterable[Walk], method: str | Recognizer | None = DEFAULT_METHOD
+    ) -> FloatArray:
+        """What `identify` ranks by, of shape (walks, people), in the order of `names`.
+
+        NaN marks someone whom the walk's cameras never saw.
+        """
+        rows = self._search.each(Fitted.scores, _listed(walks), find_method(method))
+        return np.array(rows) if rows else np.zeros((0, len(self)))
+
+    def embed(self, walks: Walk | Iterable[Walk]) -> FloatArray:
+        """Unit vectors of shape (walks, axes), whose dot products compare the walks.
+
+        They lie in the background's space if there is one. Otherwise the space is learned from
+        the gallery, and vectors from before an enrolment do not compare with those after it.
+        """
+        rows = self._search.each(
+            lambda fitted, walk: fitted.pipeline.embed(walk), _listed(walks), find_method(None)
+        )
+        return np.array(rows) if rows else np.zeros((0, 0))
+
+    def explain(
+        self,
+        walk: Walk,
+        method: str | Recognizer | None = None,
+        *,
+        false_name_rate: float | None = None,
+    ) -> Explanation:
+        """`identify`'s answer, and what the same models saw of its five best candidates."""
+        return self._search.explain(walk, find_method(method), self._rate(false_name_rate))
 
     def verify(
         self,
@@ -387,3 +434,7 @@ class Gallery:
 
     def _rate(self, given: float | None) -> float:
         return checked_rate(self.false_name_rate if given is None else given)
+
+
+def _listed(walks: Walk | Iterable[Walk]) -> list[Walk]:
+    return list(walks) if isinstance(walks, Iterable) else [walks]

@@ -1,30 +1,35 @@
 """A store's pipelines: built when first needed, calibrated, and built again after any change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
-from gaitdyn.arrays import Arrays
+from gaitdyn.accounts import Candidates
+from gaitdyn.arrays import Arrays, FloatArray
 from gaitdyn.crossview import Background
-from gaitdyn.errors import GalleryError
+from gaitdyn.errors import GalleryError, InputError
 from gaitdyn.gallery.impostors import read_impostors, write_impostors
 from gaitdyn.gallery.store import Store
 from gaitdyn.limits import check_calibration_walks
 from gaitdyn.matching import calibration
+from gaitdyn.matching.answers import Explanation
 from gaitdyn.matching.decision import Comparison
 from gaitdyn.matching.grouping import group_walks
 from gaitdyn.matching.methods import find_method
-from gaitdyn.matching.pipeline import Pipeline
+from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
 from gaitdyn.matching.population import GalleryChangedError
+from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk
 
 # How often work starts again because another process changed the gallery under it.
 _ATTEMPTS = 5
+
+_EXPLAINED = 5
 
 Done = TypeVar("Done")
 
@@ -34,6 +39,19 @@ class Fitted(NamedTuple):
 
     pipeline: Pipeline
     thresholds: Arrays
+
+    def compare(self, walk: Walk, wanted: Sequence[int] = ()) -> Comparison:
+        """`Pipeline.compare`, calibrated."""
+        return calibration.calibrated(self.pipeline.compare(walk, wanted), self.thresholds)
+
+    def scores(self, walk: Walk) -> FloatArray:
+        """Everyone's similarity, whatever the shortlist."""
+        if len(self.pipeline.places) > LONGEST_SHORTLIST:
+            raise InputError(
+                f"scores compares with everyone, up to {LONGEST_SHORTLIST:,} people. "
+                "Use identify_all, or embed."
+            )
+        return self.pipeline.compare(walk, range(len(self.pipeline.places))).similarity
 
 
 class Search:
@@ -61,16 +79,37 @@ class Search:
             self.forget()
         return work()
 
-    def compare(self, walk: Walk, method: Recognizer, claimed: str | None = None) -> Comparison:
-        """See `Pipeline.compare`."""
+    def each(
+        self, work: Callable[[Fitted, Walk], Done], walks: Sequence[Walk], method: Recognizer
+    ) -> list[Done]:
+        """Work on every walk, on all cores, with the store as it is at one moment."""
+        return self.retrying(lambda: list(thread_map(partial(work, self.fitted(method)), walks)))
 
-        def attempt() -> Comparison:
-            pipeline, thresholds = self.fitted(method)
-            if claimed is not None and claimed not in pipeline.places:
+    def compare(self, walk: Walk, method: Recognizer, claimed: str) -> Comparison:
+        """A comparison that has the person claimed."""
+
+        def work(fitted: Fitted, walk: Walk) -> Comparison:
+            if claimed not in fitted.pipeline.places:
                 raise self._store.not_enrolled(claimed)
-            return calibration.calibrated(pipeline.compare(walk, claimed), thresholds)
+            return fitted.compare(walk, [fitted.pipeline.places[claimed]])
 
-        return self.retrying(attempt)
+        return self.each(work, [walk], method)[0]
+
+    def explain(self, walk: Walk, method: Recognizer, rate: float) -> Explanation:
+        """See `Gallery.explain`."""
+
+        def work(fitted: Fitted, walk: Walk) -> Explanation:
+            compared, pipeline = fitted.compare(walk), fitted.pipeline
+            found = compared.identification(rate)
+            names = [candidate.name for candidate in found.ranking[:_EXPLAINED]]
+            walks = self._store.walks(names[0])
+            if self._store.revision() != pipeline.contents.revision:
+                raise self._store.changed()
+            candidates = Candidates(names, [pipeline.places[name] for name in names], walks)
+            in_view = bool(compared.in_view[compared.best])
+            return Explanation(found, pipeline.explain(walk, candidates, in_view))
+
+        return self.each(work, [walk], method)[0]
 
     def calibrate(self, new: list[Walk], leaving: str | None = None) -> list[str]:
         """Store old and new calibration walks, less those of members or of one, and say whose."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gaitdyn.accounts import Account, Candidates
 from gaitdyn.arrays import FloatArray
 from gaitdyn.matching.population import Population
 from gaitdyn.recognizer import Recognizer
@@ -39,3 +40,7 @@ class Adapter:
     def score(self, walk: Walk) -> FloatArray:
         """Everyone's similarity."""
         return np.asarray(self._model.score(walk), float)[: self._people]
+
+    def explain(self, walk: Walk, candidates: Candidates) -> list[Account]:
+        """The model's accounts, if it can give any."""
+        return self._model.explain(walk, candidates) if hasattr(self._model, "explain") else []

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from gaitdyn.accounts import Account
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -37,6 +39,17 @@ class Identification:
     cameras: tuple[str, ...]
     false_name_chance: float
     reason: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """An answer, and what each part of the method saw of its best candidates.
+
+    `gaitdyn.plots.draw_explanation` draws it.
+    """
+
+    identification: Identification
+    accounts: list[Account]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.accounts import Account, Candidates
+from gaitdyn.arrays import FloatArray, unit_length
 from gaitdyn.crossview import Background, SharedModel, aspects_of, sightings_of
 from gaitdyn.crossview.people import VIEW_TEMPLATE, Embedding, decoy_deviates
+from gaitdyn.crossview.space import as_vector
 from gaitdyn.matching import decision
 from gaitdyn.matching.index import Blobs
 from gaitdyn.matching.scores import Crowd, Scores, best_of_others
@@ -62,6 +64,16 @@ class SharedBasis:
             return Scores(similarity, normalized, in_view, bool(np.isnan(deviates).all()))
 
         return score
+
+    def explain(
+        self, coarse: Blobs, fine: Blobs, probe: Probe, candidates: Candidates
+    ) -> list[Account]:
+        return self._model(coarse).explain(probe, self._share, candidates)
+
+    def embed(self, probe: Probe) -> FloatArray:
+        """The mean of the segments, by their lengths."""
+        mean = np.sum([each.frames * each.template for each in probe], axis=0)
+        return as_vector(unit_length(mean))
 
     def _model(self, coarse: Blobs) -> SharedModel:
         people = [np.frombuffer(blob, VIEW_TEMPLATE) for blob in coarse]

@@ -1,17 +1,24 @@
-"""`fused`: `shape-dynamics` and `ehi-bands`, in one shape space, summed."""
+"""`fused`: `shape-dynamics` and `ehi-bands`, in one shape space."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import numpy as np
+
+from gaitdyn.accounts import Account, Candidates
 from gaitdyn.arrays import Arrays, FloatArray
 from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.dynamics.shapes import ShapeBanks, ShapeDynamics
 from gaitdyn.ehi.bands import BandTemplates
+from gaitdyn.errors import InputError
 from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
 from gaitdyn.shape import WalkPixels
-from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.shape.pixels import facings_of
 from gaitdyn.silhouettes import Silhouettes
+
+# Where no estimator explains anything, the energy images still rank.
+_LEAST_EXPLAINED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,17 +30,29 @@ class FusedModel:
     dynamics_share: float
 
     def score(self, view: Silhouettes) -> FloatArray:
-        """The weighted sum of both parts."""
+        """The weighted geometric mean of both parts."""
         return self.score_facings(facings_of(view))[0]
 
     def score_facings(self, facings: Sequence[WalkPixels]) -> tuple[FloatArray, WalkPixels]:
-        """`score`, and the facing that it is for."""
-        # The templates are cheap, so if they count at all they choose the estimators' facing.
-        scored = [(self.bands.score_pixels(walk), walk) for walk in facings]
-        by_bands, walk = max(scored, key=lambda pair: pair[0].max(initial=0))
-        driving = facings if self.dynamics_share == 1 else [walk]
-        by_dynamics = best_facing(self.dynamics.score_pixels, driving) if self.dynamics_share else 0
-        return self.dynamics_share * by_dynamics + (1 - self.dynamics_share) * by_bands, walk
+        """`score`, and the facing that comes closest to anyone."""
+        scores = np.array([self.score_pixels(walk) for walk in facings])
+        return scores.max(axis=0), facings[int(scores.max(axis=1, initial=0).argmax())]
+
+    def score_pixels(self, walk: WalkPixels) -> FloatArray:
+        """`score`, for one way of facing."""
+        share = self.dynamics_share
+        if share in (0, 1):
+            return (self.dynamics if share else self.bands).score_pixels(walk)
+        explained = np.maximum(self.dynamics.score_pixels(walk), 0) + _LEAST_EXPLAINED
+        return explained**share * self.bands.score_pixels(walk) ** (1 - share)
+
+    def explain(self, camera: str, view: Silhouettes, candidates: Candidates) -> list[Account]:
+        """The accounts of those parts that count."""
+        both = facings_of(view)
+        chosen = np.argmax([self.score_pixels(walk)[candidates.places] for walk in both], axis=0)
+        given = camera, [both[each] for each in chosen], candidates
+        found: list[Account] = [self.bands.account(*given)] if self.dynamics_share < 1 else []
+        return found + (self.dynamics.accounts(*given) if self.dynamics_share else [])
 
     def to_arrays(self) -> Arrays:
         """The model as bare arrays."""
@@ -42,7 +61,10 @@ class FusedModel:
 
 @dataclass(frozen=True)
 class Fused(PerCameraRecognizer):
-    """The default method. Both parts score from 0 to 1 whatever the gallery, so they add as is.
+    """The default method: the geometric mean of its two parts.
+
+    Estimators explain a fifth of the motion from the side, and a twentieth head-on. In a product,
+    their say does not depend on that.
 
     Parameters
     ----------
@@ -60,6 +82,10 @@ class Fused(PerCameraRecognizer):
 
     dynamics: ShapeDynamics = field(default_factory=ShapeDynamics)
     dynamics_share: float = 0.7
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.dynamics_share <= 1:
+            raise InputError(f"dynamics_share must lie from 0 to 1, not {self.dynamics_share}.")
 
     @property
     def blend(self) -> tuple[ShapeDynamics, float]:

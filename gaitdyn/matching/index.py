@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, get_args
 
 import numpy as np
 
 from gaitdyn import _core
+from gaitdyn.accounts import Account, Candidates
 from gaitdyn.arrays import (
     AnyArray,
     Arrays,
@@ -64,6 +65,11 @@ class Basis(Protocol):
 
     def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Any], Scores]:
         """Scores a probe against some people."""
+
+    def explain(
+        self, coarse: Blobs, fine: Blobs, probe: Any, candidates: Candidates
+    ) -> list[Account]:
+        """Why those people score as they do."""
 
 
 OwnBasis = TypeVar("OwnBasis", bound=Basis)
@@ -146,6 +152,15 @@ class TemplateIndex(Generic[OwnBasis]):
             spread(found.in_view, False),
             found.unseen_view,
         )
+
+    def explain(self, probe: Any, candidates: Candidates) -> list[Account]:
+        """Nothing, if the first candidate is not in this index."""
+        if not (own := candidates.among(self.places)):
+            return []
+        with self._unpacking():
+            coarse, fine = (self._read(stage, np.array(own.places)) for stage in get_args(Stage))
+        own = own._replace(places=list(range(len(fine))))
+        return self.basis.explain(coarse, fine, probe, own)
 
     @cached_property
     def _everyone(self) -> Callable[[Any], Scores]:

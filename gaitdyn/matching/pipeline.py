@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray, IntArray
+from gaitdyn.accounts import Account, Candidates
+from gaitdyn.arrays import FloatArray, IntArray, unit_length
 from gaitdyn.crossview import Background, sightings_of
 from gaitdyn.crossview.training import FEWEST_FOR_NAMES
 from gaitdyn.errors import InputError
@@ -16,6 +17,7 @@ from gaitdyn.matching.decision import Comparison
 from gaitdyn.matching.index import TemplateIndex
 from gaitdyn.matching.methods import blend_of
 from gaitdyn.matching.population import Contents, Population
+from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.rig import for_probing, under_known_cameras
 from gaitdyn.matching.same_view import SameViewMatcher
 from gaitdyn.matching.scores import Scores
@@ -82,15 +84,16 @@ class Pipeline:
             if ranks_itself:
                 self._adapter = Adapter(population, revision, method, cohort)
 
-    def compare(self, walk: Walk, claimed: str | None = None) -> Comparison:
-        """A `claimed` person is among the result's, on the shortlist or not."""
+    def compare(
+        self, walk: Walk, wanted: Sequence[int] = (), prepared: Prepared | None = None
+    ) -> Comparison:
+        """The people at the `wanted` places are among the result's, on the shortlist or not."""
         with serial_blas:
-            walk = self.under_our_cameras(walk)
-            wanted = [self.places[claimed]] if claimed else []
+            walk, wanted = self.under_our_cameras(walk), list(wanted)
             if self._adapter:
                 ranking = self._adapter.score(walk)
                 wanted.append(int(np.nan_to_num(ranking, nan=-np.inf).argmax()))
-            places, own, across = self.scores(walk, wanted)
+            places, own, across = self.scores(walk, wanted, prepared)
             evidence = decision.either(own, across) if across else decision.evidence(own.normalized)
             in_view = own.in_view
             if self._adapter:
@@ -106,17 +109,41 @@ class Pipeline:
         )
 
     def scores(
-        self, walk: Walk, wanted: Sequence[int] = ()
+        self, walk: Walk, wanted: Sequence[int] = (), prepared: Prepared | None = None
     ) -> tuple[IntArray, Scores, Scores | None]:
         """Prepare, shortlist and score: some people's places, and each matcher's scores."""
-        probes = self._same_view.prepare(walk)
+        prepared = prepared or Prepared()
+        probes = self._same_view.prepare(walk, prepared)
         listed = [np.array(wanted, int), self._same_view.shortlist(probes, self._shortlist)]
         if self._background and self._cross_view:
-            embeddings = sightings_of(self._background, walk.views.values())
+            embeddings = prepared.embeddings(self._background, tuple(walk.views.values()))
             listed.append(self._cross_view.shortlist(embeddings, self._shortlist))
         places = np.unique(np.concatenate(listed))
         across = self._cross_view.score(embeddings, places) if self._cross_view else None
         return places, self._same_view.score(probes, places), across
+
+    def explain(self, walk: Walk, candidates: Candidates, in_view: bool) -> list[Account]:
+        """From the models that ranked. `in_view` is the `Comparison`'s, for the first candidate."""
+        with serial_blas:
+            walk, accounts = self.under_our_cameras(walk), []
+            if self._adapter:
+                return self._adapter.explain(walk, candidates)
+            if in_view or not self._cross_view:
+                probes = self._same_view.prepare(walk, Prepared())
+                accounts += self._same_view.explain(probes, candidates)
+            if self._background and self._cross_view:
+                embeddings = sightings_of(self._background, walk.views.values())
+                accounts += self._cross_view.explain(embeddings, candidates)
+        return accounts
+
+    def embed(self, walk: Walk) -> FloatArray:
+        """A unit vector: in the background's space if there is one, or else in the cameras'."""
+        with serial_blas:
+            walk = self.under_our_cameras(walk)
+            if self._background and self._cross_view:
+                embeddings = sightings_of(self._background, walk.views.values())
+                return unit_length(self._cross_view.basis.embed(embeddings))
+            return unit_length(self._same_view.embed(self._same_view.prepare(walk, Prepared())))
 
     def under_our_cameras(self, walk: Walk) -> Walk:
         """The walk as it is compared: under the gallery's names, less cameras that cannot serve."""

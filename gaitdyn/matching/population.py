@@ -9,7 +9,7 @@ from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
 
 #: Raise this when a built-in model's arrays change their meaning, so that kept ones are refitted.
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 
 class GalleryChangedError(GalleryError):

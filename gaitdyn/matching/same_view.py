@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn import _core
+from gaitdyn.accounts import Account, Candidates
 from gaitdyn.arrays import AnyArray, Arrays, ByteArray, FloatArray, IntArray
 from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
-from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, person_template
+from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_template
 from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
 from gaitdyn.matching.population import Contents, Population
+from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.matching.spread import (
     SKETCHES_EACH,
@@ -24,7 +26,7 @@ from gaitdyn.matching.spread import (
 )
 from gaitdyn.recognizer import mean_scores, spread_sample
 from gaitdyn.shape import LEG_STATES, WalkPixels
-from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.shape.pixels import best_facing
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, view_distances
@@ -39,6 +41,8 @@ _SKETCHES_IN_BASIS = 64
 class Probe(NamedTuple):
     """One camera's view: its pixels for each way that it may face, and its sketch."""
 
+    camera: str
+    view: Silhouettes
     facings: list[WalkPixels]
     sketch: ByteArray
 
@@ -88,9 +92,7 @@ class ShapeBasis:
 
     def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         own = _unpacked(fine, self._fine)
-        banks = self._dynamics.banks(self._states, own)
-        model = FusedModel(banks, self._bands(coarse), self._share)
-        spreads = Spreads(self._whitening, own, crowd)
+        model, spreads = self._model(coarse, own), Spreads(self._whitening, own, crowd)
 
         def score(probe: Probe) -> Scores:
             similarity, facing = model.score_facings(probe.facings)
@@ -102,6 +104,21 @@ class ShapeBasis:
             return Scores(similarity, spreads.normalized(sample, distances), in_view)
 
         return score
+
+    def explain(
+        self, coarse: Blobs, fine: Blobs, probe: Probe, candidates: Candidates
+    ) -> list[Account]:
+        model = self._model(coarse, _unpacked(fine, self._fine))
+        return model.explain(probe.camera, probe.view, candidates)
+
+    def embed(self, probe: Probe | None) -> FloatArray:
+        """Zeros for a camera that did not see the walk."""
+        if probe is None:
+            return np.zeros(self._coarse["template"].shape, np.float32).ravel()
+        return embedding(self._space, probe.facings)
+
+    def _model(self, coarse: Blobs, own: Arrays) -> FusedModel:
+        return FusedModel(self._dynamics.banks(self._states, own), self._bands(coarse), self._share)
 
     def _bands(self, coarse: Blobs) -> BandTemplates:
         return BandTemplates.of(self._space, _unpacked(coarse, self._coarse)["template"])
@@ -135,7 +152,7 @@ class SameViewMatcher:
                 afresh,
             )
 
-    def prepare(self, walk: Walk) -> dict[str, Probe]:
+    def prepare(self, walk: Walk, prepared: Prepared) -> dict[str, Probe]:
         """By camera. A walk with none of the gallery's goes to those that see people its way."""
         views = {camera: view for camera, view in walk.views.items() if camera in self._indexes}
         for view in () if views else walk.views.values():
@@ -145,7 +162,9 @@ class SameViewMatcher:
             }
             if any(near.values()):
                 views[max(near, key=near.__getitem__)] = view
-        return {camera: Probe(facings_of(view), sketch(view)) for camera, view in views.items()}
+        return {
+            c: Probe(c, view, prepared.facings(view), sketch(view)) for c, view in views.items()
+        }
 
     def shortlist(self, probes: Mapping[str, Probe], length: int) -> IntArray:
         """Everyone who is on any camera's."""
@@ -170,6 +189,15 @@ class SameViewMatcher:
         in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
         similarity = mean([scores.similarity for scores in each])
         return Scores(similarity, normalized, in_view, len(vouching) < len(each))
+
+    def explain(self, probes: Mapping[str, Probe], candidates: Candidates) -> list[Account]:
+        """Every camera's accounts."""
+        each = (self._indexes[camera].explain(p, candidates) for camera, p in probes.items())
+        return [account for own in each for account in own]
+
+    def embed(self, probes: Mapping[str, Probe]) -> FloatArray:
+        """Every camera's vector, end to end."""
+        return np.hstack([each.basis.embed(probes.get(c)) for c, each in self._indexes.items()])
 
 
 def _over_leg_states(template: FloatArray) -> FloatArray:

@@ -1,9 +1,7 @@
 """What all of gaitdyn's pictures share."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -12,8 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gaitdyn.arrays import AnyArray
+from gaitdyn.capture.options import Source, as_path
 from gaitdyn.errors import InputError
+from gaitdyn.pictures.lettering import make_legible
 from gaitdyn.private_files import private_draft
+
+_LONGEST_NAME = 32
 
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
@@ -26,17 +28,29 @@ _STYLE: dict[Any, Any] = {
 
 
 @contextmanager
-def picture(path: Path, width_in: float, height_in: float) -> Iterator[Figure]:
-    """A figure that needs no screen, saved to a private file at the end of the block."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+def picture(path: Source | None, width_in: float, height_in: float) -> Iterator[Figure]:
+    """A figure that needs no screen. With a path, it is saved at the end, in a private file."""
+    with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(width_in, height_in), dpi=100, layout="constrained")
-        kind = path.suffix[1:].lower() or "png"
+        target = None if path is None else as_path(path)
+        kind = (target and target.suffix[1:].lower()) or "png"
         if kind not in figure.canvas.get_supported_filetypes():
             raise InputError(f"{path}: cannot save a picture of that type. Try .png, .svg or .pdf.")
         yield figure
-        with private_draft(path) as draft:
-            figure.savefig(draft, format=kind)
+        make_legible(figure)
+        if target:
+            with private_draft(target) as draft:
+                figure.savefig(draft, format=kind)
+
+
+def legend_label(name: str) -> str:
+    """The space keeps a name that starts with an underscore in a legend."""
+    return f" {shortened(name)}"
+
+
+def shortened(name: str) -> str:
+    """No longer than a panel has room for."""
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}…{name[-8:]}"
 
 
 def draw_strip(axes: Axes, images: Sequence[AnyArray], title: str, colours: str = "gray_r") -> None:

@@ -1,16 +1,16 @@
 """The demo's picture: one two-camera walk, from silhouettes to each estimator's error."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from gaitdyn.accounts import DynamicsAccount
 from gaitdyn.cameras import Outline
-from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
+from gaitdyn.capture.options import Source
 from gaitdyn.dynamics.widths import FEATURE_NAMES, width_features
 from gaitdyn.gallery import Gallery
 from gaitdyn.pictures.canvas import draw_strip, picture
-from gaitdyn.shape import WalkPixels
+from gaitdyn.pictures.dynamics import draw_errors
 from gaitdyn.silhouettes import RATE_HZ
 from gaitdyn.walk import Walk
 
@@ -18,7 +18,7 @@ _MOMENTS = 16
 _COLUMNS = slice(8, 56)
 
 
-def draw_demo(gallery: Gallery, walk: Walk, walker: str, path: Path) -> None:
+def draw_demo(gallery: Gallery, walk: Walk, walker: str, path: Source | None = None) -> Figure:
     """Both views, the synthesized silhouette, its features, and the estimators' errors."""
     first, second = walk.cameras
     outline = walk.outline(first, second)
@@ -38,7 +38,11 @@ def draw_demo(gallery: Gallery, walk: Walk, walker: str, path: Path) -> None:
         images = list(outline.images()[shown, :, _COLUMNS])
         draw_strip(panels["c"], images, "Synthesized silhouette", "Blues")
         draw_features(panels["d"], outline)
-        _draw_errors(panels["e"], gallery, walk, first)
+        accounts = gallery.explain(walk).accounts
+        account = next(each for each in accounts if isinstance(each, DynamicsAccount))
+        draw_errors(panels["e"], account)
+        panels["e"].set_title(f"Each estimator's error (camera {first})")
+    return figure
 
 
 def draw_features(axes: Axes, outline: Outline) -> None:
@@ -51,19 +55,3 @@ def draw_features(axes: Axes, outline: Outline) -> None:
     axes.set(title="Features over time", xlabel="time (s)", ylabel="pixels (area: per row)")
     axes.margins(y=0.3)
     axes.legend(ncols=2, frameon=False, loc="upper center")
-
-
-def _draw_errors(axes: Axes, gallery: Gallery, walk: Walk, camera: str) -> None:
-    people = [[own.views[camera] for own in gallery.walks(name)] for name in gallery.names]
-    method = ShapeDynamics()
-    states = method.state_map(people)
-    networks = [method.networks(states, list(map(WalkPixels.of, own)))[0] for own in people]
-    whole_body = states.trajectories([WalkPixels.of(walk.views[camera])])[0]
-    traces = EstimatorBank.from_networks(networks, method.pole).error_traces(whole_body)
-    times_s = walk.start_s + np.arange(traces.shape[1]) / RATE_HZ
-    for name, trace in zip(gallery.names, traces, strict=True):
-        best = trace.mean() == traces.mean(axis=1).min()
-        axes.plot(times_s, trace, linewidth=2.5 if best else 1, label=f"{name}: {trace.mean():.2f}")
-    axes.set(title=f"Each estimator's error, and its average (camera {camera})", xlabel="time (s)")
-    axes.set(ylabel="L1 synchronization error", ylim=(0, 1.35 * traces.max()))
-    axes.legend(ncols=3, frameon=False, loc="upper center")

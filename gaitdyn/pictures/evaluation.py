@@ -1,27 +1,30 @@
 """Plots of an evaluation: accuracy by view, CMC, ROC, naming, confusion, and across views."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sized
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from gaitdyn.capture.options import Source, as_path
+from gaitdyn.errors import InputError
 from gaitdyn.evaluation import Report, Result
 from gaitdyn.evaluation.export import FALSE_NAME_RATES, ROC_POINTS
 from gaitdyn.names import camera_label
-from gaitdyn.pictures.canvas import picture
+from gaitdyn.pictures.canvas import picture, shortened
 
 _MOST_RANKS, _MOST_LABELS, _MOST_CONFUSED, _MOST_NUMBERED = 20, 25, 500, 16
 _PANEL_IN = 4.2
 _MARKERS = "osD^vP"
+_MOST_CURVES = 10
 
-_Draw = Callable[[Axes, Sequence[Result], dict[str, Any]], object]
+_Draw = Callable[[Axes, Result, dict[str, Any]], object]
 
 
-def draw_report(report: Report, folder: Path) -> None:
+def draw_report(report: Report, folder: Source, kind: str = "png") -> dict[str, Figure]:
     """Save each plot that the report has results for, and remove an earlier run's others."""
     plots = {
         "accuracy": (draw_accuracy, report.results),
@@ -31,77 +34,88 @@ def draw_report(report: Report, folder: Path) -> None:
         "confusion": (draw_confusion, report.results),
         "across": (draw_across, report.across),
     }
+    figures = {}
+    as_path(folder).mkdir(parents=True, exist_ok=True)
     for name, (draw, results) in plots.items():
+        path = as_path(folder) / f"{name}.{kind}"
         if results:
-            draw(report, folder / f"{name}.png")
+            figures[name] = draw(report, path)
         else:
-            (folder / f"{name}.png").unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+    return figures
 
 
-def draw_accuracy(report: Report, path: Path) -> None:
+def draw_accuracy(report: Report, path: Source | None = None) -> Figure:
     """Rank-1 by rig, with its 95% interval."""
-    rigs = report.distinct("cameras")
+    sets, methods, rigs = map(_with_results(report).distinct, ("probes", "method", "cameras"))
+    with picture(path, *_size(len(sets), _PANEL_IN)) as figure:
+        lines: dict[str, Any] = {}
+        for axes, label in zip(_panels(figure, len(sets)), sets, strict=True):
+            for index, method in enumerate(methods):
+                results = [r for r in report.results if (r.method, r.probes) == (method, label)]
+                percent = np.array([each.rank().percent for each in results])
+                spread = np.abs(np.array([each.rank().interval for each in results]).T - percent)
+                places = [rigs.index(each.cameras) for each in results]
+                line = axes.errorbar(
+                    places, percent, spread, elinewidth=0.5, **_style(index, methods)
+                )
+                lines[method] = line
+            labels = [shortened(camera_label(rig)) for rig in rigs]
+            axes.set_xticks(range(len(rigs)), labels, rotation=90 * (len(rigs) > 4))
+            axes.set(xlabel="cameras", ylabel="rank-1 (%), with 95% interval", ylim=(0, 102))
+            axes.set_title(label)
+            axes.grid(alpha=0.25)
+        _legend(figure, lines, len(sets))
+    return figure
 
-    def draw(axes: Axes, results: Sequence[Result], style: dict[str, Any]) -> object:
-        percent = np.array([each.rank().percent for each in results])
-        spread = np.abs(np.array([each.rank().interval for each in results]).T - percent)
-        axes.set_xticks(range(len(rigs)), map(camera_label, rigs), rotation=90 * (len(rigs) > 4))
-        axes.set(xlabel="cameras", ylabel="rank-1 (%), with 95% interval", ylim=(0, 102))
-        places = [rigs.index(each.cameras) for each in results]
-        return axes.errorbar(places, percent, spread, elinewidth=0.5, markersize=4, **style)
 
-    _by_probe_set(report, path, draw)
+def draw_cmc(report: Report, path: Source | None = None) -> Figure:
+    """The cumulative match characteristic of each method on each rig."""
 
-
-def draw_cmc(report: Report, path: Path) -> None:
-    """The cumulative match characteristic, averaged over the rigs."""
-
-    def draw(axes: Axes, results: Sequence[Result], style: dict[str, Any]) -> object:
-        last = min(_MOST_RANKS, *(len(each.people) for each in results))
-        curve = np.mean([each.cmc[:last] for each in results], axis=0)
+    def draw(axes: Axes, result: Result, style: dict[str, Any]) -> object:
+        curve = result.cmc[:_MOST_RANKS]
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.set(xlabel="rank", ylabel="probes found (%), mean of rigs", ylim=(0, 102))
-        return axes.plot(range(1, last + 1), 100 * curve, markersize=3, **style)[0]
+        axes.set(xlabel="rank", ylabel="probes found (%)")
+        return axes.plot(range(1, len(curve) + 1), 100 * curve, **style)[0]
 
-    _by_probe_set(report, path, draw)
+    return _curves(report, path, draw)
 
 
-def draw_roc(report: Report, path: Path) -> None:
-    """The receiver operating characteristic, averaged over the rigs."""
+def draw_roc(report: Report, path: Source | None = None) -> Figure:
+    """The receiver operating characteristic of each method on each rig."""
 
-    def draw(axes: Axes, results: Sequence[Result], style: dict[str, Any]) -> object:
-        curves = [each.roc.at(ROC_POINTS) for each in results if each.roc] or [ROC_POINTS * np.nan]
-        axes.set(xscale="log", xlim=(0.01, 100), xlabel="false accepts (%)", ylim=(0, 102))
-        axes.set(ylabel="true accepts (%), mean of rigs")
+    def draw(axes: Axes, result: Result, style: dict[str, Any]) -> object:
+        curve = result.roc.at(ROC_POINTS) if result.roc else ROC_POINTS * np.nan
+        axes.set(xscale="log", xlim=(0.01, 100), xlabel="false accepts (%)")
+        axes.set(ylabel="true accepts (%)")
         axes.xaxis.set_major_formatter("{x:g}")
-        return axes.plot(100 * ROC_POINTS, 100 * np.mean(curves, axis=0), color=style["color"])[0]
+        return axes.plot(100 * ROC_POINTS, 100 * curve, markevery=5, **style)[0]
 
-    _by_probe_set(report, path, draw)
+    return _curves(report, path, draw)
 
 
-def draw_naming(report: Report, path: Path) -> None:
+def draw_naming(report: Report, path: Source | None = None) -> Figure:
     """The share of members and, dashed, of strangers who get a name, against the rate set."""
 
-    def draw(axes: Axes, results: Sequence[Result], style: dict[str, Any]) -> object:
+    def draw(axes: Axes, result: Result, style: dict[str, Any]) -> object:
         rates = 100 * np.array(FALSE_NAME_RATES)
         members, strangers = (
-            [np.mean([count(each, rate).percent for each in results]) for rate in FALSE_NAME_RATES]
-            for count in (Result.named, Result.strangers_named)
+            [count(rate).percent for rate in FALSE_NAME_RATES]
+            for count in (result.named, result.strangers_named)
         )
-        axes.set(xscale="log", xlabel="false-name rate set (%)", ylim=(0, 102))
-        axes.set(ylabel="members named (%), mean of rigs")
+        axes.set(xscale="log", xlabel="false-name rate set (%)", ylabel="members named (%)")
         axes.xaxis.set_major_formatter("{x:g}")
-        if any(len(each.stranger_chances) for each in results):
+        if len(result.stranger_chances):
             axes.plot(rates, strangers, "--", color=style["color"])
             axes.set(ylabel="named (%): members; strangers dashed")
-        return axes.plot(rates, members, markersize=3, **style)[0]
+        return axes.plot(rates, members, **style)[0]
 
-    _by_probe_set(report, path, draw)
+    return _curves(report, path, draw)
 
 
-def draw_confusion(report: Report, path: Path) -> None:
+def draw_confusion(report: Report, path: Source | None = None) -> Figure:
     """For each method, whom the probes of each person were taken for."""
-    methods = report.distinct("method")
+    methods = _with_results(report).distinct("method")
     people = sorted({person for each in report.results for person in each.people})[:_MOST_CONFUSED]
     places = {person: place for place, person in enumerate(people)}
     ticks = range(0, len(people), -(-len(people) // _MOST_LABELS))
@@ -120,12 +134,14 @@ def draw_confusion(report: Report, path: Path) -> None:
             steps = np.unique([0, *np.geomspace(1, max(counts.max(), 1), 4).round()])
             bar = figure.colorbar(image, shrink=0.6, label="probes", ticks=steps, format="{x:g}")
             bar.minorticks_off()
+    return figure
 
 
-def draw_across(report: Report, path: Path) -> None:
+def draw_across(report: Report, path: Source | None = None) -> Figure:
     """Rank-1 by the gallery's rig and the probes', for each method and set of probes."""
     rigs = list(map(camera_label, report.rigs))
-    cases = report.crossings
+    if not (cases := report.crossings):
+        raise InputError("the report has nothing across views: its protocol needs across = true.")
     with picture(path, *_size(len(cases), _PANEL_IN)) as figure:
         for axes, (method, probes) in zip(_panels(figure, len(cases)), cases, strict=True):
             cells = report.matrix(method, probes)
@@ -141,28 +157,60 @@ def draw_across(report: Report, path: Path) -> None:
             mean = report.crossed(method, probes).percent
             axes.set_title(f"{method}, {probes}: rank-1 {mean:.1f}% off the diagonal")
             axes.set(xlabel="probes' cameras", ylabel="gallery's cameras")
+    return figure
 
 
-def _by_probe_set(report: Report, path: Path, draw: _Draw) -> None:
-    sets, methods = report.distinct("probes"), report.distinct("method")
-    with picture(path, *_size(len(sets), _PANEL_IN)) as figure:
-        lines: dict[str, Any] = {}
-        for axes, label in zip(_panels(figure, len(sets)), sets, strict=True):
-            axes.set_title(label)
-            axes.grid(alpha=0.25)
-            for index, method in enumerate(methods):
-                results = [r for r in report.results if (r.method, r.probes) == (method, label)]
-                style = {"color": f"C{index}", "marker": _MARKERS[index % len(_MARKERS)]}
-                lines[method] = draw(axes, results, style)
-        columns = min(len(lines), 2 * len(sets))
-        figure.legend(
-            lines.values(), lines, loc="outside upper center", ncols=columns, frameon=False
-        )
+def _curves(report: Report, path: Source | None, draw: _Draw) -> Figure:
+    """A panel for each set of probes. Where the curves are many, each method gets a row."""
+    sets, methods, rigs = map(_with_results(report).distinct, ("probes", "method", "cameras"))
+    apart = len(methods) * len(rigs) > _MOST_CURVES and len(rigs) > 1
+
+    def panel(result: Result) -> str:
+        return f"{result.method}, {result.probes}" if apart else result.probes
+
+    def curve(result: Result) -> str:
+        rig = [camera_label(result.cameras)] * (len(rigs) > 1)
+        return ", ".join(rig if apart else [shortened(result.method), *rig])
+
+    results = sorted(report.results, key=lambda each: methods.index(each.method))
+    titles, labels = (list(dict.fromkeys(map(of, results))) for of in (panel, curve))
+    columns = len(sets) if 1 < len(sets) <= 4 else 3
+    with picture(path, *_size(len(titles), _PANEL_IN, columns)) as figure:
+        panels, lines = _panels(figure, len(titles), columns), {}
+        for each in results:
+            axes, style = (
+                panels[titles.index(panel(each))],
+                _style(labels.index(curve(each)), labels),
+            )
+            lines[curve(each)] = draw(axes, each, style)
+            axes.set_title(panel(each))
+            axes.set_ylim(0, 102)
+            axes.grid(True, alpha=0.25)
+        _legend(figure, lines, min(len(titles), columns))
+    return figure
 
 
-def _size(panels: int, side_in: float) -> tuple[float, float]:
-    return side_in * min(panels, 3), 0.9 * side_in * -(-panels // 3) + 0.3
+def _with_results(report: Report) -> Report:
+    if not report.results:
+        raise InputError("the report has no probes from a gallery's own cameras. Use draw_across.")
+    return report
 
 
-def _panels(figure: Figure, count: int) -> list[Axes]:
-    return [figure.add_subplot(-(-count // 3), min(count, 3), place + 1) for place in range(count)]
+def _style(index: int, of: Sized) -> dict[str, Any]:
+    colour = colormaps["tab10"](index) if len(of) <= 10 else colormaps["turbo"](index / len(of))
+    return {"color": colour, "marker": _MARKERS[index % len(_MARKERS)], "markersize": 3.5}
+
+
+def _legend(figure: Figure, lines: dict[str, Any], panels: int) -> None:
+    columns = max(1, min(panels, 3) * 44 // (max(map(len, lines)) + 8))
+    labels = [f" {label}" for label in lines]
+    figure.legend(lines.values(), labels, loc="outside upper center", ncols=columns, frameon=False)
+
+
+def _size(panels: int, side_in: float, columns: int = 3) -> tuple[float, float]:
+    return side_in * min(panels, columns), 0.9 * side_in * -(-panels // columns) + 0.3
+
+
+def _panels(figure: Figure, count: int, columns: int = 3) -> list[Axes]:
+    shape = -(-count // columns), min(count, columns)
+    return [figure.add_subplot(*shape, place + 1) for place in range(count)]

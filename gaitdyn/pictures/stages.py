@@ -1,16 +1,16 @@
 """The picture of `gaitdyn inspect`: one recording, from its frames to its features."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import cv2
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
+from matplotlib.figure import Figure, SubFigure
 
 from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.capture.options import Source
 from gaitdyn.capture.trace import Snapshot, Trace
-from gaitdyn.pictures.canvas import draw_strip, picture
+from gaitdyn.pictures.canvas import draw_strip, legend_label, picture
 from gaitdyn.pictures.demo import draw_features
 from gaitdyn.shape import WalkPixels
 from gaitdyn.shape.pixels import LEG_STATES, nearest_leg_state
@@ -23,8 +23,13 @@ _MARKS = (0, 220, 255), (255, 220, 80), (120, 255, 120), (255, 150, 255)
 _MOST_PORTRAITS, _PORTRAIT_PX = 16, (72, 120)
 
 
-def draw_stages(path: Path, title: str, traces: Mapping[str, Trace], walk: Walk | None) -> None:
-    """Each camera's stages, and then the walk's features and alignment, if there is a walk."""
+def draw_stages(
+    title: str, traces: Mapping[str, Trace], walk: Walk | None, path: Source | None = None
+) -> Figure:
+    """Each camera's stages, and then the walk's features and alignment, if there is a walk.
+
+    `traces` are those that `iter_walks` filled, by camera.
+    """
     views = walk.views if walk else {}
     heights = [4.8 + 2.4 * (c in views) + 1.2 * bool(own.passages) for c, own in traces.items()]
     heights += [2.4] * bool(views)
@@ -39,6 +44,7 @@ def draw_stages(path: Path, title: str, traces: Mapping[str, Trace], walk: Walk 
             panels[0].margins(y=0.6)
             if len(views) > 1:
                 _draw_alignment(panels[1], walk)
+    return figure
 
 
 def marked(shot: Snapshot, trace: Trace) -> ByteArray:
@@ -151,8 +157,7 @@ def _draw_alignment(axes: Axes, walk: Walk) -> None:
         rhythm = step_rhythm(view)
         times_s = view.times_s[0] + offset_s + np.arange(len(rhythm.seen)) / RATE_HZ
         swing = np.where(rhythm.seen, np.cos(np.angle(rhythm.legs)), np.nan)
-        # The leading space keeps a name that starts with an underscore in the legend.
-        axes.plot(times_s, swing, label=f" {camera} {offset_s:+.2f} s")
+        axes.plot(times_s, swing, label=f"{legend_label(camera)} {offset_s:+.2f} s")
     axes.set(title="Alignment: the steps on one clock", xlabel="time (s)", ylim=(-1.1, 1.9))
     axes.set_yticks([-1, 1], ["legs together", "legs apart"])
     axes.legend(ncols=3, frameon=False, loc="upper center")

@@ -2,6 +2,7 @@
 
 from gaitdyn.shape.pixels import LEG_STATES, WalkPixels
 from gaitdyn.shape.space import ShapeLearner, ShapeSpace
+from gaitdyn.shape.strides import with_stride
 from gaitdyn.shape.wardrobe import dressed, with_bag, with_coat
 
 __all__ = [
@@ -12,4 +13,5 @@ __all__ = [
     "dressed",
     "with_bag",
     "with_coat",
+    "with_stride",
 ]

@@ -24,6 +24,10 @@ _HEAD, _SHINS = slice(0, 10), slice(44, SIZE)
 # How sharply a frame belongs to its nearest leg state.
 _CONCENTRATION = 2.1
 
+# A body whose head the mask has lost is scaled up to fill the frame. So a frame counts less the
+# more its area exceeds the walk's usual one by this factor: a tenth more, and it counts a third.
+_SWOLLEN, _SWOLLEN_SCALE, _LEAST_WEIGHT = 1.15, 0.1, 0.02
+
 _ACROSS = np.arange(SIZE, dtype=np.float32)
 
 
@@ -53,7 +57,10 @@ class WalkPixels:
         walk = silhouettes.resampled()
         frames = _core.centre_ends(np.ascontiguousarray(walk.frames), _HEAD.stop, _SHINS.start)
         phase = step_rhythm(walk).phase
-        return cls(compact(frames), walk.runs(), phase, energy_images(frames, phase))
+        areas = walk.frames.sum(axis=(1, 2), dtype=np.int32) + 1
+        excess = np.maximum(areas / np.sort(areas)[2 * len(areas) // 5] - _SWOLLEN, 0)
+        weights = np.exp(-excess / _SWOLLEN_SCALE) + _LEAST_WEIGHT
+        return cls(compact(frames), walk.runs(), phase, energy_images(frames, phase, weights))
 
 
 def facings_of(view: Silhouettes) -> list[WalkPixels]:
@@ -73,10 +80,13 @@ def nearest_leg_state(phase: FloatArray) -> IntArray:
     return np.round(phase * LEG_STATES).astype(int) % LEG_STATES
 
 
-def energy_images(frames: FloatArray, phase: FloatArray) -> FloatArray:
+def energy_images(
+    frames: FloatArray, phase: FloatArray, weights: FloatArray | float = 1.0
+) -> FloatArray:
     """Every frame counts towards every state, by its nearness in phase, so none is empty."""
     states = np.arange(LEG_STATES)[:, None] / LEG_STATES
     shares = np.exp(_CONCENTRATION * np.cos(2 * np.pi * (phase - states)), dtype=np.float32)
+    shares *= weights
     shares /= shares.sum(axis=1, keepdims=True)
     return (shares @ frames.reshape(len(frames), -1)).reshape(LEG_STATES, *frames.shape[1:])
 

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from gaitdyn.arrays import Arrays, FloatArray, unit_length
+from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.shape.pixels import COLUMNS, LEG_STATES, WalkPixels, compact, nearest_leg_state
+from gaitdyn.shape.strides import with_stride
 from gaitdyn.shape.wardrobe import dressed
 from gaitdyn.silhouettes import SIZE, Silhouettes
 from gaitdyn.silhouettes.sequence import smoothed
@@ -23,6 +25,9 @@ BANDS = [
     slice(top * COLUMNS, (top + _BAND_ROWS) * COLUMNS)
     for top in range(0, SIZE - _BAND_ROWS + 1, _BAND_STEP)
 ]
+
+#: The row in the middle of each band.
+BAND_MIDDLES = np.arange(len(BANDS)) * _BAND_STEP + (_BAND_ROWS - 1) / 2
 
 _SMOOTHING_SAMPLES = 1.3
 _PEOPLE_PER_BATCH = 8
@@ -84,8 +89,8 @@ class ShapeSpace:
 class ShapeLearner:
     """Learns a `ShapeSpace` by linear discriminant analysis of each band.
 
-    A class is one person in one leg state. What varies within it: walks, drawn coats and bags,
-    and single frames around their energy image.
+    A class is one person in one leg state. What varies within it: walks, drawn coats, bags and
+    strides, and single frames around their energy image.
 
     Parameters
     ----------
@@ -97,6 +102,8 @@ class ShapeLearner:
         How much the spread of single frames counts, beside that of walks.
     shrinkage : float
         Added to every pixel's variance, as a share of the mean variance.
+    stride_change : float
+        Each dressed copy's steps are longer or shorter by up to this share.
     """
 
     axes: int = 32
@@ -104,6 +111,17 @@ class ShapeLearner:
     least_outfits: int = 200
     frame_weight: float = 0.3
     shrinkage: float = 0.02
+    stride_change: float = 0.35
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.axes <= BANDS[0].stop and 0 <= self.stride_change < 0.5):
+            raise InputError(
+                f"a shape space has 1 to {BANDS[0].stop} axes, and strides change by under 0.5."
+            )
+        if min(self.outfits, self.frame_weight, self.shrinkage) < 0:
+            raise InputError(
+                "a shape space's outfits, frame_weight and shrinkage cannot be negative."
+            )
 
     def learn(self, people: Sequence[Sequence[Silhouettes]]) -> ShapeSpace:
         """Fit on each person's walks from one camera, a few people at a time."""
@@ -112,8 +130,8 @@ class ShapeLearner:
         def measure(start: int) -> _Moments:
             batch = range(start, min(start + _PEOPLE_PER_BATCH, len(people)))
             rng = np.random.default_rng(start)
-            parts = zip(*(_samples(people[person], outfits, rng) for person in batch), strict=True)
-            means, walks, frames = map(np.concatenate, parts)
+            parts = (_samples(people[each], outfits, self.stride_change, rng) for each in batch)
+            means, walks, frames = map(np.concatenate, zip(*parts, strict=True))
             within = _scatter(walks) / len(walks) + self.frame_weight * _scatter(frames) / len(
                 frames
             )
@@ -153,13 +171,15 @@ def _average_person(mean_images: FloatArray, people: int) -> FloatArray:
 
 
 def _samples(
-    walks: Sequence[Silhouettes], outfits: int, rng: "np.random.Generator"
+    walks: Sequence[Silhouettes], outfits: int, stride_change: float, rng: "np.random.Generator"
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """One person's class means, and the walks' and frames' differences from theirs."""
     copies, frames = [], []
     for walk in map(WalkPixels.of, walks):
         images = compact(walk.energy_images)
-        copies += [images, *(compact(dressed(walk.energy_images, rng)) for _ in range(outfits))]
+        copies.append(images)
+        for change in rng.uniform(-stride_change, stride_change, outfits).tolist():
+            copies.append(compact(with_stride(dressed(walk.energy_images, rng), change)))
         states = nearest_leg_state(walk.phase)
         for run in walk.runs:
             steady = smoothed(walk.frames[run], _SMOOTHING_SAMPLES)[::_FRAME_STRIDE]

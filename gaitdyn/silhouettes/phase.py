@@ -59,6 +59,13 @@ class Rhythm:
         return np.angle(self.legs[self.seen]) / (2 * np.pi) % 1
 
     @property
+    def stride_phase(self) -> FloatArray:
+        """`phase` over two steps, from the one that looks wider, as one does from a slant."""
+        angles = np.unwrap(np.angle(self.legs)) / 2
+        starts_narrow = np.vdot(np.exp(1j * angles), self.stride).real < 0
+        return (angles[self.seen] / (2 * np.pi) + 0.5 * starts_narrow) % 1
+
+    @property
     def swing_px(self) -> float:
         """How far the legs swing, on average."""
         return float(np.abs(self.legs[self.seen]).mean())
