@@ -8,6 +8,7 @@ probed, with both cameras as a rig. Each person is then left out in turn, as a s
 
 from pathlib import Path
 
+import real_rig
 from pages import command_line, publish, table
 
 import gaitdyn
@@ -53,12 +54,16 @@ def clips(folder):
     return table(["Clip", "What it shows", "Scene model (s)", "Person model (s)"], rows)
 
 
-def circles(folder):
+def read_circles(folder):
     people = sorted(path.name for path in folder.iterdir())
     takes = []
     for take in "take-1", "take-2":
         rigs = [{p.stem: p for p in sorted((folder / who / take).iterdir())} for who in people]
         takes.append(dict(zip(people, read_all(rigs, "person"), strict=True)))
+    return takes
+
+
+def circles(takes):
     rows = []
     for label, (known, probed) in {"First": takes, "Second": takes[::-1]}.items():
         first, named, strangers = [], [], []
@@ -80,4 +85,8 @@ if __name__ == "__main__":
     parser.add_argument("colour", type=Path)
     args = parser.parse_args()
     publish(PAGE, "clips", clips(args.colour), args.write)
-    publish(PAGE, "circles", circles(args.colour / "circles"), args.write)
+    takes = read_circles(args.colour / "circles")
+    publish(PAGE, "circles", circles(takes), args.write)
+    publish("cameras.md", "real alignment", real_rig.alignment(takes), args.write)
+    publish("results.md", "steadiness", real_rig.steadiness(takes), args.write)
+    publish("results.md", "real rig", real_rig.ranking(takes), args.write)

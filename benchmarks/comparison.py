@@ -3,6 +3,7 @@
 import resource
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from pages import DOCS, command_line, hardware, publish, table
 from studies import combiners, networks_alone
 
 from gaitdyn import METHODS, evaluate, show_progress
+from gaitdyn.dynamics import WidthDynamics
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, paired_test, read_corpus
 from gaitdyn.parallel import core_count
-from gaitdyn.pictures.evaluation import draw_accuracy
+from gaitdyn.plots import draw_accuracy
 
 VIEWS = [f"{angle:03}" for angle in range(0, 181, 18)]
 PAIRS = ["+".join(rig) for rig in Protocol.load("casia-b-pairs").cameras]
@@ -54,13 +56,18 @@ def head_to_head(report: Report) -> str:
     return table(["Methods", "Normal", "Bag", "Coat"], rows)
 
 
-def synthesis(report: Report) -> str:
-    rows = []
+def synthesis(report: Report, corpus: Corpus) -> str:
+    rules = Protocol.load("casia-b-pairs")
+    rules = replace(rules, probes={"normal": rules.probes["normal"]})
+    shares = {"even": WidthDynamics(own_share=0.5), "none": WidthDynamics(own_share=1)}
+    others, rows = evaluate(corpus, rules, shares), []
     for pair in PAIRS:
-        rigs = [*pair.split("+"), pair]
-        results = [report.result("width-dynamics", rig, "normal") for rig in rigs]
+        results = [
+            report.result("width-dynamics", rig, "normal") for rig in [*pair.split("+"), pair]
+        ]
+        results += [others.result(label, pair, "normal") for label in shares]
         rows.append([pair, *(each.rank() for each in results)])
-    return table(["Pair", "First alone", "Second alone", "Synthesized"], rows)
+    return table(["Pair", "First alone", "Second alone", "Both: s = 0.9", "s = 0.5", "s = 1"], rows)
 
 
 def held_out(report: Report, corpus: Corpus) -> str:
@@ -113,7 +120,7 @@ def main() -> None:
         report = evaluate(corpus, rules, list(METHODS), cameras=VIEWS + PAIRS)
     blocks = {probes: by_rig(report, probes) for probes in SETS}
     blocks |= {"summary": summary(report), "head to head": head_to_head(report)}
-    blocks |= {"synthesis": synthesis(report), "held out": held_out(report, corpus)}
+    blocks |= {"synthesis": synthesis(report, corpus), "held out": held_out(report, corpus)}
     blocks["named"] = named(report)
     blocks |= {"networks alone": networks_alone(corpus), "combiners": combiners(corpus)}
     blocks["run"] = (

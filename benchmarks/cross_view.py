@@ -18,7 +18,7 @@ from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.crossview.filming import filmed
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
-from gaitdyn.pictures.evaluation import draw_across
+from gaitdyn.plots import draw_across
 from gaitdyn.silhouettes import Silhouettes
 
 VIEWS, PAIRS = map(Protocol.load, ["casia-b-cross-view", "casia-b-cross-pairs"])

@@ -56,8 +56,11 @@ def hat(masks: ByteArray, rng: Rng) -> ByteArray:
 
 
 def other_stride(masks: ByteArray, rng: Rng) -> ByteArray:
-    """As at another speed: a step 8-18% longer or shorter, and a lean to go with it."""
-    change = rng.choice([-1, 1]) * rng.uniform(0.08, 0.18)
+    return with_other_stride(masks, rng.choice([-1, 1]) * rng.uniform(0.08, 0.18))
+
+
+def with_other_stride(masks: ByteArray, change: float) -> ByteArray:
+    """As at another speed: a step longer or shorter by a share, and a lean to go with it."""
     rows, columns = np.mgrid[:SIDE, :SIDE].astype(np.float32)
     stretch, lean = 1 + change * np.clip((rows - 40) / 20, 0, 1), np.clip((42 - rows) / 34, 0, 1)
     across = (39.5 + (columns - 39.5) / stretch + 5 * change * lean).astype(np.float32)

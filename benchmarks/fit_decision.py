@@ -23,6 +23,7 @@ from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.decision import WEIGHTS
 from gaitdyn.matching.fused import Fused
 from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
+from gaitdyn.matching.prepared import Prepared
 
 TERMS = list(WEIGHTS)
 RATE, RATES = 0.01, [0.001, 0.01, 0.05, 0.2]
@@ -83,6 +84,7 @@ def trials_of(corpus: Corpus, case: Case, background: Background | None) -> Floa
     """Rows of: is it a member's, is the best candidate right, its condition, and each term."""
     people = numbered(45, 74) if background else numbered(1, 74)
     dealer, rng, rows = Dealer(corpus, case, people), np.random.default_rng(0), []
+    prepared = Prepared()
     for gallery in dealer.galleries(max(GALLERIES[case.size], 14 * bool(case.odd))):
         store = Store(Database(None, create=True))
         store.add(gallery)
@@ -91,7 +93,7 @@ def trials_of(corpus: Corpus, case: Case, background: Background | None) -> Floa
         members = list(gallery)[: case.odd_people if case.odd and case.probed else None]
         for person, condition, walk in dealer.probes([*members, *others[:IMPOSTORS_EACH]]):
             if walk is not None:
-                _, own, across = pipeline.scores(walk)
+                _, own, across = pipeline.scores(walk, prepared=prepared)
                 scores = across or own
                 best = np.nanargmax(scores.similarity)
                 terms = [scores.normalized[t][best] if t in scores.normalized else 0 for t in TERMS]

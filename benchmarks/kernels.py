@@ -25,6 +25,7 @@ from gaitdyn.dynamics import (
     available_kernels,
     lattice_centres,
 )
+from gaitdyn.dynamics.widths import scaled_trajectory, whitening_of
 
 METHOD = ShapeDynamics()
 UNITS, AXES, PEOPLE, SAMPLES = METHOD.centres, METHOD.axes[0], 124, 64
@@ -119,11 +120,8 @@ def lattice_table() -> str:
     """`width-dynamics` for one probe, against every lattice point in the gallery's range."""
     method, people = WidthDynamics(), 16
     runs = [method.feature_runs(synthetic_walk(p, t), ("",)) for p in range(people) for t in (1, 2)]
-    features = np.concatenate([run for own in runs for run in own])
-    paths = [
-        Trajectory.from_runs((run - features.mean(0)) / features.std(0) for run in own)
-        for own in runs
-    ]
+    scale = whitening_of([run for own in runs for run in own])
+    paths = [scaled_trajectory(own, scale) for own in runs]
     networks = [
         method.identifier.learn(
             path, lattice_centres(path.states, method.spacing, method.reach), method.width

@@ -84,22 +84,25 @@ def networks_alone(corpus: Corpus) -> str:
 
 
 def combiners(corpus: Corpus) -> str:
-    """ANFIS against the plain sum over `fused`'s parts and cameras, on people 001-074."""
+    """ANFIS against the product, to combine `fused`'s parts and cameras, on people 001-074."""
     method = Fused()
-    shares = np.array([method.dynamics_share, 1 - method.dynamics_share])
 
     def fit(people: list[list[Silhouettes]]) -> Callable[[Silhouettes], FloatArray]:
         model = method.fit_view(people)
 
         def parts(view: Silhouettes) -> FloatArray:
-            facing = model.score_facings(facings_of(view))[1]
-            return np.column_stack([p.score_pixels(facing) for p in (model.dynamics, model.bands)])
+            fused, facing = model.score_facings(facings_of(view))
+            own = (part.score_pixels(facing) for part in (model.dynamics, model.bands))
+            return np.column_stack([*own, fused])
 
         return parts
 
     def inputs(scores: FloatArray) -> FloatArray:
         """(people, cameras × parts); a camera with nothing to say repeats the other."""
-        return np.hstack(np.where(np.isnan(scores), scores[::-1], scores))
+        return np.hstack(np.where(np.isnan(scores), scores[::-1], scores)[..., :2])
+
+    def product(scores: FloatArray) -> FloatArray:
+        return np.where(np.isnan(scores), scores[::-1], scores)[..., 2].mean(axis=0)
 
     rows = []
     for rig in ["090"], ["000", "090"], ["036", "126"]:
@@ -111,8 +114,6 @@ def combiners(corpus: Corpus) -> str:
         anfis = HybridLearning(ridge=1e-3).fit(samples[known], genuine[known])
 
         scores = scored_walks(corpus, 74, rig, RULES.gallery, PROBES, fit)
-        weights = np.tile(shares, len(rig))
-        for label, combine in ("Sum", weights.__rmatmul__), ("ANFIS", anfis):
-            found = rates(scores, lambda each, combine=combine: combine(inputs(each)))
-            rows.append(["+".join(rig), label, *found])
+        rows.append(["+".join(rig), "Product", *rates(scores, product)])
+        rows.append(["+".join(rig), "ANFIS", *rates(scores, lambda s, a=anfis: a(inputs(s)))])
     return table(["Cameras", "Combiner", "Normal", "Bag", "Coat"], rows)

@@ -17,7 +17,7 @@ from walkers import NAMES, gallery_of, masks, rig_walk, silhouettes, turning_wal
 import gaitdyn
 from gaitdyn import Background, Gallery, GalleryError, InputError, Walk, train_background
 from gaitdyn.evaluation import Corpus, Key, Protocol, to_table
-from gaitdyn.pictures.evaluation import draw_report
+from gaitdyn.plots import draw_report
 
 DATA = Path(__file__).parent / "data"
 VIEWS = 18, 54, 90, 144
@@ -54,6 +54,17 @@ def test_people_rank_first_from_views_that_they_were_not_enrolled_in(gallery, me
     probes = [(person, walk(person, view, take=3)) for person in range(6) for view in (18, 54, 144)]
     right = sum(gallery.identify(w, method).ranking[0].name == NAMES[p] for p, w in probes)
     assert right >= 14
+
+
+def test_a_walk_from_another_view_is_explained_and_embedded_in_the_shared_space(gallery):
+    probe = walk(2, 54, take=3)
+    explanation = gallery.explain(probe)
+    assert explanation.identification == gallery.identify(probe)
+    bands, dynamics = explanation.accounts
+    assert bands.names[0] == "Chen"
+    assert bands.shares.sum(axis=0).argmax() == dynamics.explained.argmax() == 0
+    cosines = gallery.embed([gallery.walks(name)[0] for name in NAMES]) @ gallery.embed(probe)[0]
+    assert cosines[2] == cosines.max() == pytest.approx(bands.shares[:, 0].sum(), abs=0.03)
 
 
 def test_members_get_names_across_views_and_strangers_do_not(gallery):

@@ -20,8 +20,8 @@ def test_casia_b_from_the_side(casia_b):
     floors = {
         "width-dynamics": (82, 0, 0),
         "ehi-anfis": (97, 35, 45),
-        "shape-dynamics": (98, 93, 83),
-        "fused": (99, 98, 90),
+        "shape-dynamics": (98, 93, 92),
+        "fused": (99, 98, 94),
     }
     report = evaluate(casia_b, "casia-b-views", list(floors))
     for method, least in floors.items():
@@ -34,7 +34,7 @@ def test_the_synthesized_silhouette_on_casia_b(real_data):
     rules = Protocol.load("casia-b-pairs")
     rules = replace(rules, probes={"normal": rules.probes["normal"]})
     (result,) = evaluate(real_data / "casia-b", rules, "width-dynamics", cameras="36+126").results
-    assert result.rank().percent >= 80
+    assert result.rank().percent >= 90
 
 
 def test_strangers_on_casia_b(casia_b):

@@ -118,14 +118,10 @@ class WidthDynamics:
         seen = np.flatnonzero([len(own) for own in runs])
         if not len(seen):
             return None
-        everyone = Trajectory.from_runs(run for own in runs for run in own)
-        spread = covariance(everyone.steps) + _LEAST_STEP_PX**2 * np.eye(len(FEATURE_NAMES))
-        scale = np.vstack(
-            [everyone.states.mean(axis=0), np.linalg.inv(np.linalg.cholesky(spread)).T]
-        )
+        scale = whitening_of([run for own in runs for run in own])
 
         def learn(person: int) -> RbfNetwork:
-            trajectory = _scaled_trajectory(runs[person], scale)
+            trajectory = scaled_trajectory(runs[person], scale)
             centres = lattice_centres(trajectory.states, self.spacing, self.reach)
             return self.identifier.learn(trajectory, centres, self.width)
 
@@ -155,7 +151,7 @@ class _WidthModel:
         found: dict[Rig, Account] = {}
         for rig, (seen, scale, bank) in self.rigs.items():
             if (own := candidates.among(seen)) and (runs := self.method.feature_runs(walk, rig)):
-                path = _scaled_trajectory(runs, scale)
+                path = scaled_trajectory(runs, scale)
                 taught = [run for each in own.walks for run in self.method.feature_runs(each, rig)]
                 found[rig] = dynamics_account(
                     under_cameras(rig, "dynamics of the widths"),
@@ -163,13 +159,13 @@ class _WidthModel:
                     bank,
                     [(place, path) for place in own.places],
                     self.method.identifier,
-                    _scaled_trajectory(taught, scale),
+                    scaled_trajectory(taught, scale),
                 )
         return [found[rig] for rig in found if len(rig) == max(map(len, found))]
 
     def _score(self, walk: Walk, cameras: int) -> FloatArray:
         parts = [
-            (seen, bank.explained(_scaled_trajectory(runs, scale)))
+            (seen, bank.explained(scaled_trajectory(runs, scale)))
             for rig, (seen, scale, bank) in self.rigs.items()
             if len(rig) == cameras and (runs := self.method.feature_runs(walk, rig))
         ]
@@ -183,5 +179,13 @@ class _WidthModel:
         return arrays
 
 
-def _scaled_trajectory(runs: Sequence[FloatArray], scale: FloatArray) -> Trajectory:
+def whitening_of(runs: Sequence[FloatArray]) -> FloatArray:
+    """The features' mean, above a matrix that gives their steps unit covariance."""
+    everyone = Trajectory.from_runs(runs)
+    spread = covariance(everyone.steps) + _LEAST_STEP_PX**2 * np.eye(len(FEATURE_NAMES))
+    return np.vstack([everyone.states.mean(axis=0), np.linalg.inv(np.linalg.cholesky(spread)).T])
+
+
+def scaled_trajectory(runs: Sequence[FloatArray], scale: FloatArray) -> Trajectory:
+    """Through a `whitening_of`."""
     return Trajectory.from_runs((run - scale[0]) @ scale[1:] for run in runs)

@@ -1,0 +1,76 @@
+"""Rank-1 for walks that are slower or faster than those enrolled: a table of docs/results.md.
+
+We have no recordings at other speeds. So CASIA-B's are stretched and retimed, and synthetic walkers
+change their swing. Neither is drawn as the shape space draws its strides.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from faults import MARGIN, with_other_stride
+from pages import command_line, publish, table
+
+from gaitdyn import NoWalkError, Walk, evaluate
+from gaitdyn.dynamics import ShapeDynamics
+from gaitdyn.evaluation import Corpus, Key, Protocol, read_corpus
+from gaitdyn.shape import ShapeLearner
+from gaitdyn.synthetic import Camera, Person, render_walk
+
+CHANGES = {"slow": -0.18, "fast": 0.15}
+RULES = Protocol("speeds", ("nm-0[1-4]",), {speed: (f"{speed}-*",) for speed in CHANGES})
+METHODS = {
+    "`shape-dynamics`, without drawn strides": ShapeDynamics(shapes=ShapeLearner(stride_change=0)),
+    **{f"`{name}`": name for name in ("shape-dynamics", "ehi-bands", "fused")},
+}
+
+
+def retimed(data: Path) -> Corpus:
+    corpus = read_corpus(data, cameras=90)[0]
+    for key in [key for key in corpus if key.walk in ("nm-05", "nm-06")]:
+        walk = corpus.walk(key.person, key.walk, [key.camera])
+        for speed, change in CHANGES.items():
+            view = corpus.unreadable.get(key)
+            if walk:
+                masks = np.pad(walk.views[key.camera].frames, [(0, 0), *[(MARGIN, MARGIN)] * 2])
+                try:
+                    masks = with_other_stride(masks, change) > 127
+                    view = Walk.from_masks(masks, 25 * (1 + change)).views[""]
+                except NoWalkError as error:
+                    view = str(error)
+            corpus.add(key._replace(walk=f"{speed}-{key.walk}"), view)
+    return corpus
+
+
+def synthetic(people: range) -> Corpus:
+    corpus = Corpus()
+    for seed in people:
+        usual = Person.random(seed)
+        walks = [(f"nm-0{take}", take, 0.0) for take in range(1, 5)]
+        walks += [(f"{speed}-{t}", t, change) for speed, change in CHANGES.items() for t in (5, 6)]
+        for name, take, change in walks:
+            person = replace(
+                usual,
+                hip_swing_rad=usual.hip_swing_rad * (1 + change),
+                knee_bend_rad=usual.knee_bend_rad * (1 + change / 3),
+                arm_swing_rad=usual.arm_swing_rad * (1 + 2 * change),
+                lean_rad=usual.lean_rad + 0.06 * change,
+            )
+            camera = Camera(90, (110, 220))
+            masks = render_walk(person, camera, take=take, frames=60, pace=1 + change, noise=0.35)
+            corpus.add(Key(str(seed), name, "090"), Walk.from_masks(masks).views[""])
+    return corpus
+
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("casia_b", type=Path)
+    args = parser.parse_args()
+    sets = {"CASIA-B": retimed(args.casia_b), "Synthetic": synthetic(range(75, 125))}
+    reports = [evaluate(corpus, RULES, METHODS) for corpus in sets.values()]
+    rows = [
+        [label, *(each.result(label, 90, speed).rank() for each in reports for speed in CHANGES)]
+        for label in METHODS
+    ]
+    header = ["Method", *(f"{name}, {speed}" for name in sets for speed in CHANGES)]
+    publish("results.md", "speeds", table(header, rows), args.write)
