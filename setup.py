@@ -6,13 +6,15 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
+GCC_OPTIONS = ["-O3", "-std=gnu11", "-fno-math-errno"]
+
 
 class BuildCore(build_ext):
     def build_extensions(self) -> None:
         # No instruction set is named here: each kernel file asks for its own.
         msvc = self.compiler.compiler_type == "msvc"
         for extension in self.extensions:
-            extension.extra_compile_args = ["/O2", "/std:c11"] if msvc else ["-O3", "-std=gnu11"]
+            extension.extra_compile_args = ["/O2", "/std:c11"] if msvc else GCC_OPTIONS
         super().build_extensions()
 
 
@@ -25,5 +27,12 @@ core = Extension(
     sources=["gaitdyn/_core.pyx", *core_files("*.c")],
     depends=core_files("*.h"),
     include_dirs=["csrc"],
+    # The stable ABI: one wheel serves Python 3.11 and every later one.
+    define_macros=[("Py_LIMITED_API", "0x030B0000")],
+    py_limited_api=True,
 )
-setup(ext_modules=cythonize([core], language_level=3), cmdclass={"build_ext": BuildCore})
+setup(
+    ext_modules=cythonize([core], language_level=3),
+    cmdclass={"build_ext": BuildCore},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

@@ -36,6 +36,14 @@ TARGET GD_INLINE void multiply_tile(vec tile[GD_TILE_ROWS][TILE_COLUMNS], const 
     }
 }
 
+TARGET GD_INLINE float overlap(const float *one, const float *other, size_t units)
+{
+    vec sum = v_set(0.0f);
+    for (size_t j = 0; j < units; j += LANES)
+        sum = v_fma(v_load(one + j), v_load(other + j), sum);
+    return v_sum(sum);
+}
+
 /* The states padded to whole tiles, with each one's own term of the exponent. */
 typedef struct {
     size_t axes;
@@ -83,12 +91,8 @@ TARGET GD_INLINE void activate_columns(const tiled_states *x, size_t start, size
 TARGET static void activate(const gd_bank *bank, size_t network, const tiled_states *x,
                             size_t start, size_t rows, float *out)
 {
-    size_t first = (size_t)bank->offsets[network], units = gd_units(bank, network), j = 0;
+    size_t first = (size_t)bank->offsets[network], units = gd_units(bank, network);
     const float *centres = bank->centres + first * x->axes, *biases = bank->biases + first;
-    for (; j + TILE_COLUMNS * LANES <= units; j += TILE_COLUMNS * LANES)
-        activate_columns(x, start, rows, centres + j, biases + j, units, TILE_COLUMNS, out + j);
-    for (; j + 2 * LANES <= units; j += 2 * LANES)
-        activate_columns(x, start, rows, centres + j, biases + j, units, 2, out + j);
-    for (; j < units; j += LANES)
-        activate_columns(x, start, rows, centres + j, biases + j, units, 1, out + j);
+    IN_TILES(j, units, TILE_COLUMNS,
+             activate_columns(x, start, rows, centres + j, biases + j, units, COLUMNS, out + j))
 }

@@ -17,3 +17,18 @@ typedef __m512 vec;
 #define v_sum _mm512_reduce_add_ps
 #define v_round(x) _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)
 #define v_times_power_of_two _mm512_scalef_ps
+#define v_highest _mm512_reduce_max_ps
+
+#define BYTE_COLUMNS 4
+typedef __m512i ivec;
+
+#define i_zero _mm512_setzero_si512
+#define i_load _mm512_loadu_si512
+#define i_set_groups _mm512_set1_epi32
+#define i_abs _mm512_abs_epi8
+
+TARGET GD_INLINE void store_bytes(uint8_t *to, const float *from, vec scale, vec shift)
+{
+    ivec whole = _mm512_cvtps_epi32(v_fma(v_load(from), scale, shift));
+    _mm_storeu_si128((__m128i *)to, _mm512_cvtepi32_epi8(whole));
+}

@@ -41,14 +41,9 @@ TARGET GD_INLINE void add_misfit(const float *active, const float *weights, cons
 TARGET static void sum_misfit(const float *active, const float *weights, const float *motion,
                               size_t rows, size_t units, size_t width, float *sums)
 {
-    size_t i = 0;
     memset(sums, 0, gd_tiled(rows) * LANES * sizeof(float));
-    for (; i + TILE_COLUMNS * LANES <= width; i += TILE_COLUMNS * LANES)
-        add_misfit(active, weights + i, motion + i, rows, units, width, TILE_COLUMNS, sums);
-    for (; i + 2 * LANES <= width; i += 2 * LANES)
-        add_misfit(active, weights + i, motion + i, rows, units, width, 2, sums);
-    for (; i < width; i += LANES)
-        add_misfit(active, weights + i, motion + i, rows, units, width, 1, sums);
+    IN_TILES(i, width, TILE_COLUMNS,
+             add_misfit(active, weights + i, motion + i, rows, units, width, COLUMNS, sums))
 }
 
 /* What all estimators share along one trajectory, and the room that each then works in. */

@@ -1,5 +1,12 @@
 #include "internal.h"
 
+#if defined(GD_ARM_DOT_KERNELS) && !defined(__ARM_FEATURE_DOTPROD)
+#include <sys/auxv.h>
+#define HAS_DOT_PRODUCTS (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+#else
+#define HAS_DOT_PRODUCTS 1
+#endif
+
 const gd_kernels *gd_available_kernels(size_t index)
 {
     const gd_kernels *usable[4];
@@ -7,10 +14,17 @@ const gd_kernels *gd_available_kernels(size_t index)
 #ifdef GD_X86_KERNELS
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw"))
         usable[count++] = &gd_kernels_avx512_vnni;
-    if (__builtin_cpu_supports("avx512f"))
+    if (__builtin_cpu_supports("avx512bw"))
         usable[count++] = &gd_kernels_avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         usable[count++] = &gd_kernels_avx2;
+#endif
+#ifdef GD_ARM_DOT_KERNELS
+    if (HAS_DOT_PRODUCTS)
+        usable[count++] = &gd_kernels_neon_dot;
+#endif
+#ifdef GD_ARM_KERNELS
+    usable[count++] = &gd_kernels_neon;
 #endif
     usable[count++] = &gd_kernels_portable;
     return index < count ? usable[index] : NULL;
@@ -34,6 +48,6 @@ size_t gd_byte_bank_scratch_size(const gd_byte_bank *bank, const gd_trajectory *
 size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk)
 {
     size_t units = gd_units(bank, 0);
-    return gd_tiled(walk->samples) * (walk->axes + 1) + GD_CHUNK * units
+    return gd_tiled(walk->samples) * (walk->axes + 2) + gd_held_samples(walk->samples, units) * units
            + (units + 1) * walk->padded_axes + GD_PAD;
 }

@@ -9,17 +9,38 @@
 #define GD_X86_KERNELS 1
 extern const gd_kernels gd_kernels_avx2, gd_kernels_avx512, gd_kernels_avx512_vnni;
 #endif
+#if defined(__aarch64__) && defined(__GNUC__)
+#define GD_ARM_KERNELS 1
+extern const gd_kernels gd_kernels_neon, gd_kernels_neon_dot;
+/* Either every CPU of the target has dot products, as Apple's do, or Linux can be asked. */
+#if defined(__ARM_FEATURE_DOTPROD) || (defined(__linux__) && (!defined(__clang__) || __clang_major__ >= 16))
+#define GD_ARM_DOT_KERNELS 1
+#endif
+#endif
 extern const gd_kernels gd_kernels_portable;
+
+#define GD_KERNELS(name) {name, bank_errors, learn, byte_bank_errors, sketch_scores, patch_product}
 
 #if defined(__GNUC__)
 #define GD_INLINE static inline __attribute__((always_inline))
+#define GD_UNROLLED _Pragma("GCC unroll 4")
 #else
 #define GD_INLINE static inline
+#define GD_UNROLLED
 #endif
 
 /* Samples in a register tile, and in a pass over one network (which keeps a pass in cache). */
 #define GD_TILE_ROWS 4
 #define GD_CHUNK 96
+
+/* Runs `call` from each `at` on COLUMNS vectors, a constant of up to `most`, until `size`. */
+#define IN_TILES(at, size, most, call)                                                             \
+    for (size_t at = 0; at < (size);) {                                                            \
+        size_t left = ((size) - at) / LANES;                                                       \
+        if (left >= most && left != most + 1) { enum { COLUMNS = most }; call; at += most * LANES; } \
+        else if (left >= 2) { enum { COLUMNS = 2 }; call; at += 2 * LANES; }                       \
+        else { enum { COLUMNS = 1 }; call; at += LANES; }                                          \
+    }
 
 /* Activations stop falling here, far below any effect, so that nothing turns denormal. */
 #define GD_LOWEST_EXPONENT (-40.0f)
@@ -30,6 +51,13 @@ extern const gd_kernels gd_kernels_portable;
 static inline size_t gd_tiled(size_t samples)
 {
     return (samples + GD_TILE_ROWS - 1) / GD_TILE_ROWS * GD_TILE_ROWS;
+}
+
+/* How many samples' activations the identifier keeps from one replay to the next. */
+static inline size_t gd_held_samples(size_t samples, size_t units)
+{
+    size_t most = GD_CHUNK + ((size_t)1 << 20) / (units + 1);
+    return gd_tiled(samples < most ? samples : most);
 }
 
 static inline size_t gd_units(const gd_bank *bank, size_t network)

@@ -1,4 +1,4 @@
-/* For any CPU. GCC and Clang turn their generic vectors into NEON, SSE or whatever the target
+/* For any CPU. GCC and Clang turn their generic vectors into SSE or whatever the target
  * has. Other compilers get plain floats in wide tiles, which they may vectorize themselves. */
 #include <string.h>
 
@@ -54,9 +54,9 @@ GD_INLINE vec v_times_power_of_two(vec x, vec n)
 
 #include "activations.h"
 #include "bank.h"
-#include "bytes.h"
 #include "learn.h"
 #include "patches.h"
+#include "sketches.h"
+#include "widened_bank.h"
 
-const gd_kernels gd_kernels_portable = {"portable", bank_errors, learn, byte_bank_errors,
-                                    sketch_scores, patch_product};
+const gd_kernels gd_kernels_portable = GD_KERNELS("portable");

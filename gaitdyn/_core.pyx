@@ -3,6 +3,8 @@
 
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
+import os
+
 import numpy as np
 
 
@@ -84,17 +86,31 @@ cdef enum:
 PAD, SKETCH_BANDS, SKETCH_AXES = GD_PAD, GD_SKETCH_BANDS, GD_SKETCH_AXES
 
 
-def kernel_names():
+cdef list _all_kernel_names():
     names = []
     while gd_available_kernels(len(names)) != NULL:
         names.append(gd_available_kernels(len(names)).name.decode("ascii"))
-    return tuple(names)
+    return names
+
+
+cdef size_t _fastest_allowed() except? 0:
+    names = _all_kernel_names()
+    if (wanted := os.environ.get("GAITDYN_KERNEL") or names[0]) not in names:
+        raise ValueError(f"GAITDYN_KERNEL is {wanted!r}, but this CPU has {', '.join(names)}.")
+    return names.index(wanted)
+
+
+cdef size_t _FIRST = _fastest_allowed()
+
+
+def kernel_names():
+    return tuple(_all_kernel_names()[_FIRST:])
 
 
 cdef const gd_kernels *_kernels(size_t index) except NULL:
-    if gd_available_kernels(index) == NULL:
+    if gd_available_kernels(_FIRST + index) == NULL:
         raise ValueError("no such kernel")
-    return gd_available_kernels(index)
+    return gd_available_kernels(_FIRST + index)
 
 
 cdef gd_trajectory _trajectory(

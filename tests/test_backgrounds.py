@@ -60,7 +60,7 @@ def test_a_walk_from_another_view_is_explained_and_embedded_in_the_shared_space(
     probe = walk(2, 54, take=3)
     explanation = gallery.explain(probe)
     assert explanation.identification == gallery.identify(probe)
-    bands, dynamics = explanation.accounts
+    bands, dynamics = explanation.accounts[-2:]
     assert bands.names[0] == "Chen"
     assert bands.shares.sum(axis=0).argmax() == dynamics.explained.argmax() == 0
     cosines = gallery.embed([gallery.walks(name)[0] for name in NAMES]) @ gallery.embed(probe)[0]
@@ -250,7 +250,7 @@ def altered(background, **changes):
         (lambda b: altered(b, **{"calibration/spread": b.impostors.weight * 0}), "damaged"),
         (lambda b: altered(b, **{"calibration/weight": b.impostors.weight * 0}), "damaged"),
         (lambda b: altered(b, **{"views/more": np.ones(1), "step/0/weights": [1]}), "damaged"),
-        (lambda b: altered(b, **{"gaitdyn background": 2}), "format 2.*Upgrade"),
+        (lambda b: altered(b, **{"gaitdyn background": 3}), "format 3.*Upgrade"),
     ],
 )
 def test_a_bad_file_runs_no_code_and_creates_no_gallery(tiny, run, content, cause):

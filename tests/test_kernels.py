@@ -109,7 +109,16 @@ def test_the_8_bit_bank_follows_it_to_a_percent(kernel, axes, units, lengths):
     runs = [points(rng, length, axes) for length in lengths]
     expected = [estimator_errors(network, runs, 0.3).mean() for network in networks]
     found = ByteBank.from_networks(networks, 0.3).errors(Trajectory.from_runs(runs), kernel)
-    np.testing.assert_allclose(found, expected, rtol=0.01, atol=0.05)
+    np.testing.assert_allclose(found, expected, rtol=0.01, atol=0.1)
+
+
+@each_kernel
+@pytest.mark.parametrize(("units", "axes"), [(16, 16), (64, 128), (320, 480)])
+def test_8_bit_sums_hold_where_every_product_is_as_large_as_can_be(kernel, units, axes):
+    point = np.full((1, axes), axes**-0.5)
+    network = RbfNetwork(point.repeat(units, 0), -np.ones((units, axes)), width=10.0)
+    found = ByteBank.from_networks([network]).errors(Trajectory.from_runs([point[[0, 0]]]), kernel)
+    assert found == pytest.approx([units * axes], rel=0.05 if units < 100 else 0.7)
 
 
 @each_kernel

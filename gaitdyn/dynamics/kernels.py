@@ -19,7 +19,10 @@ _PARTS_PER_THREAD = 6
 
 
 def available_kernels() -> tuple[str, ...]:
-    """What this CPU can run, fastest first: of avx512-vnni, avx512, avx2 and portable."""
+    """What this CPU can run, fastest first, or from the one that GAITDYN_KERNEL names.
+
+    They are avx512-vnni, avx512 and avx2; neon-dot and neon; and portable.
+    """
     return _core.kernel_names()
 
 

@@ -1,0 +1,207 @@
+/* The bank with 8-bit products, so the states and the activations are rounded to bytes too.
+ * Include after bank.h, and after a layer of integers:
+ *
+ *   ivec           LANES sums, or LANES groups of four bytes
+ *   i_zero, i_load, i_set_groups, i_sub, i_abs
+ *   add_products   adds to each sum the products of a group of ours with a signed group
+ *   to_floats      the sums
+ *   store_bytes    rounds GD_PAD floats, times a scale, plus a shift
+ *   STATE_TOP, STATE_OFFSET, ACTIVE_TOP    what our bytes may hold
+ *   SUM_TOP        what a sum may end at. On the way there, it may wrap round
+ *   BYTE_COLUMNS   the width of a tile, 2 or more
+ */
+#include <math.h>
+
+#define LOG2_E 1.44269504f
+
+/* 2^x to a ten-thousandth, which is finer than the bytes that it becomes. */
+TARGET GD_INLINE vec rough_power_of_two(vec x)
+{
+    x = v_min(v_max(x, v_set(LOG2_E * GD_LOWEST_EXPONENT)), v_set(0.0f));
+    vec n = v_round(x), r = v_fma(n, v_set(-1.0f), x);
+    vec series = v_fma(v_fma(r, v_set(0.05517166f), v_set(0.24261113f)), r, v_set(0.69326097f));
+    return v_times_power_of_two(v_fma(series, r, v_set(0.99992807f)), n);
+}
+
+/* multiply_tile for bytes: left is (GD_TILE_ROWS, depth), right (depth / 4, stride, 4). */
+TARGET GD_INLINE void multiply_bytes(ivec tile[GD_TILE_ROWS][BYTE_COLUMNS], const uint8_t *left,
+                                     const int8_t *right, size_t depth, size_t stride,
+                                     size_t columns)
+{
+    GD_UNROLLED
+    for (size_t i = 0; i < depth; i += 4) {
+        ivec row[BYTE_COLUMNS];
+        for (size_t c = 0; c < columns; c++)
+            row[c] = i_load(right + i * stride + 4 * c * LANES);
+        for (size_t r = 0; r < GD_TILE_ROWS; r++) {
+            int32_t four;
+            memcpy(&four, left + r * depth + i, sizeof four);
+            for (size_t c = 0; c < columns; c++)
+                tile[r][c] = add_products(tile[r][c], i_set_groups(four), row[c]);
+        }
+    }
+}
+
+TARGET GD_INLINE float largest_of(const float *values, size_t count)
+{
+    vec largest = v_set(1e-20f);
+    for (size_t i = 0; i < count; i += LANES)
+        largest = v_max(largest, v_abs(v_load(values + i)));
+    return v_highest(largest);
+}
+
+/* How long a vector may be before it is rounded, if its product with every column of a matrix
+ * (depth / 4, width, 4) is to end within SUM_TOP. A product is at most that of the two lengths. */
+TARGET static float room_beside(const int8_t *matrix, size_t depth, size_t width)
+{
+    if (SUM_TOP == INT32_MAX)
+        return INFINITY;
+    vec longest = v_set(1.0f);
+    for (size_t j = 0; j < width; j += LANES) {
+        vec squares = v_set(0.0f);
+        for (size_t i = 0; i < depth; i += 4) {
+            ivec sizes = i_abs(i_load(matrix + i * width + 4 * j));
+            squares = v_add(squares, to_floats(add_products(i_zero(), sizes, sizes)));
+        }
+        longest = v_max(longest, squares);
+    }
+    /* Rounding adds at most a half to each element, and at most doubles it. */
+    float room = (float)SUM_TOP / sqrtf(v_highest(longest)), less = room - sqrtf((float)depth) / 2;
+    return less > room / 2 ? less : room / 2;
+}
+
+/* A step that keeps one sample's activations within ACTIVE_TOP, and their length within `room`. */
+TARGET GD_INLINE float step_for(const float *active, size_t units, float room)
+{
+    if (SUM_TOP == INT32_MAX)
+        return largest_of(active, units) / ACTIVE_TOP;
+    return sqrtf(overlap(active, active, units) + 1e-36f) / (room < ACTIVE_TOP ? room : ACTIVE_TOP);
+}
+
+TARGET GD_INLINE void to_bytes(const float *values, size_t count, float step, float offset,
+                               uint8_t *out)
+{
+    vec scale = v_set(1 / step), shift = v_set(offset);
+    for (size_t i = 0; i < count; i += GD_PAD)
+        store_bytes(out + i, values + i, scale, shift);
+}
+
+/* Some columns of the exponents of 2, less each sample's own term. */
+TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t axes,
+                                   const int8_t *centres, const float *biases, float scale,
+                                   size_t units, size_t columns, float *out)
+{
+    ivec undo_offset[BYTE_COLUMNS], offsets = i_set_groups((int32_t)(STATE_OFFSET * 0x01010101u));
+    vec own[BYTE_COLUMNS];
+    for (size_t c = 0; c < columns; c++) {
+        ivec sum = i_zero();
+        for (size_t i = 0; STATE_OFFSET && i < axes; i += 4)
+            sum = add_products(sum, offsets, i_load(centres + i * units + 4 * c * LANES));
+        undo_offset[c] = i_sub(i_zero(), sum);
+        own[c] = v_mul(v_set(LOG2_E), v_load(biases + c * LANES));
+    }
+    for (size_t t = 0; t < rows; t += GD_TILE_ROWS) {
+        ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
+        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+            for (size_t c = 0; c < columns; c++)
+                tile[r][c] = undo_offset[c];
+        multiply_bytes(tile, states + t * axes, centres, axes, units, columns);
+        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+            for (size_t c = 0; c < columns; c++)
+                v_store(out + (t + r) * units + c * LANES,
+                        v_fma(to_floats(tile[r][c]), v_set(LOG2_E * scale), own[c]));
+    }
+}
+
+/* From a chunk's exponents to its filtered activations, in place. */
+TARGET static void activate_rows(const drive *d, const gd_trajectory *walk, size_t start,
+                                 size_t rows, size_t units)
+{
+    const float *previous = d->last;
+    for (size_t t = 0; t < rows; t++) {
+        float *row = d->active + t * units;
+        vec own = v_set(LOG2_E * d->x.biases[start + t]);
+        vec pole = v_set(walk->restarts[start + t] ? 0.0f : d->pole);
+        for (size_t j = 0; j < units; j += LANES) {
+            vec now = rough_power_of_two(v_add(own, v_load(row + j)));
+            v_store(row + j, v_fma(pole, v_load(previous + j), now));
+        }
+        previous = row;
+    }
+    memcpy(d->last, previous, units * sizeof(float));
+}
+
+TARGET GD_INLINE vec byte_misfit(const uint8_t *active, const float *scales, const int8_t *weights,
+                                 const float *motion, size_t rows, size_t units, size_t axes,
+                                 size_t columns)
+{
+    vec total = v_set(0.0f);
+    for (size_t t = 0; t < rows; t += GD_TILE_ROWS) {
+        ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
+        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+            for (size_t c = 0; c < columns; c++)
+                tile[r][c] = i_zero();
+        multiply_bytes(tile, active + t * units, weights, units, axes, columns);
+        for (size_t r = 0; r < GD_TILE_ROWS; r++) {
+            vec sum = v_set(0.0f);
+            for (size_t c = 0; c < columns; c++) {
+                vec moved = v_load(motion + (t + r) * axes + c * LANES);
+                sum = v_add(sum, v_abs(v_fma(to_floats(tile[r][c]), v_set(-scales[t + r]), moved)));
+            }
+            total = v_add(total, sum);
+        }
+    }
+    return total;
+}
+
+TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajectory *walk,
+                                    float pole, float *scratch, float *errors)
+{
+    size_t samples = walk->samples, axes = walk->axes, units = bank->units;
+    int64_t offsets[2] = {0, (int64_t)units};
+    gd_bank sized = {1, offsets, NULL, NULL, NULL, bank->sharpness};
+    drive d = prepare_drive(&sized, walk, pole, scratch);
+    float *scales = scratch + gd_bank_scratch_size(&sized, walk);
+    uint8_t *active = (uint8_t *)(scales + GD_CHUNK), *states = active + GD_CHUNK * units;
+
+    float finest = largest_of(d.x.states, samples * axes) / STATE_TOP, rounded_by = 0.0f, longest = 0;
+    for (size_t t = 0; t < samples; t++)
+        longest = -d.x.biases[t] > longest ? -d.x.biases[t] : longest;
+    longest = sqrtf(longest / bank->sharpness);
+
+    for (size_t k = 0; k < bank->networks; k++) {
+        const int8_t *centres = bank->bytes + 2 * k * units * axes;
+        const int8_t *weights = centres + units * axes;
+        const float *floats = bank->floats + k * (units + 2);
+        float step = longest / room_beside(centres, axes, units);
+        step = step > finest ? step : finest;
+        if (step != rounded_by)
+            to_bytes(d.x.states, gd_tiled(samples) * axes, rounded_by = step, STATE_OFFSET, states);
+        float scale = 2 * bank->sharpness * step * floats[units];
+        float room = room_beside(weights, units, axes);
+        double total = 0.0;
+        memset(d.last, 0, units * sizeof(float));
+        for (size_t start = 0; start < samples; start += GD_CHUNK) {
+            size_t rows = samples - start < GD_CHUNK ? samples - start : GD_CHUNK;
+            IN_TILES(j, units, BYTE_COLUMNS,
+                     exponents_of(states + start * axes, rows, axes, centres + 4 * j, floats + j,
+                                  scale, units, COLUMNS, d.active + j))
+            activate_rows(&d, walk, start, rows, units);
+            /* Each sample has its own step, because far from every centre all units are faint. */
+            for (size_t t = 0; t < rows; t++)
+                scales[t] = step_for(d.active + t * units, units, room);
+            for (size_t t = 0; t < rows; t++) {
+                to_bytes(d.active + t * units, units, scales[t], 0, active + t * units);
+                scales[t] *= floats[units + 1];
+            }
+            /* Rows past the end get no scale, and their motion is zero, so they add nothing. */
+            for (size_t t = rows; t < gd_tiled(rows); t++)
+                scales[t] = 0.0f;
+            IN_TILES(i, axes, BYTE_COLUMNS,
+                     total += v_sum(byte_misfit(active, scales, weights + 4 * i,
+                                                d.motion + start * axes + i, rows, units, axes,
+                                                COLUMNS)))
+        }
+        errors[k] = samples ? (float)(total / (double)samples) : 0.0f;
+    }
+}
