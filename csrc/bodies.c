@@ -2,7 +2,7 @@
  * scales what is left. Working on runs makes the cost follow the outline, not the area. */
 #include <string.h>
 
-#include "gaitdyn.h"
+#include "internal.h"
 
 #define MIN_HEIGHT 16
 #define MOST_PIECES 600
@@ -18,8 +18,8 @@
 
 enum { FREE, CORE, FRAGMENT, TAKEN };
 
-static int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
-static int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
+GD_INLINE int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
+GD_INLINE int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
 
 /* The first column from x on whose pixel is not `value`. */
 static size_t skip(const uint8_t *row, size_t x, size_t width, uint8_t value)
@@ -27,6 +27,10 @@ static size_t skip(const uint8_t *row, size_t x, size_t width, uint8_t value)
     uint64_t eight, same = value * UINT64_C(0x0101010101010101);
     while (x + 8 <= width && (memcpy(&eight, row + x, 8), eight == same))
         x += 8;
+#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    if (x + 8 <= width)
+        x += (size_t)__builtin_ctzll(eight ^ same) / 8;
+#endif
     while (x < width && (row[x] != 0) == value)
         x++;
     return x;
@@ -149,7 +153,7 @@ static int lies_near_core(const gd_run *runs, size_t count, gd_box box, double r
     return 0;
 }
 
-static float overlap(float start, float end, float from, float to)
+GD_INLINE float overlap(float start, float end, float from, float to)
 {
     float shared = (end < to ? end : to) - (start > from ? start : from);
     return shared > 0 ? shared : 0;
@@ -157,7 +161,7 @@ static float overlap(float start, float end, float from, float to)
 
 /* Each output pixel is the share of a square of the source that the body covers. The square is
  * at least one source pixel wide, which interpolates when enlarging. */
-static void draw(const gd_run *runs, size_t count, const gd_body *body, uint8_t *frame)
+GD_CLONED static void draw(const gd_run *runs, size_t count, const gd_body *body, uint8_t *restrict frame)
 {
     float sums[GD_FRAME][GD_FRAME] = {{0}}, starts[GD_FRAME], covered[GD_FRAME];
     float height = (float)(body->box.bottom - body->box.top), step = height / GD_FRAME;
@@ -165,21 +169,26 @@ static void draw(const gd_run *runs, size_t count, const gd_body *body, uint8_t 
     for (int u = 0; u < GD_FRAME; u++)
         starts[u] = (float)body->centre_x + 0.5f + ((float)u - 0.5f * (GD_FRAME - 1)) * step - side / 2;
 
+    memset(covered, 0, sizeof covered);
     for (size_t i = 0; i < count; i++) {
-        if (runs[runs[i].root].state != CORE && runs[runs[i].root].state != FRAGMENT)
-            continue;
         float left = (float)runs[i].box.left, right = (float)runs[i].box.right;
-        float y = (float)(runs[i].box.top - body->box.top);
-        for (int u = 0; u < GD_FRAME; u++)
-            covered[u] = overlap(left, right, starts[u], starts[u] + side);
+        if (runs[runs[i].root].state == CORE || runs[runs[i].root].state == FRAGMENT)
+            for (int u = 0; u < GD_FRAME; u++)
+                covered[u] += overlap(left, right, starts[u], starts[u] + side);
+        int32_t top = runs[i].box.top;
+        if ((i + 1 < count && runs[i + 1].box.top == top) || top < body->box.top || top >= body->box.bottom)
+            continue;
+        float y = (float)(top - body->box.top);
         for (int v = most(0, (int32_t)((y - side / 2) / step - 0.5f)); v < GD_FRAME; v++) {
             float from = ((float)v + 0.5f) * step - side / 2;
             if (from >= y + 1)
                 break;
             float share = overlap(y, y + 1, from, from + side) / overlap(0, height, from, from + side);
-            for (int u = 0; share > 0 && u < GD_FRAME; u++)
-                sums[v][u] += share * covered[u];
+            if (share > 0)
+                for (int u = 0; u < GD_FRAME; u++)
+                    sums[v][u] += share * covered[u];
         }
+        memset(covered, 0, sizeof covered);
     }
     for (int v = 0; v < GD_FRAME; v++)
         for (int u = 0; u < GD_FRAME; u++)

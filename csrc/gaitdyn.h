@@ -98,6 +98,19 @@ size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk);
 void gd_row_profiles(const uint8_t *masks, size_t rows, size_t columns, float *left, float *right,
                      float *area);
 
+/* For each of `count` rising times, the median of the values within `radius` of it.
+ * `window` holds `count` values. */
+void gd_running_median(const double *values, const double *times, size_t count, double radius,
+                       double *window, double *out);
+
+/* How much better up to 16,384 pixels match the next frame's when moved right than left. */
+int32_t gd_rightward_overlap(const uint8_t *now, const uint8_t *then, size_t count);
+
+int64_t gd_pixel_sum(const uint8_t *pixels, size_t count);
+
+/* How many of under 65,536 pixels differ by more than half their range. */
+int32_t gd_clear_changes(const uint8_t *one, const uint8_t *other, size_t count);
+
 /* The side of a normalized frame. */
 #define GD_FRAME 64
 
@@ -134,6 +147,9 @@ void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, f
 
 /* The middle of a frame as (GD_FRAME, columns), with its pixels averaged in pairs. */
 void gd_compact(const float *frame, size_t columns, float *out);
+
+/* Adds a frame to each of `count` images, times that image's share. */
+void gd_add_frame(const float *frame, const float *shares, size_t count, float *images);
 
 /* For the top `rows` of a frame: everything behind the body's edge on one side, with that edge
  * let down by `hang` (1 is plumb) and moved out by each row's thickness, from 0 to GD_FRAME. */

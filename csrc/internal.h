@@ -1,4 +1,4 @@
-/* Shared by the dispatch table and the kernel files. */
+/* Shared by the core's own files. */
 #ifndef GAITDYN_INTERNAL_H
 #define GAITDYN_INTERNAL_H
 
@@ -27,6 +27,13 @@ extern const gd_kernels gd_kernels_portable;
 #else
 #define GD_INLINE static inline
 #define GD_UNROLLED
+#endif
+
+/* A plain loop over pixels, compiled for AVX2 as well. Both give the same result. */
+#if defined(GD_X86_KERNELS) && defined(__GLIBC__) && !defined(__clang__)
+#define GD_CLONED __attribute__((target_clones("avx2", "default")))
+#else
+#define GD_CLONED
 #endif
 
 /* Samples in a register tile, and in a pass over one network (which keeps a pass in cache). */

@@ -1,9 +1,9 @@
 #include <string.h>
 
-#include "gaitdyn.h"
+#include "internal.h"
 
 /* Moves some rows sideways, so that their centre of mass is in the middle. */
-static void centre(const uint8_t *rows, size_t count, float *out)
+GD_INLINE void centre(const uint8_t *restrict rows, size_t count, float *restrict out)
 {
     int32_t mass = 0, moment = 0;
     for (size_t r = 0; r < count; r++)
@@ -16,15 +16,19 @@ static void centre(const uint8_t *rows, size_t count, float *out)
     size_t whole = (size_t)place;
     float next = (place - (float)whole) / 255, own = 1.0f / 255 - next;
 
-    uint8_t wide[3 * GD_FRAME] = {0};
+    /* The rows with empty ones between them, so that nothing moves in from a neighbour. */
+    uint8_t wide[(2 * GD_FRAME + 1) * GD_FRAME];
+    memset(wide, 0, (2 * count + 1) * GD_FRAME);
+    for (size_t r = 0; r < count; r++)
+        memcpy(wide + (2 * r + 1) * GD_FRAME, rows + r * GD_FRAME, GD_FRAME);
     for (size_t r = 0; r < count; r++) {
-        memcpy(wide + GD_FRAME, rows + r * GD_FRAME, GD_FRAME);
+        const uint8_t *from = wide + 2 * r * GD_FRAME + whole;
         for (size_t x = 0; x < GD_FRAME; x++)
-            out[r * GD_FRAME + x] = own * wide[whole + x] + next * wide[whole + x + 1];
+            out[r * GD_FRAME + x] = own * from[x] + next * from[x + 1];
     }
 }
 
-void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, float *out)
+GD_CLONED void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, float *out)
 {
     centre(frame, head_end, out);
     for (size_t i = head_end * GD_FRAME; i < shins_start * GD_FRAME; i++)
@@ -32,7 +36,7 @@ void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, f
     centre(frame + shins_start * GD_FRAME, GD_FRAME - shins_start, out + shins_start * GD_FRAME);
 }
 
-void gd_compact(const float *frame, size_t columns, float *out)
+GD_CLONED void gd_compact(const float *frame, size_t columns, float *out)
 {
     for (size_t r = 0; r < GD_FRAME; r++) {
         const float *row = frame + r * GD_FRAME + GD_FRAME / 2 - columns;
@@ -41,9 +45,25 @@ void gd_compact(const float *frame, size_t columns, float *out)
     }
 }
 
-static float larger(float a, float b) { return a > b ? a : b; }
+GD_CLONED void gd_add_frame(const float *restrict frame, const float *shares, size_t count,
+                            float *restrict images)
+{
+    /* Most of a frame is empty, and those blocks add nothing. */
+    for (size_t start = 0; start < GD_FRAME * GD_FRAME; start += 8) {
+        uint64_t bits[4];
+        memcpy(bits, frame + start, sizeof bits);
+        if (bits[0] | bits[1] | bits[2] | bits[3])
+            for (size_t k = 0; k < count; k++) {
+                float share = shares[k], *restrict to = images + k * GD_FRAME * GD_FRAME + start;
+                for (size_t i = 0; i < 8; i++)
+                    to[i] += share * frame[start + i];
+            }
+    }
+}
 
-void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,
+GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
+
+GD_CLONED void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,
                   const float *thickness, float *out)
 {
     float hanging[GD_FRAME] = {0}, inside[GD_FRAME];

@@ -73,10 +73,15 @@ cdef extern from "gaitdyn.h" nogil:
     size_t gd_byte_bank_scratch_size(const gd_byte_bank *, const gd_trajectory *)
     size_t gd_learn_scratch_size(const gd_bank *, const gd_trajectory *)
     void gd_row_profiles(const uint8_t *, size_t, size_t, float *, float *, float *)
+    void gd_running_median(const double *, const double *, size_t, double, double *, double *)
+    int32_t gd_rightward_overlap(const uint8_t *, const uint8_t *, size_t)
+    int64_t gd_pixel_sum(const uint8_t *, size_t)
+    int32_t gd_clear_changes(const uint8_t *, const uint8_t *, size_t)
     size_t gd_find_runs(const uint8_t *, size_t, size_t, gd_run *, size_t)
     size_t gd_find_bodies(gd_run *, size_t, size_t, gd_body *, uint8_t *)
     void gd_centre_ends(const uint8_t *, size_t, size_t, float *)
     void gd_compact(const float *, size_t, float *)
+    void gd_add_frame(const float *, const float *, size_t, float *)
     void gd_coat_side(const float *, size_t, int, float, const float *, float *)
 
 cdef enum:
@@ -251,6 +256,56 @@ def row_profiles(const uint8_t[:, ::1] rows):
     return profiles
 
 
+def running_median(const double[::1] values, const double[::1] times, double radius):
+    if values.shape[0] != times.shape[0]:
+        raise ValueError("values and times differ in length")
+    both = np.empty((2, values.shape[0]))
+    cdef double[:, ::1] out = both
+    with nogil:
+        gd_running_median(&values[0], &times[0], values.shape[0], radius, &out[1, 0], &out[0, 0])
+    return both[0]
+
+
+def rightward_overlaps(const uint8_t[:, :, ::1] frames, size_t first_row):
+    """For each frame but the last, over the rows from `first_row`."""
+    if not (frames.shape[1] == frames.shape[2] == <Py_ssize_t>GD_FRAME and first_row < GD_FRAME):
+        raise ValueError("frames have the wrong size")
+    overlaps = np.empty(frames.shape[0] - 1, np.int32)
+    cdef int32_t[::1] out = overlaps
+    cdef size_t count = (GD_FRAME - first_row) * GD_FRAME
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            out[i] = gd_rightward_overlap(
+                &frames[i, first_row, 0], &frames[i + 1, first_row, 0], count
+            )
+    return overlaps
+
+
+def pixel_sums(const uint8_t[:, ::1] rows):
+    sums = np.empty(rows.shape[0], np.int64)
+    cdef int64_t[::1] out = sums
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            out[i] = gd_pixel_sum(&rows[i, 0], rows.shape[1])
+    return sums
+
+
+def clear_changes(const uint8_t[:, ::1] rows, const int64_t[::1] others):
+    """Between each row and the one whose number `others` gives."""
+    if others.shape[0] != rows.shape[0] or rows.shape[1] >= 2**16:
+        raise ValueError("the rows do not fit")
+    changes = np.empty(rows.shape[0], np.int32)
+    cdef int32_t[::1] out = changes
+    cdef Py_ssize_t i
+    for i in range(rows.shape[0]):
+        if not 0 <= others[i] < rows.shape[0]:
+            raise ValueError("no such row")
+        out[i] = gd_clear_changes(&rows[i, 0], &rows[others[i], 0], rows.shape[1])
+    return changes
+
+
 def find_bodies(const uint8_t[:, :, ::1] masks):
     """For each mask, a list of (frame, left, top, right, bottom, centre_x, area)."""
     cdef size_t height = masks.shape[1], width = masks.shape[2], room = 0, count, found, k
@@ -282,18 +337,29 @@ def find_bodies(const uint8_t[:, :, ::1] masks):
     return each_mask
 
 
-def centre_ends(const uint8_t[:, :, ::1] frames, size_t head_end, size_t shins_start):
-    if not (frames.shape[1] == frames.shape[2] == <Py_ssize_t>GD_FRAME):
+def centred_pixels(
+    const uint8_t[:, :, ::1] frames,
+    size_t head_end,
+    size_t shins_start,
+    size_t columns,
+    const float[:, ::1] shares,
+):
+    """With head and shins centred: the compact frames, and their sums by each column of shares."""
+    if not (frames.shape[1] == frames.shape[2] == <Py_ssize_t>GD_FRAME) or columns > GD_FRAME // 2:
         raise ValueError("frames have the wrong size")
-    if not head_end <= shins_start <= GD_FRAME:
-        raise ValueError("the rows are out of order")
-    centred = np.empty((frames.shape[0], GD_FRAME, GD_FRAME), np.float32)
-    cdef float[:, :, ::1] out = centred
+    if not head_end <= shins_start <= GD_FRAME or shares.shape[0] != frames.shape[0]:
+        raise ValueError("the rows are out of order, or the shares do not fit")
+    compacted = np.empty((frames.shape[0], GD_FRAME, columns), np.float32)
+    images = np.zeros((shares.shape[1] + 1, GD_FRAME, GD_FRAME), np.float32)
+    cdef float[:, :, ::1] out = compacted, sums = images
+    cdef float *centred = &sums[shares.shape[1], 0, 0]
     cdef Py_ssize_t i
     with nogil:
         for i in range(frames.shape[0]):
-            gd_centre_ends(&frames[i, 0, 0], head_end, shins_start, &out[i, 0, 0])
-    return centred
+            gd_centre_ends(&frames[i, 0, 0], head_end, shins_start, centred)
+            gd_compact(centred, columns, &out[i, 0, 0])
+            gd_add_frame(centred, &shares[i, 0], shares.shape[1], &sums[0, 0, 0])
+    return compacted, images[:shares.shape[1]]
 
 
 def compact(const float[:, :, ::1] frames, size_t columns):

@@ -196,10 +196,33 @@ def test_head_and_shins_are_centred_and_frames_compacted(column):
     frames[0, :, column] = 255
     expected = frames / 255
     expected[0, [*range(10), *range(44, 64)]] = 0.5 * np.isin(np.arange(64), (31, 32))
-    np.testing.assert_allclose(_core.centre_ends(frames, 10, 44), expected, atol=1e-6)
-    np.testing.assert_allclose(
-        compact(expected), expected[..., 10:54].reshape(2, 64, 22, 2).mean(-1)
-    )
+    compacted, sums = _core.centred_pixels(frames, 10, 44, 22, np.float32([[1, 3], [2, 2]]))
+    np.testing.assert_allclose(sums, [expected[0], 3 * expected[0]], atol=1e-6)
+    halved = expected[..., 10:54].reshape(2, 64, 22, 2).mean(-1)
+    np.testing.assert_allclose([compacted, compact(expected)], [halved, halved], atol=1e-6)
+
+
+@given(count=st.integers(0, 40), radius=st.floats(0, 9))
+def test_the_running_median_matches_sorting(count, radius):
+    rng = np.random.default_rng(count)
+    values, times = rng.integers(9, size=count) * 1.0, rng.random(count).cumsum()
+    windows = (np.sort(values[np.abs(times - now) <= radius]) for now in times)
+    expected = [window[len(window) // 2] for window in windows]
+    assert _core.running_median(values, times, radius).tolist() == expected
+
+
+def test_sums_changes_and_overlaps_of_pixels_match_numpy():
+    frames = np.random.default_rng(0).integers(256, size=(3, 64, 64), dtype=np.uint8)
+    frames[0] = 255
+    rows, others = frames.reshape(3, -1)[:, :-3].copy(), np.array([2, 1, 1])
+    assert _core.pixel_sums(rows).tolist() == rows.sum(axis=1).tolist()
+    changed = np.abs(rows.astype(int) - rows[others]) > 127
+    assert _core.clear_changes(rows, others).tolist() == changed.sum(axis=1).tolist()
+    expected = [
+        sum(now[:-by] @ then[by:] - now[by:] @ then[:-by] for by in (1, 2))
+        for now, then in pairwise(frames[:, 48:].reshape(3, -1).astype(int))
+    ]
+    assert _core.rightward_overlaps(frames, 48).tolist() == expected
 
 
 def test_a_coat_closes_the_gap_between_two_limbs():

@@ -1,7 +1,7 @@
 """The estimator bank on networks rounded to 8 bits: a quarter of the size, and faster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -41,6 +41,10 @@ class ByteBank:
         weights = weights.reshape(len(biases) // 4, -1, 4).transpose(0, 2, 1).reshape(centres.shape)
         used = np.isfinite(biases)
         return RbfNetwork(centres[used], weights[used], self.width)
+
+    def only(self, places: IntArray) -> Self:
+        """Some of the estimators."""
+        return replace(self, networks=self.networks[places], floats=self.floats[places])
 
     def errors(self, trajectory: Trajectory, kernel: str | None = None) -> FloatArray:
         """Average L1 norm of χₖ − x for each estimator."""

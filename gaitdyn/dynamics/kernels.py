@@ -42,6 +42,8 @@ def in_parts(run: Callable[[slice], FloatArray], count: int, work: int) -> Float
     # More parts than threads, so that a core that is slowed down takes fewer of them.
     most = _PARTS_PER_THREAD * thread_count() if thread_count() > 1 else 1
     parts = max(1, min(most, work // _WORK_PER_THREAD))
+    if parts == 1:
+        return run(slice(0, count))
     bounds = [count * part // parts for part in range(parts + 1)]
     return np.concatenate(list(thread_map(run, (slice(*pair) for pair in pairwise(bounds)))))
 

@@ -1,13 +1,13 @@
 """`shape-dynamics`: deterministic learning on states of the learned shape space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, stacked, under_prefix, with_prefix
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, stacked, under_prefix, with_prefix
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import ByteBank, rounded
 from gaitdyn.dynamics.identifier import Identifier
@@ -90,6 +90,10 @@ class ShapeBanks:
         shares = np.array([b.explained(t) for b, t in zip(self.banks, trajectories, strict=True)])
         # Doing worse than no network says only that the region is covered, not by how much.
         return np.maximum(shares, 0.1 * shares).mean(axis=0)
+
+    def only(self, places: IntArray) -> Self:
+        """For some of the people."""
+        return replace(self, banks=[bank.only(places) for bank in self.banks])
 
     def accounts(
         self, camera: str, facings: Sequence[WalkPixels], candidates: Candidates

@@ -121,7 +121,8 @@ def person_template(space: ShapeSpace, walks: Sequence[WalkPixels]) -> FloatArra
 
 def soft_excess(values: FloatArray, level: float, softness: float) -> FloatArray:
     """max(0, values − level), with the corner rounded."""
-    return softness * np.logaddexp(0, (values - level) / softness)
+    above = values - level
+    return np.maximum(above, 0) + softness * np.log1p(np.exp(np.abs(above) / -softness))
 
 
 def by_band(template: FloatArray) -> FloatArray:

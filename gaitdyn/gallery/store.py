@@ -24,6 +24,7 @@ from gaitdyn.gallery.template_cache import StoredTemplates, drop_shared
 from gaitdyn.matching.population import MODEL_VERSION, Contents, GalleryChangedError
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.names import check_new_names
+from gaitdyn.parallel import thread_map
 from gaitdyn.silhouettes import Silhouettes, blobs
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
 from gaitdyn.walk import PERSON, SCENE, Walk
@@ -128,6 +129,8 @@ class Store:
         A data set's names are its own, so only a gallery has them vetted.
         """
         repeats = []
+        views = [view for own in people.values() for walk in own for view in walk.views.values()]
+        stored = dict(zip(views, thread_map(_stored, views), strict=True))
         with self.database.transaction(write=True) as sql:
             changes, cameras = sql.total_changes, set(self._cameras(sql))
             check_new_names(people, self._contents(sql).names if vet_names else people)
@@ -141,7 +144,7 @@ class Store:
                     if anyone := set[str]().union(*holders):
                         repeats.append(Repeat(name, given, min(anyone) if is_new else name, is_new))
                     if is_new:
-                        _insert_walk(sql, name, walk)
+                        _insert_walk(sql, name, walk, stored)
             if sql.total_changes > changes:
                 mark_changed(sql)
         return repeats
@@ -322,7 +325,13 @@ def _holders(sql: sqlite3.Connection, camera: str, view: Silhouettes) -> set[str
     return {row[0] for row in sql.execute(query, (camera, fingerprint(view)))}
 
 
-def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
+def _stored(view: Silhouettes) -> tuple[bytes, ...]:
+    return fingerprint(view), sketch(view).tobytes(), blobs.pack_silhouettes(view)
+
+
+def _insert_walk(
+    sql: sqlite3.Connection, name: str, walk: Walk, stored: Mapping[Silhouettes, tuple[bytes, ...]]
+) -> None:
     migrate(sql, "details")
     highest = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'details'"
     row = sql.execute(
@@ -333,8 +342,7 @@ def _insert_walk(sql: sqlite3.Connection, name: str, walk: Walk) -> None:
     details = row.lastrowid, walk.segmenter, source, time.time()
     sql.execute("INSERT INTO details VALUES (?, ?, ?, ?)", details)
     for camera, view in walk.views.items():
-        stored = fingerprint(view), sketch(view).tobytes(), blobs.pack_silhouettes(view)
         sql.execute(
             "INSERT INTO views VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (row.lastrowid, camera, len(view), walk.offsets_s.get(camera), *stored),
+            (row.lastrowid, camera, len(view), walk.offsets_s.get(camera), *stored[view]),
         )

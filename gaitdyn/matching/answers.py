@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gaitdyn.accounts import Account
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """An enrolled person, and how alike the walk is to theirs; higher is more alike."""
 

@@ -136,7 +136,8 @@ class Comparison:
         if not scored:
             raise CameraError("nobody in the gallery can be compared with this walk.")
         order = np.argsort(-self.similarity, kind="stable")[:scored].tolist()
-        ranking = [Candidate(self.names[i], float(self.similarity[i])) for i in order]
+        scores = self.similarity.tolist()
+        ranking = [Candidate(self.names[i], scores[i]) for i in order]
         chance, reason = self.chance(order[0]), None
         if chance > rate:
             reason = self.obstacle or "nobody enrolled is alike enough"

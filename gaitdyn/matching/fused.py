@@ -20,6 +20,9 @@ from gaitdyn.silhouettes import Silhouettes
 # Where no estimator explains anything, the energy images still rank.
 _LEAST_EXPLAINED = 0.01
 
+# They run for so many people, the best by energy images. The rest count as the worst of those.
+_ESTIMATORS = 24
+
 
 @dataclass(frozen=True, eq=False)
 class FusedModel:
@@ -43,8 +46,12 @@ class FusedModel:
         share = self.dynamics_share
         if share in (0, 1):
             return (self.dynamics if share else self.bands).score_pixels(walk)
-        explained = np.maximum(self.dynamics.score_pixels(walk), 0) + _LEAST_EXPLAINED
-        return explained**share * self.bands.score_pixels(walk) ** (1 - share)
+        by_bands = self.bands.score_pixels(walk)
+        contenders = np.argsort(-by_bands, kind="stable")[:_ESTIMATORS]
+        found = self.dynamics.only(contenders).score_pixels(walk)
+        explained = np.full(len(by_bands), found.min())
+        explained[contenders] = found
+        return (np.maximum(explained, 0) + _LEAST_EXPLAINED) ** share * by_bands ** (1 - share)
 
     def explain(self, camera: str, view: Silhouettes, candidates: Candidates) -> list[Account]:
         """The accounts of those parts that count."""

@@ -137,7 +137,10 @@ class TemplateIndex(Generic[OwnBasis]):
 
     def score(self, probe: Any, places: IntArray) -> Scores:
         """For the people at some sorted places of the gallery."""
-        rows = np.flatnonzero(np.isin(self.places, places, kind="table"))
+        if np.array_equal(places, self.places) and not self._cohort:
+            return self._everyone(probe)
+        rows = np.searchsorted(self.places, places).clip(max=len(self.places) - 1)
+        rows = rows[self.places[rows] == places]
         found = (self._everyone if len(rows) == len(self.places) else self._scorer(rows))(probe)
         columns = np.searchsorted(places, self.places[rows])
 

@@ -5,10 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import AnyArray, Arrays, ByteArray, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, ByteArray, FloatArray, IntArray
 from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
 from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_template
 from gaitdyn.matching.fused import FusedModel
@@ -24,7 +25,7 @@ from gaitdyn.matching.spread import (
     person_spread,
     whitening_of,
 )
-from gaitdyn.recognizer import mean_scores, spread_sample
+from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES, WalkPixels
 from gaitdyn.shape.pixels import best_facing
 from gaitdyn.silhouettes import Silhouettes
@@ -175,19 +176,21 @@ class SameViewMatcher:
         """A camera that sees nobody as they were enrolled counts only in the ranking."""
         each = [self._indexes[camera].score(probe, places) for camera, probe in probes.items()]
 
-        def mean(rows: Sequence[AnyArray]) -> FloatArray:
-            known = ((np.flatnonzero(~np.isnan(row)), row[~np.isnan(row)]) for row in rows)
-            return mean_scores(len(places), known)
+        def mean(rows: ArrayLike) -> FloatArray:
+            """Over the cameras that have a value."""
+            known = np.count_nonzero(~np.isnan(rows), axis=0)
+            return np.nansum(rows, axis=0) / np.where(known, known, np.nan)
 
         normalized = {}
         if vouching := [scores.normalized for scores in each if scores.normalized]:
-            normalized = {name: mean([own[name] for own in vouching]) for name in vouching[0]}
+            terms = mean([list(own.values()) for own in vouching])
+            normalized = dict(zip(vouching[0], terms, strict=True))
             cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
             views = count_views([probe.sketch for probe in probes.values()])
             rivals = 1 - normalized["few_people"]
             normalized["more_views"] = rivals * (1 - 1 / np.clip(cameras, 1, views))
         in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
-        similarity = mean([scores.similarity for scores in each])
+        similarity = mean(np.reshape([s.similarity for s in each], (len(each), len(places))))
         return Scores(similarity, normalized, in_view, len(vouching) < len(each))
 
     def explain(self, probes: Mapping[str, Probe], candidates: Candidates) -> list[Account]:

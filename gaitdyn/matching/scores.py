@@ -1,5 +1,6 @@
 """What a matcher says about one probe."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -56,5 +57,7 @@ def best_of_others(values: FloatArray) -> FloatArray:
     >>> best_of_others(np.array([5.0, 3.0, np.nan, 1.0])).tolist()
     [3.0, 5.0, 5.0, 5.0]
     """
-    first, second = np.append(-np.sort(-values)[:2], np.nan)[:2]
-    return np.nan_to_num(np.where(values == first, second, first))
+    first, second = [*(0.0 if math.isnan(each) else -each for each in np.sort(-values)[:2]), 0.0][
+        :2
+    ]
+    return np.where(values == first, second, first)

@@ -10,6 +10,7 @@ import numpy as np
 from gaitdyn import _core
 from gaitdyn.arrays import FloatArray, IntArray
 from gaitdyn.silhouettes import SIZE, Silhouettes, plausible_facings, step_rhythm
+from gaitdyn.silhouettes.sequence import pixel_sums
 
 #: Leg states in one step.
 LEG_STATES = 5
@@ -55,12 +56,13 @@ class WalkPixels:
     def of(cls, silhouettes: Silhouettes) -> Self:
         """Resample, centre head and shins, and average by leg state."""
         walk = silhouettes.resampled()
-        frames = _core.centre_ends(np.ascontiguousarray(walk.frames), _HEAD.stop, _SHINS.start)
         phase = step_rhythm(walk).phase
-        areas = walk.frames.sum(axis=(1, 2), dtype=np.int32) + 1
+        areas = pixel_sums(walk.frames) + 1
         excess = np.maximum(areas / np.sort(areas)[2 * len(areas) // 5] - _SWOLLEN, 0)
         weights = np.exp(-excess / _SWOLLEN_SCALE) + _LEAST_WEIGHT
-        return cls(compact(frames), walk.runs(), phase, energy_images(frames, phase, weights))
+        given = np.ascontiguousarray(walk.frames), _HEAD.stop, _SHINS.start, COLUMNS
+        frames, images = _core.centred_pixels(*given, _state_shares(phase, weights).T.copy())
+        return cls(frames, walk.runs(), phase, images)
 
 
 def facings_of(view: Silhouettes) -> list[WalkPixels]:
@@ -80,15 +82,17 @@ def nearest_leg_state(phase: FloatArray) -> IntArray:
     return np.round(phase * LEG_STATES).astype(int) % LEG_STATES
 
 
-def energy_images(
-    frames: FloatArray, phase: FloatArray, weights: FloatArray | float = 1.0
-) -> FloatArray:
+def energy_images(frames: FloatArray, phase: FloatArray) -> FloatArray:
     """Every frame counts towards every state, by its nearness in phase, so none is empty."""
+    flat = _state_shares(phase, 1.0) @ frames.reshape(len(frames), -1)
+    return flat.reshape(LEG_STATES, *frames.shape[1:])
+
+
+def _state_shares(phase: FloatArray, weights: FloatArray | float) -> FloatArray:
     states = np.arange(LEG_STATES)[:, None] / LEG_STATES
     shares = np.exp(_CONCENTRATION * np.cos(2 * np.pi * (phase - states)), dtype=np.float32)
     shares *= weights
-    shares /= shares.sum(axis=1, keepdims=True)
-    return (shares @ frames.reshape(len(frames), -1)).reshape(LEG_STATES, *frames.shape[1:])
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def compact(images: FloatArray) -> FloatArray:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gaitdyn.arrays import BoolArray
-from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes, remembered, smoothed
+from gaitdyn import _core
+from gaitdyn.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes, pixel_sums, remembered, smoothed
 
 _SHINS = slice(48, 64)
 
@@ -25,26 +26,18 @@ def stance_drift(silhouettes: Silhouettes) -> float:
     fast to overlap itself. So the shins match their next frame best when shifted towards the
     walker's back. This holds on a treadmill and in cropped frames, where nothing travels.
     """
-    # The rows lie end to end: their ends are empty, so a shift never joins two of them.
-    shins = silhouettes.resampled().frames[:, _SHINS].astype(np.float32)
-    flat, frame = shins.ravel(), shins[0].size
-    now, then = flat[:-frame], flat[frame:]
-    rightwards = sum(now[:-shift] @ then[shift:] - now[shift:] @ then[:-shift] for shift in (1, 2))
-    return float(rightwards / (2 * 255 * flat.sum() + 1e-9))
+    rightwards, masses = _overlaps(silhouettes.resampled())
+    return float(rightwards.sum() / (masses.sum() + 1e-9))
 
 
 def faces_right(silhouettes: Silhouettes) -> BoolArray:
     """For each frame. It is the same throughout, unless the legs clearly go both ways."""
-    steady = np.full(len(silhouettes), stance_drift(silhouettes) < -FAINT_DRIFT)
     walk = silhouettes.resampled()
-    shins = walk.frames[:, _SHINS].reshape(len(walk), -1).astype(np.float32)
-    now, then = shins[:-1], shins[1:]
-    rightwards = sum(
-        np.vecdot(now[:, :-shift], then[:, shift:]) - np.vecdot(now[:, shift:], then[:, :-shift])
-        for shift in (1, 2)
-    )
-    drift = smoothed(rightwards / (2 * 255 * then.sum(axis=1) + 1), _SMOOTHING_S * RATE_HZ)
-    if min(np.sum(drift > CLEAR_DRIFT), np.sum(drift < -CLEAR_DRIFT)) < _CLEAR_FOR_S * RATE_HZ:
+    rightwards, masses = _overlaps(walk)
+    steady = np.full(len(silhouettes), rightwards.sum() < -FAINT_DRIFT * masses.sum())
+    drift = smoothed(rightwards / (masses[1:] + 1), _SMOOTHING_S * RATE_HZ)
+    clear = np.count_nonzero(drift > CLEAR_DRIFT), np.count_nonzero(drift < -CLEAR_DRIFT)
+    if min(clear) < _CLEAR_FOR_S * RATE_HZ:
         return steady
     # Head-on frames, which tell nothing, go with the nearest that do.
     tells = np.abs(drift) > FAINT_DRIFT
@@ -56,3 +49,10 @@ def plausible_facings(silhouettes: Silhouettes) -> list[Silhouettes]:
     if stance_drift(silhouettes) > CLEAR_DRIFT:
         return [silhouettes]
     return [silhouettes, silhouettes.mirrored()]
+
+
+def _overlaps(walk: Silhouettes) -> tuple[IntArray, FloatArray]:
+    """From each frame to the next; and for each frame, what a drift of one would give."""
+    # The rows lie end to end: their ends are empty, so a shift never joins two of them.
+    rightwards = _core.rightward_overlaps(np.ascontiguousarray(walk.frames), _SHINS.start)
+    return rightwards, 2 * 255.0 * pixel_sums(walk.frames[:, _SHINS])

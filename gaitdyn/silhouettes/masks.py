@@ -6,6 +6,7 @@ import numpy as np
 from gaitdyn.arrays import AnyArray, ByteArray
 from gaitdyn.errors import InputError
 from gaitdyn.limits import check_frame_size
+from gaitdyn.silhouettes.sequence import pixel_sums
 
 _MIN_SIDE = 8
 
@@ -48,18 +49,21 @@ def label_mask(image: AnyArray) -> ByteArray:
     """
     image = shaped(image)
     labels = _labels(image)
-    return _thresholded(_one_plane(image)[None])[0] if labels is None else labels
+    if labels is not None:
+        return labels
+    plane = _one_plane(image)[None]
+    return _thresholded(plane, *_ranges(plane))[0]
 
 
 def label_stack(planes: AnyArray) -> ByteArray:
     """`label_mask` for each of (masks, height, width), and quick where they have no labels."""
-    masks = _thresholded(planes)
     # Labels show where most is left over, or lost, by a threshold.
-    flat = planes.reshape(len(planes), -1)
-    between = (flat > flat.min(axis=1)[:, None]) & (flat < flat.max(axis=1)[:, None])
-    if between.any() and _labels(planes[np.count_nonzero(between, axis=1).argmax()]) is not None:
-        return np.array(list(map(label_mask, planes)))
-    return masks
+    flat, (low, high) = planes.reshape(len(planes), -1), _ranges(planes)
+    if planes.dtype.kind == "f" or (high.astype(float) - low).max() > 1:
+        between = pixel_sums(((flat > low[:, None]) & (flat < high[:, None])).view(np.uint8))
+        if between.any() and _labels(planes[between.argmax()]) is not None:
+            return np.array(list(map(label_mask, planes)))
+    return _thresholded(planes, low, high)
 
 
 def shaped(image: AnyArray) -> AnyArray:
@@ -147,15 +151,22 @@ def _labels(image: AnyArray) -> ByteArray | None:
     return mask if is_labelled else None
 
 
-def _thresholded(planes: AnyArray) -> ByteArray:
+def _ranges(planes: AnyArray) -> tuple[AnyArray, AnyArray]:
     flat = planes.reshape(len(planes), -1)
-    low, high = flat.min(axis=1).astype(float), flat.max(axis=1).astype(float)
+    low, high = flat.min(axis=1), flat.max(axis=1)
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
         raise InputError("a mask holds NaN or infinite values.")
+    return low, high
+
+
+def _thresholded(planes: AnyArray, low: AnyArray, high: AnyArray) -> ByteArray:
+    low, high = low.astype(float), high.astype(float)
     # In the masks' own type, which spares converting them.
     middle = np.where(high - low < _MIN_SCORE_RANGE, high, (low + high) / 2)
     middle = (middle if planes.dtype.kind == "f" else np.floor(middle)).astype(planes.dtype)
-    masks = (planes > middle[:, None, None]).view(np.uint8)
+    # NumPy compares far faster with one number than with one for each mask.
+    bars = middle[0] if (middle == middle[0]).all() else middle[:, None, None]
+    masks = (planes > bars).view(np.uint8)
     rims = np.hstack([masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1]])
-    masks[2 * rims.sum(axis=1) > rims.shape[1]] ^= 1
+    masks[2 * pixel_sums(rims) > rims.shape[1]] ^= 1
     return masks

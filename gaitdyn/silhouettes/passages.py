@@ -11,6 +11,7 @@ from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_WALK_FRAMES
 from gaitdyn.silhouettes import plausibility, reasons, screening
 from gaitdyn.silhouettes.bodies import Body
+from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.direction import faces_right
 from gaitdyn.silhouettes.sequence import DroppedFrame, Silhouettes, slices_between
 from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
@@ -80,13 +81,13 @@ def cut_passages(
     from_video: bool = False,
 ) -> tuple[list[Passage], list[DroppedFrame]]:
     """One person's passages, and every frame left out, with those already `missed`."""
-    times_s = np.array(times, float)
-    verdicts = np.full(len(bodies), reasons.KEPT, object)
+    everything = Course.of(bodies, times)
+    times_s, verdicts = everything.times_s, np.full(len(bodies), reasons.KEPT, object)
     parts = []
     for stay in _split_at_gaps(np.arange(len(bodies)), times_s):
-        verdicts[stay] = screening.screen([bodies[i] for i in stay], times_s[stay], from_video)
+        verdicts[stay] = screening.screen(everything.at(stay), from_video)
         for stretch in _split_at_gaps(stay[verdicts[stay] == reasons.KEPT], times_s):
-            parts += [stretch[way] for way in _ways([bodies[i] for i in stretch], times_s[stretch])]
+            parts += [stretch[way] for way in _ways(everything.at(stretch))]
 
     passages = []
     for whole in parts:
@@ -94,25 +95,23 @@ def cut_passages(
             raise InputError(
                 f"a walk of {len(whole):,} frames is past the limit of {MAX_WALK_FRAMES:,}."
             )
-        turning = _is_turning([bodies[i] for i in whole], times_s[whole])
+        turning = _is_turning(everything.at(whole))
         verdicts[whole[turning]] = reasons.TURNING
         part = whole[~turning]
-        own = [bodies[i] for i in part]
-        boxes = np.array([(body.left, body.top, body.right, body.bottom) for body in own], "f4")
-        view = Silhouettes(np.array([body.frame for body in own]), times_s[part], boxes)
+        course, own = everything.at(part), [bodies[i] for i in part.tolist()]
+        boxes = np.array([course.left, course.top, course.right, course.bottom], "f4").T.copy()
+        view = Silhouettes(course.frames, course.times_s, boxes)
         away_s = np.maximum(view.times_s[0] - times_s, times_s - view.times_s[-1])
         within, around = verdicts[away_s <= 0], verdicts[away_s < _BESIDE_S]
-        if fault := _fault(view, own, within, around, from_video):
+        if fault := _fault(view, course, within, around, from_video):
             verdicts[part] = fault
         else:
             colours = [body.colours for body in own if body.colours is not None]
             usual = np.median(colours, axis=0) if colours else None
             snapshots = [body.snapshot for body in own if body.snapshot]
             snapshot = snapshots[len(snapshots) // 2] if snapshots else None
-            facing_left, turns = _facing_left(view, _travel(own))
-            passages.append(
-                Passage(facing_left, median([b.area for b in own]), usual, turns, snapshot)
-            )
+            facing_left, turns = _facing_left(view, course.travel())
+            passages.append(Passage(facing_left, median(course.area), usual, turns, snapshot))
 
     lost = verdicts != reasons.KEPT
     dropped = sorted([*missed, *map(DroppedFrame, times_s[lost].tolist(), verdicts[lost])])
@@ -120,42 +119,39 @@ def cut_passages(
 
 
 def _split_at_gaps(indices: AnyArray, times_s: FloatArray) -> list[AnyArray]:
-    cuts = np.flatnonzero(np.diff(times_s[indices]) > PASSAGE_GAP_S) + 1
-    return [part for part in np.split(indices, cuts) if len(part)]
+    own_s = times_s[indices]
+    cuts = np.flatnonzero(own_s[1:] - own_s[:-1] > PASSAGE_GAP_S) + 1
+    return [indices[part] for part in slices_between(cuts, len(indices)) if len(indices)]
 
 
-def _travel(bodies: Sequence[Body]) -> FloatArray:
-    """Distance to the right, in body heights."""
-    heights = np.array([body.height for body in bodies])
-    moves = np.diff([body.centre_x - body.scene[1] / 2 for body in bodies]) / heights[1:]
-    return np.concatenate([[0], np.cumsum(moves)])
-
-
-def _ways(bodies: Sequence[Body], times_s: FloatArray) -> list[slice]:
+def _ways(course: Course) -> list[slice]:
     """Split where the walker turns back, across the view or else along it."""
-    travel = _travel(bodies)
-    if np.ptp(travel) < 2 * _TURN_DISTANCE and not screening.is_cropped(bodies):
-        growth = screening.running_median(np.log([body.height for body in bodies]), times_s, 0.5)
+    travel = course.travel()
+    if travel.max() - travel.min() < 2 * _TURN_DISTANCE:
+        growth = course.running_median(np.log(course.height), 0.5)
         along = _split_at_turns(_DEPTH_WEIGHT * (growth - growth[0]))
-        if len(along) > 1:
+        if len(along) > 1 and not screening.is_cropped(course):
             return along
     return _split_at_turns(travel)
 
 
-def _is_turning(bodies: Sequence[Body], times_s: FloatArray) -> BoolArray:
-    travel = _travel(bodies)
-    growth = np.ptp(np.percentile(np.log([body.height for body in bodies]), [10, 90]))
+def _is_turning(course: Course) -> BoolArray:
+    travel, times_s = course.travel(), course.times_s
+    if abs(travel[-1]) <= _TURN_DISTANCE:
+        return np.zeros(len(travel), bool)
+    growth = np.ptp(np.percentile(np.log(course.height), [10, 90]))
     before, after = (
         np.clip(times_s + side * _SPEED_WINDOW_S, times_s[0], times_s[-1]) for side in (-1, 1)
     )
     way = np.interp(after, times_s, travel) - np.interp(before, times_s, travel)
     speed = np.abs(way) / (after - before + 1e-9)
     usual = np.sort(speed)[3 * len(speed) // 4]
-    crosses = usual > _SIDE_ON_SPEED and abs(travel[-1]) > _TURN_DISTANCE
-    return (speed < _TURNING_SPEED * usual) & (crosses and growth < _SLANT_GROWTH)
+    return (speed < _TURNING_SPEED * usual) & (usual > _SIDE_ON_SPEED and growth < _SLANT_GROWTH)
 
 
 def _split_at_turns(travel: FloatArray) -> list[slice]:
+    if np.abs(travel).max() <= _TURN_DISTANCE:
+        return [slice(len(travel))]
     cuts, heading, furthest = [], 0.0, 0
     for index, place in enumerate(travel.tolist()):
         gained = (place - travel[furthest]) * heading
@@ -181,11 +177,13 @@ def is_long_enough(passage: Silhouettes) -> bool:
 
 
 def _walked_s(passage: Silhouettes) -> float:
-    return float(sum(np.ptp(passage.times_s[run]) for run in passage.runs()))
+    return float(
+        sum(passage.times_s[run.stop - 1] - passage.times_s[run.start] for run in passage.runs())
+    )
 
 
 def _fault(
-    view: Silhouettes, bodies: Sequence[Body], within: AnyArray, around: AnyArray, from_video: bool
+    view: Silhouettes, course: Course, within: AnyArray, around: AnyArray, from_video: bool
 ) -> str:
     """Why a stretch of whole frames is no walk, given the verdicts within and beside it."""
     if not is_long_enough(view):
@@ -193,7 +191,7 @@ def _fault(
     if plausibility.is_stacked(view):
         return reasons.STACKED
     # The main body of a mask is taken on trust. Clutter beside it flickers, but gets nowhere.
-    is_main = np.mean([body.is_largest for body in bodies]) > 0.5
+    is_main = 2 * course.is_largest.sum() > len(view)
     if is_main and not from_video:
         return reasons.KEPT
     stands = np.count_nonzero(around == reasons.STANDING) > len(view) / 5
@@ -204,11 +202,11 @@ def _fault(
         return reasons.BROKEN
     if fault := plausibility.of_shape(view):
         return fault
-    thirds = np.array_split(np.log([body.height for body in bodies]), 3)
+    thirds = np.array_split(np.log(course.height), 3)
     before, during, after = map(np.median, thirds)
     nears = (during - before) * (after - during) > 0 and abs(after - before) > _CLEAR_GROWTH
-    crosses = abs(_travel(bodies)[-1]) > _TURN_DISTANCE
-    is_doubtful = not (is_main or bodies[0].is_vouched)
+    crosses = abs(course.travel()[-1]) > _TURN_DISTANCE
+    is_doubtful = not (is_main or course.is_vouched[0])
     if is_doubtful and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
         return reasons.NOT_A_PERSON
     return plausibility.of_steps(view, bool(nears))
@@ -216,13 +214,14 @@ def _fault(
 
 def _facing_left(passage: Silhouettes, travel: FloatArray) -> tuple[Silhouettes, int]:
     """The passage, and how often it changes sides."""
-    speed = travel[-1] / np.ptp(passage.times_s)
+    speed = travel[-1] / (passage.times_s[-1] - passage.times_s[0])
     if abs(speed) > _CLEAR_SPEED and abs(travel[-1]) > _TURN_DISTANCE:
         return passage.mirrored() if speed > 0 else passage, 0
     rightwards = faces_right(passage)
-    frames = np.where(rightwards[:, None, None], passage.frames[:, :, ::-1], passage.frames)
-    turns = int(np.count_nonzero(np.diff(rightwards)))
-    return replace(passage, frames=frames) if rightwards.any() else passage, turns
+    if not rightwards.any():
+        return passage, 0
+    frames = np.where(rightwards[:, None, None], passage.mirrored().frames, passage.frames)
+    return replace(passage, frames=frames), int(np.count_nonzero(np.diff(rightwards)))
 
 
 def _with_nearest_dropped(passages: list[Passage], dropped: list[DroppedFrame]) -> list[Passage]:

@@ -1,6 +1,7 @@
 """Where in its step the walker is, from any view."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -86,18 +87,19 @@ def step_rhythm(silhouettes: Silhouettes) -> Rhythm:
     seen = np.zeros(ticks[-1] + 1, bool)
     seen[ticks] = True
     profiles = row_profiles(walk.frames[:, _SHINS.start :])
-    span = _swing(profiles.width_px[:, : _FEET.start - _SHINS.start].mean(axis=1), seen)
-    foot = _swing(-profiles.area_px[:, _FEET.start - SIZE :].mean(axis=1), seen)
     heights = walk.boxes_px[:, 3] - walk.boxes_px[:, 1]
-    top = walk.boxes_px[:, 1].astype(float)
-    bob = _swing((top - np.polynomial.Polynomial.fit(ticks, top, 2)(ticks)) / heights, seen)
+    span, foot, bob = _swings(
+        seen,
+        profiles.width_px[:, : _FEET.start - _SHINS.start].mean(axis=1),
+        -profiles.area_px[:, _FEET.start - SIZE :].mean(axis=1),
+        _off_a_parabola(walk.boxes_px[:, 1].astype(float), ticks) / heights,
+    )
 
     cadence_hz = _cadence(span, foot, bob)
-    by_span = _oscillation(span, cadence_hz)
+    by_span, by_foot = _oscillations(cadence_hz, span, foot)
     trust = np.interp(np.abs(by_span[seen]).mean(), _SPAN_SWING_PX, (0, 1))
-    legs = trust * by_span + _oscillation(foot, cadence_hz) * np.exp(2j * np.pi * _FOOT_LAG)
-
-    return Rhythm(cadence_hz, legs, bob, _oscillation(span, cadence_hz / 2), seen)
+    legs = trust * by_span + by_foot * np.exp(2j * np.pi * _FOOT_LAG)
+    return Rhythm(cadence_hz, legs, bob, _oscillations(cadence_hz / 2, span)[0], seen)
 
 
 def _cadence(span: FloatArray, foot: FloatArray, bob: FloatArray) -> float:
@@ -117,25 +119,40 @@ def _cadence(span: FloatArray, foot: FloatArray, bob: FloatArray) -> float:
     return float(_CADENCES_HZ[near][strength[near].argmax()])
 
 
-def _swing(values: FloatArray, seen: AnyArray) -> FloatArray:
-    """The signal less its slow trend, on the full clock, with zeros in the gaps."""
-    full = np.zeros(len(seen))
-    full[seen] = values
-    trend = _blur(full, _TREND_SAMPLES)[seen] / _blur(seen.astype(float), _TREND_SAMPLES)[seen]
-    full[seen] -= trend
-    return full
+def _off_a_parabola(values: FloatArray, ticks: AnyArray) -> FloatArray:
+    """What the nearest parabola leaves. Each power is made orthogonal to those before it."""
+    line = ticks - ticks.sum() / len(ticks)
+    bend = line**2 - line @ line / len(line)
+    bend -= line * (bend @ line / (line @ line + 1e-9))
+    rest = values - values.sum() / len(values)
+    for power in line, bend:
+        rest -= power * (rest @ power / (power @ power + 1e-9))
+    return rest
 
 
-def _oscillation(swing: FloatArray, frequency_hz: float) -> AnyArray:
-    """The part of `swing` near one frequency, as a turning complex number."""
-    carrier = np.exp(2j * np.pi * frequency_hz / RATE_HZ * np.arange(len(swing)))
-    slow = swing / carrier
+def _swings(seen: AnyArray, *signals: FloatArray) -> FloatArray:
+    """Each less its slow trend, on the full clock, with zeros in the gaps."""
+    full = np.zeros((len(signals), len(seen)))
+    full[:, seen] = signals
+    weights = _blur(seen.astype(float), _TREND_SAMPLES) + ~seen
+    return (full - np.array([_blur(each, _TREND_SAMPLES) for each in full]) / weights) * seen
+
+
+def _oscillations(frequency_hz: float, *swings: FloatArray) -> list[AnyArray]:
+    """The part of each swing near one frequency, as a turning complex number."""
+    carrier = np.exp(2j * np.pi * frequency_hz / RATE_HZ * np.arange(len(swings[0])))
     sigma = _WINDOW_STEPS * RATE_HZ / frequency_hz
-    return 2 * carrier * _blur(slow, sigma)
+    return [2 * carrier * _blur(swing / carrier, sigma) for swing in swings]
 
 
 def _blur(values: AnyArray, sigma_samples: float) -> AnyArray:
     # Zeros beyond the ends, so that the first and last frames weigh no more than others.
+    taps = _taps(sigma_samples)
+    return np.convolve(values, taps)[len(taps) // 2 :][: len(values)]
+
+
+@cache  # only `_CADENCES_HZ` and their halves lead here
+def _taps(sigma_samples: float) -> FloatArray:
     reach = int(3 * sigma_samples + 0.5)
     taps = np.exp(-0.5 * np.square(np.arange(-reach, reach + 1) / sigma_samples))
-    return np.convolve(values, taps / taps.sum())[reach : reach + len(values)]
+    return taps / taps.sum()

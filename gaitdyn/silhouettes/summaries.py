@@ -2,6 +2,7 @@
 
 import hashlib
 
+import cv2
 import numpy as np
 
 from gaitdyn.arrays import ByteArray
@@ -20,6 +21,7 @@ def fingerprint(view: Silhouettes) -> bytes:
 @remembered
 def sketch(view: Silhouettes) -> ByteArray:
     """The average frame in `SKETCH_BYTES`, for telling views and look-alikes without a model."""
-    middle = view.frames[:, :, 10:54].mean(axis=0, dtype=np.float32)
-    blocks = middle.reshape(SKETCH_ROWS, 2, SKETCH_COLUMNS, 4)
-    return blocks.mean(axis=(1, 3)).round().astype(np.uint8).ravel()
+    total = cv2.reduce(view.frames.reshape(len(view), -1), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)
+    middle = total.reshape(view.frames.shape[1:])[:, 10:54] / len(view)
+    blocks = cv2.resize(middle, (SKETCH_COLUMNS, SKETCH_ROWS), interpolation=cv2.INTER_AREA)
+    return blocks.round().astype(np.uint8).ravel()

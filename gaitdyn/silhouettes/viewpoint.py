@@ -27,7 +27,7 @@ _TURNED = 0.16
 def view_distances(first: ByteArray, others: ByteArray) -> FloatArray:
     """From one `sketch` to each of others: the shins' root-mean-square difference, 0 to 1."""
     differences = others[..., _SHINS].astype(np.float32) - first[_SHINS]
-    return np.sqrt(np.square(differences).mean(axis=-1)) / 255
+    return np.sqrt(np.vecdot(differences, differences) / differences.shape[-1]) / 255
 
 
 def is_same_view(first: ByteArray, others: ByteArray) -> bool:
@@ -47,7 +47,9 @@ def varied_views(sketches: ByteArray, count: int) -> ByteArray:
 def count_views(sketches: Sequence[ByteArray]) -> int:
     """How many of the sketches differ in view from all before them."""
     stack = np.array(sketches)
-    return sum(not is_same_view(each, stack[:place]) for place, each in enumerate(stack))
+    return sum(
+        not (place and is_same_view(each, stack[:place])) for place, each in enumerate(stack)
+    )
 
 
 def steady_segments(view: Silhouettes) -> list[Silhouettes]:
