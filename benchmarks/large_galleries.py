@@ -1,7 +1,7 @@
 """Fitting, probing and enrolling among 1,000, 10,000 and 100,000 synthetic people.
 
 Up to 10,000, people are enrolled and fitted for real. The rest of the largest gallery are copies
-of their fitted rows. It needs about 8 GB of temporary disk.
+of their fitted rows. With a background, 1,000 are real. It needs about 8 GB of temporary disk.
 """
 
 import multiprocessing
@@ -10,7 +10,7 @@ import sqlite3
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
@@ -23,7 +23,7 @@ from gaitdyn import GaitWarning, Gallery
 from gaitdyn.arrays import pack_arrays, unpack_arrays
 from gaitdyn.jobs import run_jobs
 
-FITTED, LARGEST = (1_000, 10_000), 100_000
+SIZES = 1_000, 10_000, 100_000
 PROBES = range(0, 1_000, 20)
 
 
@@ -74,11 +74,9 @@ def copy_people(path: Path, count: int) -> None:
                 "parts SELECT id + :by, template, networks FROM parts WHERE id <= :last",
             ):
                 sql.execute(f"INSERT INTO {statement}", shift)
-        basis = unpack_arrays(sql.execute("SELECT arrays FROM bases").fetchone()[0])
-        sql.execute(
-            "UPDATE bases SET arrays = ?",
-            (pack_arrays(basis | {"most_walks": np.array(np.inf)}),),
-        )
+        for camera, packed in sql.execute("SELECT camera, arrays FROM bases").fetchall():
+            basis = pack_arrays(unpack_arrays(packed) | {"most_walks": np.array(np.inf)})
+            sql.execute("UPDATE bases SET arrays = ? WHERE camera = ?", (basis, camera))
 
 
 def fit(path: Path) -> list[str]:
@@ -99,7 +97,12 @@ def probe(path: Path) -> tuple[float, list[object]]:
     with closing(sqlite3.connect(path)) as sql, sql:
         sql.executescript("PRAGMA foreign_keys = ON; DELETE FROM people WHERE name = 'new'")
     right = sum(name == str(person) for name, person in zip(best, PROBES, strict=True))
-    return probe_s, [f"{right}/{len(best)}", f"{first_s:.2f}", memory, f"{one_more_s:.2f}"]
+    return probe_s, [
+        f"{right}/{len(best)}",
+        f"{first_s / probe_s:.0f}",
+        memory,
+        f"{one_more_s:.2f}",
+    ]
 
 
 def alone(work: Callable[[Path], object], path: Path) -> object:
@@ -108,45 +111,52 @@ def alone(work: Callable[[Path], object], path: Path) -> object:
         return pool.apply(work, (path,))
 
 
+def grown(path: Path, sizes: Sequence[int], most_fitted: int) -> Iterator[list[object]]:
+    """A row for each size that the gallery grows to."""
+    times_s = []
+    for before, size in pairwise((0, *sizes)):
+        if size <= most_fitted:
+            enrol(path, range(before, size))
+        else:
+            copy_people(path, size)
+        fitting = alone(fit, path) if size <= most_fitted else ["-", "-"]
+        probe_s, others = alone(probe, path)
+        times_s.append(probe_s)
+        yield [
+            f"{size:,}",
+            *fitting,
+            f"{1e3 * probe_s:.1f}",
+            f"{probe_s / times_s[0]:.1f}",
+            *others,
+        ]
+
+
+def model_kb(path: Path) -> float:
+    with closing(sqlite3.connect(path)) as sql:
+        query = """
+            SELECT sum(length(digest) + length(template) + length(networks))
+            FROM digests JOIN parts USING (id) WHERE person = 1
+        """
+        return sql.execute(query).fetchone()[0] / 1000
+
+
 def main() -> None:
-    write = command_line(__doc__).parse_args().write
+    parser = command_line(__doc__)
+    parser.add_argument("background", type=Path, help="any that gaitdyn train wrote")
+    args = parser.parse_args()
     alone(str, Path())  # starts the server of processes while this one is small
-    rows, times_s = [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "large.gait")
-        for before, size in pairwise((0, *FITTED, LARGEST)):
-            if size in FITTED:
-                enrol(path, range(before, size))
-            else:
-                copy_people(path, size)
-            fitting = alone(fit, path) if size in FITTED else ["-", "-"]
-            probe_s, others = alone(probe, path)
-            times_s.append(probe_s)
-            rows.append(
-                [
-                    f"{size:,}",
-                    *fitting,
-                    f"{1e3 * probe_s:.1f}",
-                    f"{probe_s / times_s[0]:.1f}",
-                    *others,
-                ]
-            )
-        with closing(sqlite3.connect(path)) as sql:
-            query = "SELECT length(digest) + length(template) + length(networks)"
-            query += " FROM digests JOIN parts USING (id)"
-            (model_bytes,) = sql.execute(query).fetchone()
-    header = [
-        "People",
-        "Fitting, ms per person",
-        "Fitting, peak MB",
-        "Probe, ms",
-        "× 1,000 people",
-        "Right",
-    ]
-    header += ["First probe, s", "Probing, peak MB", "Enrol one and probe, s"]
-    size_note = f"A model takes {model_bytes / 1000:.1f} KB for each person and camera."
-    text = f"{table(header, rows)}\n\n{size_note}"
-    publish("performance.md", "large galleries", text, write)
+    rows, sizes_kb = [], []
+    for background, sizes in (None, SIZES), (args.background, SIZES[::2]):
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "large.gait")
+            Gallery(path, background=background).close()
+            rows += [["yes" if background else "no", *r] for r in grown(path, sizes, sizes[-2])]
+            sizes_kb.append(model_kb(path))
+    header = ["Background", "People", "Fitting, ms per person", "Fitting, peak MB", "Probe, ms"]
+    header += ["× 1,000 people", "Right", "First probe, × a later one", "Probing, peak MB"]
+    note = "A person's model takes {:.0f} KB, and {:.0f} KB with a background.".format(*sizes_kb)
+    text = f"{table([*header, 'Enrol one and probe, s'], rows)}\n\n{note}"
+    publish("performance.md", "large galleries", text, args.write)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Threads for work that drops the GIL, with results that do not depend on their number."""
+"""Threads for work that drops the GIL. How it is split does not change its results."""
 
 import os
 import sys
@@ -6,9 +6,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
@@ -18,14 +19,26 @@ from gaitdyn.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_CGROUP = Path("/sys/fs/cgroup")
+
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
 def core_count() -> int:
-    """Cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Cores that this process may run on, within its container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _quota_cores(_CGROUP))
+
+
+@cache
+def _quota_cores(cgroup: Path) -> int:
+    # joblib knows this too, but importing it would add a third to a command's start.
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            quota, period = (int(n) for name in names for n in (cgroup / name).read_bytes().split())
+            if min(quota, period) > 0:
+                return -(-quota // period)
+    return sys.maxsize
 
 
 def thread_count() -> int:
@@ -49,7 +62,8 @@ class _SerialBlas:
     """Holds BLAS to one thread while any caller is inside.
 
     Our matrices are small, so threads pay better across walks than inside one product, and a
-    product's rounding then does not depend on the machine's core count.
+    product's rounding then does not depend on the machine's core count. Apple's Accelerate cannot
+    be held, and threads as it likes.
     """
 
     def __init__(self) -> None:

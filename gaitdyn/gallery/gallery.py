@@ -388,7 +388,7 @@ class Gallery:
     def _for_enrolment(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, list[Walk]]:
         if not isinstance(people, Mapping):
             raise InputError("expected a dictionary from names to walks.")
-        _, names, cameras = self._store.contents()
+        _, names, cameras, _ = self._store.contents()
         new: dict[str, list[Walk]] = {}
         for name, given in people.items():
             walks = [for_enrolment(walk, cameras) for walk in as_walks(given)]

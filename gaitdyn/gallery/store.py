@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -283,15 +283,15 @@ class Store:
         return row[0]
 
     def _contents(self, sql: sqlite3.Connection) -> Contents:
-        names = self._texts(sql, "SELECT name FROM people ORDER BY name")
-        return Contents(self._revision(sql), names, self._cameras(sql))
+        both = tuple(chain.from_iterable(sql.execute("SELECT name, id FROM people ORDER BY name")))
+        return Contents(self._revision(sql), self._texts(both[::2]), self._cameras(sql), both[1::2])
 
     def _cameras(self, sql: sqlite3.Connection) -> tuple[str, ...]:
-        return self._texts(sql, "SELECT DISTINCT camera FROM views ORDER BY camera")
+        rows = sql.execute("SELECT DISTINCT camera FROM views ORDER BY camera")
+        return self._texts(tuple(chain.from_iterable(rows)))
 
-    def _texts(self, sql: sqlite3.Connection, query: str) -> tuple[str, ...]:
-        texts = tuple(text for (text,) in sql.execute(query))
-        if not all(isinstance(text, str) for text in texts):
+    def _texts(self, texts: tuple[str, ...]) -> tuple[str, ...]:
+        if set(map(type, texts)) - {str}:
             raise self.damaged("a name is not text")
         return texts
 

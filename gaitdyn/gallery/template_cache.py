@@ -8,7 +8,11 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 
+import numpy as np
+
+from gaitdyn.arrays import IntArray
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.database import Database
 from gaitdyn.matching.population import MODEL_VERSION, Stage, Template
@@ -18,6 +22,7 @@ from gaitdyn.silhouettes import Silhouettes
 _CURRENT, _SHARED, _COHORT = f"{MODEL_VERSION}\n", "\tshared", "\tcohort"
 
 _IS_CURRENT = "EXISTS (SELECT 1 FROM bases WHERE camera = :key AND tag = :tag)"
+_DIGESTS_PER_BATCH = 500
 _COLUMNS = {"coarse": "template", "fine": "networks"}
 
 
@@ -42,16 +47,16 @@ class StoredTemplates:
             cohort_revision is not None
         )
 
-    def members(self) -> list[tuple[int, str, int]]:
-        """The id, the name and the number of walks of everyone whom the camera saw, by name."""
+    def members(self) -> IntArray:
+        """A row for everyone whom the camera saw: their id, rising, and their number of walks."""
+        # In this order the indexes answer alone. The rows of `views` lie far apart in a large file.
         query = f"""
-            SELECT people.id, name, count(*)
-            FROM views JOIN walks ON walk = walks.id JOIN people ON person = people.id
-            WHERE camera {"IS NOT" if self._camera is None else "="} ?
-            GROUP BY people.id ORDER BY name
+            SELECT person + 0, count(*) FROM walks CROSS JOIN views ON walk = walks.id
+            WHERE camera {"IS NOT" if self._camera is None else "="} ? GROUP BY person
         """
         with self._database.transaction() as sql:
-            return sql.execute(query, (self._camera,)).fetchall()
+            rows = sql.execute(query, (self._camera,))
+            return np.fromiter(chain.from_iterable(rows), int).reshape(-1, 2)
 
     def views(self, person: int) -> list[Silhouettes]:
         """What the camera has of the person with that id."""
@@ -77,11 +82,13 @@ class StoredTemplates:
             rows = ((self._key, person) for person in people)
             sql.executemany("INSERT INTO basis_people VALUES (?, ?)", rows)
 
-    def digests(self, tag: bytes) -> dict[tuple[int, int], bytes]:
-        """Kept digests, by person and by the number of walks behind them."""
+    def digests(self, tag: bytes, take: Callable[[list[tuple[int, int, bytes]]], None]) -> None:
+        """Hand over the kept ones in batches, each after its person and their number of walks."""
         query = f"SELECT person, walks, digest FROM digests WHERE camera = :key AND {_IS_CURRENT}"
         with self._database.transaction() as sql:
-            return {(person, n): digest for person, n, digest in sql.execute(query, self._of(tag))}
+            rows = sql.execute(query, self._of(tag))
+            while batch := rows.fetchmany(_DIGESTS_PER_BATCH):
+                take(batch)
 
     def read(self, tag: bytes, stage: Stage, people: Sequence[int]) -> dict[int, bytes]:
         """One stage of these people's templates, as far as they are kept."""

@@ -24,7 +24,7 @@ from gaitdyn.arrays import (
     unit_length,
     unpack_arrays,
 )
-from gaitdyn.matching.population import Population, Stage, Template
+from gaitdyn.matching.population import Contents, Population, Stage, Template
 from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
@@ -80,10 +80,10 @@ class TemplateIndex(Generic[OwnBasis]):
 
     Parameters
     ----------
+    contents : Contents
+        Gives each person's place. Someone enrolled since waits for the next index.
     key : str
         Shows every parameter of the basis.
-    places : dict
-        Where each name stands in the gallery. Someone enrolled since waits for the next index.
     cohort : sequence of each person's views
         Learned from and scored like the others, but never a candidate.
     learn, load : callable
@@ -93,10 +93,9 @@ class TemplateIndex(Generic[OwnBasis]):
     def __init__(
         self,
         population: Population,
-        revision: int,
+        contents: Contents,
         key: str,
         camera: str | None,
-        places: dict[str, int],
         cohort: People,
         learn: Callable[[People], Arrays] | None,
         load: Callable[[Arrays], OwnBasis],
@@ -104,14 +103,14 @@ class TemplateIndex(Generic[OwnBasis]):
     ) -> None:
         self._population, self._cache = (
             population,
-            population.cache(key, camera, revision if cohort else None),
+            population.cache(key, camera, contents.revision if cohort else None),
         )
-        members = [member for member in self._cache.members() if member[1] in places]
-        if not members:
+        seen, everyone = self._cache.members(), np.array(contents.ids, int)
+        self.places = np.flatnonzero(np.isin(everyone, seen[:, 0]))
+        if not len(self.places):
             raise population.changed()
-        self.places = np.array([places[name] for _, name, _ in members])
-        self._walks = {person: walks for person, _, walks in members}
-        self._people = np.array(list(self._walks))
+        self._people = everyone[self.places]
+        self._walks = seen[np.searchsorted(seen[:, 0], self._people), 1]
         self._unsaved: dict[int, Template] = {}
         self._at_hand: dict[int, list[Silhouettes]] = {}
         self._tag, arrays = self._kept_or_new_basis(learn, cohort, afresh)
@@ -184,7 +183,7 @@ class TemplateIndex(Generic[OwnBasis]):
     def _kept_or_new_basis(
         self, learn: Callable[[People], Arrays] | None, cohort: People, afresh: bool
     ) -> tuple[bytes, Arrays]:
-        walks = sum(self._walks.values())
+        walks = int(self._walks.sum())
         mark = hashlib.sha256(b"".join(fingerprint(v) for own in cohort for v in own)).hexdigest()
         if not afresh and (kept := self._cache.basis()):
             with self._unpacking():
@@ -192,11 +191,14 @@ class TemplateIndex(Generic[OwnBasis]):
                 if walks <= arrays["most_walks"] and arrays["cohort"] == mark:
                     return kept[0], arrays
         arrays = {"cohort": np.array(mark), "most_walks": np.array(np.inf)}
-        chosen = spread_sample(list(self._walks), _PEOPLE_IN_BASIS) if learn else []
+        rows = spread_sample(range(len(self._people)), _PEOPLE_IN_BASIS) if learn else []
+        chosen = self._people[rows].tolist()
         if learn:
             sample = list(thread_map(lambda p: spread_sample(self._views(p), _WALKS_EACH), chosen))
             self._at_hand = {
-                p: own for p, own in zip(chosen, sample, strict=True) if len(own) == self._walks[p]
+                p: own
+                for p, own, count in zip(chosen, sample, self._walks[rows], strict=True)
+                if len(own) == count
             }
             others = [spread_sample(own, _WALKS_EACH) for own in cohort]
             arrays |= learn(sample + spread_sample(others, _PEOPLE_IN_BASIS))
@@ -208,14 +210,25 @@ class TemplateIndex(Generic[OwnBasis]):
         return tag, unpack_arrays(packed)
 
     def _all_digests(self) -> IntArray:
-        kept = self._cache.digests(self._tag)
-        missing = [person for person, n in self._walks.items() if (person, n) not in kept]
+        digests = np.empty((len(self._people), _core.SKETCH_BANDS * _core.SKETCH_AXES), np.int8)
+        is_missing, by_id = np.ones(len(digests), bool), np.argsort(self._people)
+        ids = self._people[by_id]
+
+        def take(batch: Sequence[tuple[int, int, bytes]]) -> None:
+            people, walks, blobs = zip(*batch, strict=True)
+            with self._unpacking():
+                rows = by_id[np.searchsorted(ids, people).clip(max=len(ids) - 1)]
+                is_current = (self._people[rows] == people) & (self._walks[rows] == walks)
+                joined = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
+                digests[rows[is_current]], is_missing[rows[is_current]] = joined[is_current], False
+
+        self._cache.digests(self._tag, take)
+        missing = np.flatnonzero(is_missing)
         for start in progress(range(0, len(missing), _PEOPLE_PER_BATCH), "learning people"):
-            for each in self._learn(missing[start : start + _PEOPLE_PER_BATCH]):
-                kept[each.person, self._walks[each.person]] = each.digest
-        with self._unpacking():
-            joined = np.frombuffer(b"".join(map(kept.__getitem__, self._walks.items())), np.int8)
-            return joined.reshape(len(self._walks), _core.SKETCH_BANDS * _core.SKETCH_AXES)
+            rows = missing[start : start + _PEOPLE_PER_BATCH]
+            learned = self._learn(self._people[rows].tolist())
+            digests[rows] = [np.frombuffer(each.digest, np.int8) for each in learned]
+        return digests
 
     def _learn(self, people: Sequence[int]) -> list[Template]:
         def template(person: int) -> Template:

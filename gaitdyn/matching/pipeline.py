@@ -59,30 +59,23 @@ class Pipeline:
     ) -> None:
         self._population, self._method, self._background = population, method, background
         self._shortlist, self.contents = shortlist, contents
-        revision, names, _ = contents
-        self.places = {name: place for place, name in enumerate(names)}
         blend, ranks_itself = blend_of(method)
         self._adapter = self._cross_view = None
         with serial_blas:
-            self._same_view = SameViewMatcher(
-                population, contents, self.places, cohort, blend, afresh
-            )
+            self._same_view = SameViewMatcher(population, contents, cohort, blend, afresh)
             if background:
                 key, basis = background.tag.hex(), SharedBasis(background, blend[1])
                 others = [[view for walk in own for view in walk.views.values()] for own in cohort]
                 self._cross_view = TemplateIndex(
-                    population,
-                    revision,
-                    key,
-                    None,
-                    self.places,
-                    others,
-                    None,
-                    lambda _: basis,
-                    False,
+                    population, contents, key, None, others, None, lambda _: basis, False
                 )
             if ranks_itself:
-                self._adapter = Adapter(population, revision, method, cohort)
+                self._adapter = Adapter(population, contents.revision, method, cohort)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each name stands in `contents`."""
+        return {name: place for place, name in enumerate(self.contents.names)}
 
     def compare(
         self, walk: Walk, wanted: Sequence[int] = (), prepared: Prepared | None = None
@@ -113,7 +106,7 @@ class Pipeline:
     ) -> tuple[IntArray, Scores, Scores | None]:
         """Prepare, shortlist and score: some people's places, and each matcher's scores."""
         prepared = prepared or Prepared()
-        probes = self._same_view.prepare(walk, prepared)
+        probes = self._same_view.prepare(walk, prepared, ranks_other_views=not self._cross_view)
         listed = [np.array(wanted, int), self._same_view.shortlist(probes, self._shortlist)]
         if self._background and self._cross_view:
             embeddings = prepared.embeddings(self._background, tuple(walk.views.values()))
@@ -159,7 +152,7 @@ class Pipeline:
         if across:
             lead = own.similarity - own.similarity[own.in_view].sum() / max(own.in_view.sum(), 1)
             return across.similarity + _OWN_WEIGHT * np.where(own.in_view, lead, 0)
-        if own.unseen_view and 1 < len(self.places) <= self._shortlist:
+        if own.unseen_view and 1 < len(self.contents.names) <= self._shortlist:
             more = (
                 weight * np.nan_to_num(each.score(walk)) for each, weight in self._for_other_views
             )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from gaitdyn.arrays import Arrays
+from gaitdyn.arrays import Arrays, IntArray
 from gaitdyn.errors import GalleryError
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
@@ -17,11 +17,12 @@ class GalleryChangedError(GalleryError):
 
 
 class Contents(NamedTuple):
-    """A gallery at one moment. Every change raises the revision."""
+    """A gallery at one moment. Every change raises the revision. `ids` follows `names`."""
 
     revision: int
     names: tuple[str, ...]
     cameras: tuple[str, ...]
+    ids: tuple[int, ...]
 
 
 class Template(NamedTuple):
@@ -40,11 +41,11 @@ Stage = Literal["coarse", "fine"]
 class TemplateCache(Protocol):
     """One basis, known by its tag, and the templates in it."""
 
-    def members(self) -> list[tuple[int, str, int]]: ...
+    def members(self) -> IntArray: ...
     def views(self, person: int) -> list[Silhouettes]: ...
     def basis(self) -> tuple[bytes, bytes] | None: ...
     def keep_basis(self, tag: bytes, arrays: bytes, people: Sequence[int]) -> None: ...
-    def digests(self, tag: bytes) -> dict[tuple[int, int], bytes]: ...
+    def digests(self, tag: bytes, take: Callable[[list[tuple[int, int, bytes]]], None]) -> None: ...
     def read(self, tag: bytes, stage: Stage, people: Sequence[int]) -> dict[int, bytes]: ...
     def keep(self, tag: bytes, templates: Sequence[Template]) -> bool: ...
 

@@ -40,12 +40,16 @@ _SKETCHES_IN_BASIS = 64
 
 
 class Probe(NamedTuple):
-    """One camera's view: its pixels for each way that it may face, and its sketch."""
+    """One camera's view: its pixels for each way that it may face, and its sketch.
+
+    Where a background ranks other views, a view that nobody was enrolled in is not scored here.
+    """
 
     camera: str
     view: Silhouettes
     facings: list[WalkPixels]
     sketch: ByteArray
+    ranks_other_views: bool
 
 
 class ShapeBasis:
@@ -96,9 +100,11 @@ class ShapeBasis:
         model, spreads = self._model(coarse, own), Spreads(self._whitening, own, crowd)
 
         def score(probe: Probe) -> Scores:
-            similarity, facing = model.score_facings(probe.facings)
             distances = spreads.view_distances(probe.sketch)
             in_view = distances <= OTHER_VIEW
+            if not (probe.ranks_other_views or in_view.any()):
+                return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
+            similarity, facing = model.score_facings(probe.facings)
             if not in_view[np.argsort(-similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             sample = Sample.of(self._space, facing)
@@ -132,7 +138,6 @@ class SameViewMatcher:
         self,
         population: Population,
         contents: Contents,
-        places: dict[str, int],
         cohort: Sequence[Sequence[Walk]],
         blend: tuple[ShapeDynamics, float],
         afresh: bool,
@@ -143,17 +148,18 @@ class SameViewMatcher:
             seen = [[walk.views[camera] for walk in own if camera in walk.views] for own in cohort]
             self._indexes[camera] = TemplateIndex(
                 population,
-                contents.revision,
+                contents,
                 repr(blend[0]),
                 camera,
-                places,
                 [*filter(None, seen)],
                 learn,
                 load,
                 afresh,
             )
 
-    def prepare(self, walk: Walk, prepared: Prepared) -> dict[str, Probe]:
+    def prepare(
+        self, walk: Walk, prepared: Prepared, ranks_other_views: bool = True
+    ) -> dict[str, Probe]:
         """By camera. A walk with none of the gallery's goes to those that see people its way."""
         views = {camera: view for camera, view in walk.views.items() if camera in self._indexes}
         for view in () if views else walk.views.values():
@@ -164,7 +170,8 @@ class SameViewMatcher:
             if any(near.values()):
                 views[max(near, key=near.__getitem__)] = view
         return {
-            c: Probe(c, view, prepared.facings(view), sketch(view)) for c, view in views.items()
+            c: Probe(c, view, prepared.facings(view), sketch(view), ranks_other_views)
+            for c, view in views.items()
         }
 
     def shortlist(self, probes: Mapping[str, Probe], length: int) -> IntArray:

@@ -54,5 +54,5 @@ class Course(NamedTuple):
 
     def running_median(self, values: FloatArray, radius_s: float) -> FloatArray:
         """The median of the values within `radius_s` of each frame; of two, the higher."""
-        given = (np.ascontiguousarray(each, float) for each in (values, self.times_s))
-        return _core.running_median(*given, radius_s + 1e-6)
+        values = np.ascontiguousarray(values, float)
+        return _core.running_median(values, self.times_s, radius_s + 1e-6)

@@ -61,9 +61,8 @@ class Silhouettes:
 
     def mirrored(self) -> Self:
         """The same walk, facing the other way."""
-        return replace(
-            self, frames=cv2.flip(self.frames.reshape(-1, SIZE), 1).reshape(self.frames.shape)
-        )
+        flipped = np.asarray(cv2.flip(self.frames.reshape(-1, SIZE), 1), np.uint8)
+        return replace(self, frames=flipped.reshape(self.frames.shape))
 
     def runs(self) -> list[slice]:
         """The stretches between gaps."""
