@@ -138,7 +138,7 @@ def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArra
         weights = regression(terms[used], 1.0 - 2 * is_impostor[used], costs[used], weights)
         hits = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0))
         passed = np.maximum(hits - 1, 0) / impostors  # one may be chance, in the smallest group
-        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 4, most)
+        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 2, most)
 
     # Zero is now the threshold for RATE. The scale makes ten times that rate come true as well,
     # in the quarter of the cases that come closest to their aim.

@@ -14,6 +14,14 @@
 
 #define LOG2_E 1.44269504f
 
+/* Narrow sums are widened after this many units, so that more units need no coarser bytes. */
+#define SPAN (SUM_TOP < INT32_MAX ? 64 : 1 << 16)
+
+static inline size_t span_from(size_t unit, size_t units)
+{
+    return units - unit < SPAN ? units - unit : SPAN;
+}
+
 /* 2^x to a ten-thousandth, which is finer than the bytes that it becomes. */
 TARGET GD_INLINE vec rough_power_of_two(vec x)
 {
@@ -23,10 +31,10 @@ TARGET GD_INLINE vec rough_power_of_two(vec x)
     return v_times_power_of_two(v_fma(series, r, v_set(0.99992807f)), n);
 }
 
-/* multiply_tile for bytes: left is (GD_TILE_ROWS, depth), right (depth / 4, stride, 4). */
+/* multiply_tile for bytes: left is (GD_TILE_ROWS, pitch), right (depth / 4, stride, 4). */
 TARGET GD_INLINE void multiply_bytes(ivec tile[GD_TILE_ROWS][BYTE_COLUMNS], const uint8_t *left,
-                                     const int8_t *right, size_t depth, size_t stride,
-                                     size_t columns)
+                                     size_t pitch, const int8_t *right, size_t stride,
+                                     size_t depth, size_t columns)
 {
     GD_UNROLLED
     for (size_t i = 0; i < depth; i += 4) {
@@ -35,7 +43,7 @@ TARGET GD_INLINE void multiply_bytes(ivec tile[GD_TILE_ROWS][BYTE_COLUMNS], cons
             row[c] = i_load(right + i * stride + 4 * c * LANES);
         for (size_t r = 0; r < GD_TILE_ROWS; r++) {
             int32_t four;
-            memcpy(&four, left + r * depth + i, sizeof four);
+            memcpy(&four, left + r * pitch + i, sizeof four);
             for (size_t c = 0; c < columns; c++)
                 tile[r][c] = add_products(tile[r][c], i_set_groups(four), row[c]);
         }
@@ -70,12 +78,17 @@ TARGET static float room_beside(const int8_t *matrix, size_t depth, size_t width
     return less > room / 2 ? less : room / 2;
 }
 
-/* A step that keeps one sample's activations within ACTIVE_TOP, and their length within `room`. */
+/* A step that keeps one sample's activations within ACTIVE_TOP, and each span within `room`. */
 TARGET GD_INLINE float step_for(const float *active, size_t units, float room)
 {
     if (SUM_TOP == INT32_MAX)
         return largest_of(active, units) / ACTIVE_TOP;
-    return sqrtf(overlap(active, active, units) + 1e-36f) / (room < ACTIVE_TOP ? room : ACTIVE_TOP);
+    float longest = 1e-36f;
+    for (size_t j = 0; j < units; j += SPAN) {
+        float squared = overlap(active + j, active + j, span_from(j, units));
+        longest = squared > longest ? squared : longest;
+    }
+    return sqrtf(longest) / (room < ACTIVE_TOP ? room : ACTIVE_TOP);
 }
 
 TARGET GD_INLINE void to_bytes(const float *values, size_t count, float step, float offset,
@@ -105,7 +118,7 @@ TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t ax
         for (size_t r = 0; r < GD_TILE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
                 tile[r][c] = undo_offset[c];
-        multiply_bytes(tile, states + t * axes, centres, axes, units, columns);
+        multiply_bytes(tile, states + t * axes, axes, centres, units, axes, columns);
         for (size_t r = 0; r < GD_TILE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
                 v_store(out + (t + r) * units + c * LANES,
@@ -137,17 +150,25 @@ TARGET GD_INLINE vec byte_misfit(const uint8_t *active, const float *scales, con
 {
     vec total = v_set(0.0f);
     for (size_t t = 0; t < rows; t += GD_TILE_ROWS) {
-        ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
+        vec misfit[GD_TILE_ROWS][BYTE_COLUMNS];
         for (size_t r = 0; r < GD_TILE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
-                tile[r][c] = i_zero();
-        multiply_bytes(tile, active + t * units, weights, units, axes, columns);
+                misfit[r][c] = v_load(motion + (t + r) * axes + c * LANES);
+        for (size_t j = 0; j < units; j += SPAN) {
+            ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
+            for (size_t r = 0; r < GD_TILE_ROWS; r++)
+                for (size_t c = 0; c < columns; c++)
+                    tile[r][c] = i_zero();
+            multiply_bytes(tile, active + t * units + j, units, weights + j * axes, axes,
+                           span_from(j, units), columns);
+            for (size_t r = 0; r < GD_TILE_ROWS; r++)
+                for (size_t c = 0; c < columns; c++)
+                    misfit[r][c] = v_fma(to_floats(tile[r][c]), v_set(-scales[t + r]), misfit[r][c]);
+        }
         for (size_t r = 0; r < GD_TILE_ROWS; r++) {
-            vec sum = v_set(0.0f);
-            for (size_t c = 0; c < columns; c++) {
-                vec moved = v_load(motion + (t + r) * axes + c * LANES);
-                sum = v_add(sum, v_abs(v_fma(to_floats(tile[r][c]), v_set(-scales[t + r]), moved)));
-            }
+            vec sum = v_abs(misfit[r][0]);
+            for (size_t c = 1; c < columns; c++)
+                sum = v_add(sum, v_abs(misfit[r][c]));
             total = v_add(total, sum);
         }
     }
@@ -178,7 +199,11 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
         if (step != rounded_by)
             to_bytes(d.x.states, gd_tiled(samples) * axes, rounded_by = step, STATE_OFFSET, states);
         float scale = 2 * bank->sharpness * step * floats[units];
-        float room = room_beside(weights, units, axes);
+        float room = INFINITY;
+        for (size_t j = 0; j < units; j += SPAN) {
+            float own = room_beside(weights + j * axes, span_from(j, units), axes);
+            room = own < room ? own : room;
+        }
         double total = 0.0;
         memset(d.last, 0, units * sizeof(float));
         for (size_t start = 0; start < samples; start += GD_CHUNK) {

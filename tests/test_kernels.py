@@ -118,7 +118,7 @@ def test_8_bit_sums_hold_where_every_product_is_as_large_as_can_be(kernel, units
     point = np.full((1, axes), axes**-0.5)
     network = RbfNetwork(point.repeat(units, 0), -np.ones((units, axes)), width=10.0)
     found = ByteBank.from_networks([network]).errors(Trajectory.from_runs([point[[0, 0]]]), kernel)
-    assert found == pytest.approx([units * axes], rel=0.05 if units < 100 else 0.7)
+    assert found == pytest.approx([units * axes], rel=0.15)
 
 
 @each_kernel

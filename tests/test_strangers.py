@@ -87,7 +87,8 @@ def test_one_recording_under_two_names_names_neither():
         known.enroll("Eve", walk(0, take=1))
     assert any("already enrolled for Ada" in str(each.message) for each in caught)
     found = known.identify(walk(0))
-    assert (found.name, found.reason) == (None, "it could be Ada or Eve")
+    assert (found.name, found.false_name_chance) == (None, 1)
+    assert found.reason in ("it could be Ada or Eve", "it could be Eve or Ada")
 
 
 @pytest.mark.parametrize("name", ["Eve", "Chen"])

@@ -17,6 +17,7 @@ from gaitdyn.crossview.encoders import (
 )
 from gaitdyn.crossview.segments import Segment, encoder_input
 from gaitdyn.nn import Network
+from gaitdyn.parallel import serial_blas
 from gaitdyn.shape import LEG_STATES
 
 #: Of a template: the unit vectors of the step's bands, then those of each leg state's.
@@ -117,8 +118,12 @@ def state_axes(templates: FloatArray) -> FloatArray:
     """The principal axes of the poses in some templates, for `state_runs`."""
     weights = np.sqrt(np.concatenate([_BAND_WEIGHTS, _BAND_WEIGHTS[:POSE_BANDS]])).repeat(AXES)
     poses = _poses(templates) * weights
-    _, directions = np.linalg.eigh((poses.T @ poses).astype(float))
-    return (weights[:, None] * directions[:, 2 - STATE_AXES :]).astype(np.float32)
+    from scipy.linalg import eigh
+
+    top = POSE_VALUES + 2 - STATE_AXES, POSE_VALUES - 1
+    with serial_blas:  # anew, now that SciPy's is loaded
+        _, directions = eigh((poses.T @ poses).astype(float), subset_by_index=top)
+    return (weights[:, None] * directions).astype(np.float32)
 
 
 def state_runs(segment: Segment, template: FloatArray, axes: FloatArray) -> list[FloatArray]:

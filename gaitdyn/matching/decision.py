@@ -19,20 +19,21 @@ DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": -5.5,
-    "closeness": 7.6,
-    "agreement": 14.8,
-    "lead": 15.4,
-    "rival_closeness": -3.8,
-    "view_lead": -26.2,
+    "same_view": -6.2,
+    "closeness": 8.2,
+    "agreement": 21.7,
+    "early_agreement": -19.1,
+    "lead": 16.0,
+    "rival_closeness": -3.4,
+    "view_lead": -27.0,
     "bulk": 0.4,
-    "alone": -1.8,
-    "lone_closeness": 4.8,
-    "lone_resemblance": 12.7,
-    "few_people": -3.2,
+    "alone": -1.6,
+    "lone_closeness": 4.7,
+    "lone_resemblance": 11.9,
+    "few_people": -3.0,
     "few_walks": 4.7,
-    "few_frames": 27.4,
-    "more_views": 3.9,
+    "few_frames": 28.2,
+    "more_views": 4.3,
     "cross_view": 0.9,
     "deviates": 2.8,
     "usual_deviates": -0.4,
@@ -70,6 +71,9 @@ _SECOND_CHANCE = np.log(5)
 
 # Two people are both named in the reason if impostors come as close to each this seldom.
 _PLAUSIBLE = 0.2
+
+# Two copies of one model differ in evidence by less than this.
+_ROUNDING = 1e-3
 
 
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
@@ -126,7 +130,7 @@ class Comparison:
 
     def chance(self, person: int) -> float:
         """`false_name_chance`, or 1 if someone else has as much evidence, or there is no score."""
-        is_clear = np.count_nonzero(self.evidence >= self.evidence[person]) == 1
+        is_clear = np.count_nonzero(self.evidence >= self.evidence[person] - _ROUNDING) == 1
         is_scored = not np.isnan(self.similarity[person])
         return float(false_name_chance(self.evidence[person])) if is_clear and is_scored else 1.0
 

@@ -102,13 +102,15 @@ class Spreads:
         alike = soft_excess((self._directions @ direction)[..., 0], *decision.CHANCE_COSINE)
         closeness = np.sqrt(decision.BAND_SHARES @ soft_excess(-ratios, *decision.FAR_RATIO))
         resemblance = np.sqrt(decision.BAND_SHARES @ alike)
+        agreement = -decision.BAND_SHARES @ (alike * ratios)
         ones, is_alone = np.ones(len(closeness)), self._crowd.size == 1
         lead = resemblance - best_of_others(resemblance)
         view_lead = self._crowd.mean_of_others(view_distances) - view_distances
         return {
             "same_view": ones,
             "closeness": closeness,
-            "agreement": -decision.BAND_SHARES @ (alike * ratios),
+            "agreement": agreement,
+            "early_agreement": agreement / self._walks,
             "lead": np.minimum(lead, decision.MOST_LEAD) * (not is_alone),
             "rival_closeness": best_of_others(closeness),
             "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
