@@ -118,8 +118,9 @@ def main() -> None:
     with show_progress():
         corpus, rules = read_corpus(args.casia_b, "casia-b-views")
         report = evaluate(corpus, rules, list(METHODS), cameras=VIEWS + PAIRS)
-    blocks = {probes: by_rig(report, probes) for probes in SETS}
-    blocks |= {"summary": summary(report), "head to head": head_to_head(report)}
+    for probes in SETS:
+        publish("results-by-view.md", probes, by_rig(report, probes), args.write)
+    blocks = {"summary": summary(report), "head to head": head_to_head(report)}
     blocks |= {"synthesis": synthesis(report, corpus), "held out": held_out(report, corpus)}
     blocks["named"] = named(report)
     blocks |= {"networks alone": networks_alone(corpus), "combiners": combiners(corpus)}

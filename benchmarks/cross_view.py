@@ -7,17 +7,30 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 from pages import DOCS, command_line, hardware, publish, table
 
-from gaitdyn import Background, Gallery, Walk, evaluate, show_progress, train_background
+from gaitdyn import (
+    Background,
+    Gallery,
+    Walk,
+    evaluate,
+    limit_threads,
+    show_progress,
+    train_background,
+)
 from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.crossview.filming import filmed
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
+from gaitdyn.gallery.database import Database
+from gaitdyn.gallery.store import Store
+from gaitdyn.matching.fused import Fused
+from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline
+from gaitdyn.matching.prepared import Prepared
 from gaitdyn.plots import draw_across
 from gaitdyn.silhouettes import Silhouettes
 
@@ -152,6 +165,28 @@ def views_found(corpus: Corpus, background: Background) -> Iterator[tuple[str, s
     )
 
 
+def shared_work(corpus: Corpus, background: Background) -> str:
+    """25 probes against the galleries of all 11 views, each of 25 people, on one core."""
+    few = corpus.only(lambda key: int(key.person) >= 100)
+    galleries = []
+    for camera in sorted({key.camera for key in few}):
+        store = Store(Database(None, create=True))
+        people = walks_by_person(few, filter(VIEWS.in_gallery, few), (camera,))
+        store.add({p: [Walk({"": w.views[camera]}) for w in own] for p, own in people.items()})
+        galleries.append(Pipeline(store, store.contents(), Fused(), background, DEFAULT_SHORTLIST))
+    times_s = {"For every gallery": 0.0, "Once, as `evaluate` does": 0.0}
+    with limit_threads(1):
+        for (number, person), label in product(enumerate(people), times_s):
+            if walk := few.walk(person, "nm-05", [f"{number % 11 * 18:03}"]):
+                start, shared = time.perf_counter(), Prepared() if "Once" in label else None
+                for gallery in galleries:
+                    gallery.compare(walk, prepared=shared)
+                times_s[label] += time.perf_counter() - start
+    slowest = times_s["For every gallery"]
+    rows = [[k, f"{1e3 * s / len(people):.0f}", f"{slowest / s:.1f}"] for k, s in times_s.items()]
+    return table(["The probe is encoded", "ms per probe", "Ratio"], rows)
+
+
 def joined(walk: Walk) -> Walk:
     frames = np.concatenate([view.frames for view in walk.views.values()])
     boxes_px = np.concatenate([view.boxes_px for view in walk.views.values()])
@@ -170,6 +205,7 @@ def main() -> None:
     background = Background.load(args.background)
     with show_progress():
         corpus = read_corpus(args.casia_b, VIEWS)[0]
+        publish("performance.md", "across", shared_work(corpus, background), args.write)
         for name, text in chain(
             headline(corpus, background, args.write),
             views_found(corpus, background),

@@ -1,7 +1,4 @@
-"""Each kernel beside NumPy, Numba and sgemm, in one run. All must agree on the result.
-
-Unset any OPENBLAS_CORETYPE and OPENBLAS_L2_SIZE first, so that NumPy runs at its best.
-"""
+"""Each kernel beside NumPy, Numba and sgemm, in one run. All must agree on the result."""
 
 import time
 from collections.abc import Callable
@@ -9,9 +6,10 @@ from functools import partial
 
 import numpy as np
 import rivals
+from instructions import parsed
 from invented import synthetic_walk
 from pages import command_line, hardware, publish, table
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 from gaitdyn import limit_threads
 from gaitdyn.arrays import FloatArray
@@ -29,6 +27,7 @@ from gaitdyn.dynamics.widths import scaled_trajectory, whitening_of
 
 METHOD = ShapeDynamics()
 UNITS, AXES, PEOPLE, SAMPLES = METHOD.centres, METHOD.axes[0], 124, 64
+KERNELS = "portable", available_kernels()[0]
 RNG = np.random.default_rng(0)
 
 Runners = dict[str, Callable[[], FloatArray]]
@@ -75,7 +74,7 @@ def bank_table() -> str:
     runners: Runners = {
         "NumPy": batches[min(times, key=times.__getitem__)],
         "Numba": partial(rivals.numba_bank, *stacked, walk.states, walk.steps, *constants),
-        **{f"`{name}`": partial(bank.errors, walk, name) for name in reversed(available_kernels())},
+        **{f"`{name}`": partial(bank.errors, walk, name) for name in KERNELS},
     }
     check_agreement(runners)
     rounded = partial(ByteBank.from_networks(networks, METHOD.pole).errors, walk)
@@ -105,7 +104,7 @@ def learning_table() -> str:
         "NumPy": partial(rivals.numpy_learn, law, *given),
         "Numba": partial(rivals.numba_learn, law, *given),
     }
-    for name in reversed(available_kernels()):
+    for name in KERNELS:
         runners[f"`{name}`"] = lambda name=name: law.learn(*given, name).weights
     check_agreement(runners)
     times = race(runners)
@@ -170,19 +169,19 @@ def threads_table() -> str:
 
 
 def main() -> None:
-    write = command_line(__doc__).parse_args().write
+    args, held = parsed(command_line(__doc__))
+    show = partial(publish, "performance.md", write=args.write)
     import scipy.linalg  # noqa: F401  (Numba's BLAS must be loaded before it can be limited)
 
     with limit_threads(1), threadpool_limits(1):
-        publish("performance.md", "bank", bank_table(), write)
-        publish("performance.md", "learning", learning_table(), write)
-        publish("performance.md", "lattice", lattice_table(), write)
-    publish("performance.md", "threads", threads_table(), write)
-    blas = {
-        each.get("architecture") for each in threadpool_info() if "opencv" not in each["filepath"]
-    } - {None}
-    note = f"Hardware: {hardware()}; OpenBLAS ran its {', '.join(map(str, blas))} kernels."
-    publish("performance.md", "hardware", note, write)
+        show(f"bank{held}", bank_table())
+        show(f"learning{held}", learning_table())
+        if args.avx2:
+            show("lattice", lattice_table())
+    if args.avx2:
+        show("threads", threads_table())
+    else:
+        show("hardware", f"Hardware: {hardware()}.")
 
 
 if __name__ == "__main__":

@@ -14,15 +14,18 @@ from typing import NamedTuple
 
 import numpy as np
 from cases import CONDITIONS, Case, Dealer, Site, numbered, only_for
-from pages import command_line, publish, table
+from pages import DOCS, command_line, publish, table
 
 from gaitdyn import Background, GaitWarning, Gallery, evaluate, show_progress
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Result, read_corpus
 from gaitdyn.jobs import run_jobs
+from gaitdyn.pictures.canvas import picture
 
 TESTED, SIDE = numbered(75, 124), Site()
 KINDS = list(CONDITIONS.values())
 RATES = 0.01, 0.05, 0.2
+CURVE = 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2
+DRAWN = "All 11 views"
 
 
 class Row(NamedTuple):
@@ -58,7 +61,8 @@ def count(corpus: Corpus, row: Row, case: Case, background: Background | None) -
                 counts[whose, kind, "right" if found.name == person else "wrong"] += bool(
                     found.name
                 )
-                counts.update((whose, kind, r) for r in RATES if found.false_name_chance <= r)
+                if whose == "stranger" or found.ranking[0].name == person:
+                    counts.update((whose, kind, r) for r in CURVE if found.false_name_chance <= r)
     return counts
 
 
@@ -66,7 +70,24 @@ def rate(counts: Counter, whose: str, outcome: object, kinds: Iterable[str] = KI
     return Rate.pooled(Rate(counts[whose, k, outcome], counts[whose, k, "all"]) for k in kinds)
 
 
-def measured(corpus: Corpus, rows: Sequence[Row], background: Background) -> Iterator[list[object]]:
+def draw_rates(counts: Counter, path: Path) -> None:
+    with picture(path, 9, 3.2) as figure:
+        panels = figure.subplots(1, 2, sharex=True)
+        for axes, whose in zip(panels, ("member", "stranger"), strict=True):
+            for kind in KINDS:
+                shares = [rate(counts, whose, each, [kind]).percent for each in CURVE]
+                axes.semilogx(100 * np.array(CURVE), shares, marker="o", label=kind)
+            axes.axvline(1, color="0.8", zorder=0)
+            axes.set(title=f"{whose.capitalize()}s named, %", xlabel="False-name rate asked for, %")
+            axes.set_xticks(100 * np.array(CURVE), [f"{100 * each:g}" for each in CURVE])
+        panels[1].plot(*[100 * np.array(CURVE)] * 2, "k:", label="as many as asked for")
+        panels[0].set_ylim(0, 102)
+        panels[1].legend(frameon=False)
+
+
+def measured(
+    corpus: Corpus, rows: Sequence[Row], background: Background, write: bool
+) -> Iterator[list[object]]:
     pairs = [(row, case) for row in rows for case in row.cases]
     work = (
         (only_for(corpus, c), row, c, background if row.background else None) for row, c in pairs
@@ -74,6 +95,8 @@ def measured(corpus: Corpus, rows: Sequence[Row], background: Background) -> Ite
     done = iter(run_jobs(count, work, len(pairs), None, "galleries"))
     for row in rows:
         counts = sum((next(done) for _ in row.cases), Counter())
+        if write and row.label == DRAWN:
+            draw_rates(counts, DOCS / "strangers.png")
         named = [rate(counts, "member", "right", [kind]) for kind in KINDS]
         if row.calibrators:
             rest = [rate(counts, "stranger", each) for each in RATES]
@@ -88,9 +111,11 @@ def measured(corpus: Corpus, rows: Sequence[Row], background: Background) -> Ite
 
 def casia_b_rows() -> dict[str, list[Row]]:
     views = [Site(f"{angle:03}") for angle in range(0, 181, 18)]
-    usual = [Row("90°", [Case(SIDE, n)]) for n in (1, 3, 10, 25)]
-    usual += [Row("All 11 views", [Case(view, 10) for view in views])]
-    usual += [Row("0° + 90°", [Case(Site("000+090"), n)]) for n in (10, 25)]
+    lead = [Row("90°", [Case(SIDE, n)]) for n in (1, 10)]
+    lead += [Row(DRAWN, [Case(view, 10) for view in views])]
+    lead += [Row("0° + 90°", [Case(Site("000+090"), 10)])]
+    usual = [Row("90°", [Case(SIDE, n)]) for n in (3, 25)]
+    usual += [Row("0° + 90°", [Case(Site("000+090"), 25)])]
     usual += [
         Row(f"90°, {w} enrolled", [Case(SIDE, 10, n)])
         for n, w in ((2, "two walks"), (1, "one walk"))
@@ -140,7 +165,13 @@ def casia_b_rows() -> dict[str, list[Row]]:
         for people in (15, 50)
         for n in (1, 3, 10)
     ]
-    return {"CASIA-B": usual, "hard": hard, "background": across, "calibrated": calibrated}
+    return {
+        "lead": lead,
+        "CASIA-B": usual,
+        "hard": hard,
+        "background": across,
+        "calibrated": calibrated,
+    }
 
 
 def in_one_gallery(corpus: Corpus, rules: Protocol, background: Background | None) -> list[Result]:
@@ -195,7 +226,7 @@ def main() -> None:
                     header += [f"Strangers named at {each:.0%}" for each in RATES]
                 else:
                     header += ["Misnamed", "Strangers named", "In their worst condition"]
-                text = table(header, measured(corpus, own, background))
+                text = table(header, measured(corpus, own, background, args.write))
                 publish("strangers.md", name, text, args.write)
 
 

@@ -1,6 +1,6 @@
 """Time from 1080p video to names beside decoding alone, and memory on a long video beside a short.
 
-    python benchmarks/video_speed.py [speed] [memory]
+    python benchmarks/video_speed.py [speed] [memory] [--write]
 
 The videos are synthetic H.264, made with PyAV. Memory is the peak of `gaitdyn identify`, on Unix.
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from pages import command_line, publish, table
 
 import gaitdyn
 from gaitdyn.synthetic import Camera, Person, Scene, render_walk
@@ -57,8 +58,8 @@ def repeated(clip, times):
 def speed(folder, gallery):
     cv2.setNumThreads(1)  # as the command does; the decoder keeps its own threads
     there = crossing(1, (360, 640), frames=CLIP_S * FPS // 2, start_s=0)
-    walker = np.concatenate([there, there[:, :, ::-1]])
-    for label, masks in ("One walker always in view", walker), ("An empty scene", 0 * walker):
+    walker, rows = np.concatenate([there, there[:, :, ::-1]]), []
+    for label, masks in ("One walker always in view", walker), ("Empty", 0 * walker):
         small = Scene(shadow=0.3, shake_px=0.3).film([masks])
         encode(folder / "hd.mp4", (cv2.resize(each, (1920, 1080)) for each in small), (1080, 1920))
         video, length_s = repeated(folder / "hd.mp4", 10), 10 * CLIP_S
@@ -72,19 +73,17 @@ def speed(folder, gallery):
                 for walk in gaitdyn.iter_walks(video, segmenter=segmenter):
                     names.append(gallery.identify(walk).ranking[0].name)
             naming_s, busy_s = time.perf_counter() - start, time.process_time() - busy_s
-            print(
-                f"{label}, 1080p at {FPS} frames a second, {segmenter} model: "
-                f"{length_s / naming_s:.1f} times real time on {busy_s / naming_s:.1f} busy cores, "
-                f"{naming_s / decoding_s:.1f} times the cost of decoding; "
-                f"{names.count('1')}/{len(names)} rank first",
-                flush=True,
-            )
+            ratios = length_s / naming_s, busy_s / naming_s, naming_s / decoding_s
+            right = f"{names.count('1')}/{len(names)}" if names else ""
+            rows.append([label, segmenter, *(f"{each:.1f}" for each in ratios), right])
+    header = ["Scene", "Segmenter", "Times real time", "Busy cores", "Times the cost of decoding"]
+    return table([*header, "Rank first"], rows)
 
 
 def memory(folder, gallery):
     size = 120, 160
     encode(folder / "small.mp4", Scene().film([crossing(1, size)]), size)
-    peaks = []
+    peaks, found = [], []
     for minutes in 6, 60:
         video = repeated(folder / "small.mp4", minutes * 60 // CLIP_S)
         # Not through this process: a child's peak starts from that of its parent.
@@ -93,8 +92,12 @@ def memory(folder, gallery):
         output = subprocess.check_output([sys.executable, "-c", PEAK, *map(os.fspath, words)])
         *lines, peak = output.splitlines()
         peaks.append(int(peak))
-        print(f"{minutes} minutes: {len(lines) // 2}/{minutes * 60 // CLIP_S} passages", flush=True)
-    print(f"Peak memory on the hour is {np.divide(*peaks[::-1]):.2f} times that on six minutes")
+        found.append(f"{len(lines) // 2}/{minutes * 60 // CLIP_S}")
+    return (
+        f"With the scene model, `identify`'s peak memory on an hour of video is "
+        f"{np.divide(*peaks[::-1]):.2f} times that on six minutes.\n"
+        f"It finds {found[1]} and {found[0]} passages."
+    )
 
 
 PEAK = """
@@ -104,9 +107,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("parts", nargs="*", help="speed, memory or, by default, both")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, gaitdyn.Gallery(f"{scratch}/p.gait") as people:
         for seed in range(5):
             people.enroll(str(seed), gaitdyn.Walk.from_masks(crossing(seed, (180, 320), take=1)))
         people.fit()
-        for part in sys.argv[1:] or ["speed", "memory"]:
-            {"speed": speed, "memory": memory}[part](Path(scratch), people)
+        for part in args.parts or ["speed", "memory"]:
+            text = {"speed": speed, "memory": memory}[part](Path(scratch), people)
+            publish("segmenters.md", part, text, args.write)

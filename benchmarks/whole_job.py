@@ -10,21 +10,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from instructions import parsed
 from pages import command_line, publish, table
 
-from gaitdyn import GaitWarning, Gallery, NoWalkError, Walk
+from gaitdyn import GaitWarning, Gallery, Identification, NoWalkError, Walk, limit_threads
 from gaitdyn.arrays import ByteArray
 from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
-from gaitdyn.evaluation import Protocol, Rate
+from gaitdyn.evaluation import Protocol, Rate, read_corpus
+from gaitdyn.evaluation.scoring import walks_by_person
 from gaitdyn.shape import WalkPixels
 
 RULES = Protocol.load("casia-b-views")
 
 Masks = dict[tuple[int, str], ByteArray]
+Answers = dict[tuple[int, str], Identification]
 Names = dict[tuple[int, str], int]
 
 
@@ -36,23 +40,55 @@ def readable(masks: Masks) -> dict[tuple[int, str], Walk]:
     return walks
 
 
-def enrolled(gallery: Gallery, masks: Masks) -> Gallery:
+def by_person(masks: Masks) -> dict[str, list[Walk]]:
     people: dict[str, list[Walk]] = {}
     for (person, _), walk in readable(masks).items():
         people.setdefault(str(person), []).append(walk)
-    for name, walks in people.items():
+    return people
+
+
+def one_by_one(gallery: Gallery, probes: Masks) -> Answers:
+    each = (pair for probe in probes.items() for pair in readable(dict([probe])).items())
+    return {key: gallery.identify(walk) for key, walk in each}
+
+
+def best_names(answers: Answers) -> Names:
+    return {key: int(found.ranking[0].name) for key, found in answers.items()}
+
+
+def by_single_calls(known: Masks, probes: Masks) -> Answers:
+    gallery = Gallery()
+    for name, walks in by_person(known).items():
         gallery.enroll(name, walks)
-    return gallery
+    return one_by_one(gallery, probes)
 
 
-def best_names(gallery: Gallery, probes: Masks) -> Names:
-    return {
-        key: int(gallery.identify(walk).ranking[0].name) for key, walk in readable(probes).items()
-    }
+def in_bulk(known: Masks, probes: Masks) -> Answers:
+    gallery = Gallery()
+    gallery.enroll_all(by_person(known))
+    walks = readable(probes)
+    return dict(zip(walks, gallery.identify_all(walks.values()), strict=True))
 
 
-def by_gaitdyn(known: Masks, probes: Masks) -> Names:
-    return best_names(enrolled(Gallery(), known), probes)
+def widths_table(casia_b: Path) -> str:
+    """Both methods on two cameras, from a walk to its ranking, on one core."""
+    corpus, rules = read_corpus(casia_b, RULES, cameras=["000+090"])
+    people = walks_by_person(corpus, filter(rules.in_gallery, corpus), ("000", "090"))
+    gallery, times_s = Gallery(), {"fused": 0.0, "width-dynamics": 0.0}
+    gallery.enroll_all(people, check=False)
+    for method in times_s:
+        gallery.fit(method)
+    with limit_threads(1):
+        for person, method in product(people, times_s):
+            if walk := corpus.walk(person, "nm-05", ["000", "090"]):
+                start = time.perf_counter()
+                gallery.identify(walk, method)
+                times_s[method] += time.perf_counter() - start
+    rows = [
+        [f"`{method}`", f"{1e3 * own / len(people):.1f}", f"{own / times_s['fused']:.1f}"]
+        for method, own in times_s.items()
+    ]
+    return table(["", "ms per probe", "Ratio"], rows)
 
 
 def by_baseline(compare: Callable, known: Masks, probes: Masks) -> Names:
@@ -68,17 +104,17 @@ def rates(names: Names, probes: Masks) -> list[Rate]:
 
 
 def job_table(known: Masks, probes: Masks, baseline: Path | None) -> str:
-    jobs = {"gaitdyn": by_gaitdyn}
+    jobs = {"One call for each walk": by_single_calls, "`enroll_all`, `identify_all`": in_bulk}
     if baseline:
         sys.path.insert(0, str(baseline.parent))
-        jobs = {
-            "NumPy prototype": partial(by_baseline, runpy.run_path(str(baseline))["compare"])
-        } | jobs
+        compare = runpy.run_path(str(baseline))["compare"]
+        jobs = {"NumPy prototype": partial(by_baseline, compare)} | jobs
     rows = []
     for label, job in jobs.items():
         start = time.perf_counter()
-        names = job(known, probes)
-        rows.append([label, time.perf_counter() - start, *rates(names, probes)])
+        found = job(known, probes)
+        seconds, is_ours = time.perf_counter() - start, job in (by_single_calls, in_bulk)
+        rows.append([label, seconds, *rates(best_names(found) if is_ours else found, probes)])
     rows = [[label, f"{own:.1f}", f"{rows[0][1] / own:.1f}", *rest] for label, own, *rest in rows]
     return table(["", "Seconds", "Ratio", "Normal", "Bag", "Coat"], rows)
 
@@ -121,7 +157,7 @@ def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("casia_b", type=Path, help="OpenGait's tree of pickles")
     parser.add_argument("--baseline", type=Path, help="a script with compare(gallery, probes)")
-    args = parser.parse_args()
+    args, held = parsed(parser)
     warnings.simplefilter("ignore", GaitWarning)
     masks = {
         (int(path.parts[-4]), path.parts[-3]): (read_pickled_array(path.read_bytes()) > 127).view(
@@ -133,11 +169,15 @@ def main() -> None:
     probes = {key: frames for key, frames in masks.items() if key not in known}
     show = partial(publish, "performance.md", write=args.write)
 
-    show("whole job", job_table(known, probes, args.baseline))
+    show(f"whole job{held}", job_table(known, probes, args.baseline))
+    if not args.avx2:
+        return
+    show("widths", widths_table(args.casia_b))
     with tempfile.TemporaryDirectory() as scratch:
-        gallery = enrolled(Gallery(Path(scratch, "people.gait")), known)
-        full = best_names(gallery, probes)
-        short = best_names(Gallery(gallery.path, shortlist=len(gallery) // 10), probes)
+        gallery = Gallery(Path(scratch, "people.gait"))
+        gallery.enroll_all(by_person(known))
+        full = best_names(one_by_one(gallery, probes))
+        short = best_names(one_by_one(Gallery(gallery.path, shortlist=len(gallery) // 10), probes))
         agreed = Rate(sum(short[key] == name for key, name in full.items()), len(full))
         show(
             "shortlist",

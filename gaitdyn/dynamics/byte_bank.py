@@ -18,7 +18,7 @@ class ByteBank:
     """`EstimatorBank` for networks of one size, laid out as csrc/gaitdyn.h describes.
 
     Where the CPU has 8-bit products, states and activations are rounded too, which moves an
-    error by about a thousandth.
+    error by a few thousandths.
     """
 
     networks: IntArray
