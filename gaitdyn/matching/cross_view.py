@@ -15,8 +15,8 @@ from gaitdyn.matching.scores import Crowd, Scores, best_of_others
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.viewpoint import count_views
 
-# Across views the estimators are the weaker part, so the odds of their share shrink by this.
-_DYNAMICS_ODDS = (0.15 / 0.85) / (0.7 / 0.3)
+# Across views both parts do best with equal shares, so the odds of the default 0.7 shrink by this.
+_DYNAMICS_ODDS = 0.3 / 0.7
 
 Probe = Sequence[Embedding]
 

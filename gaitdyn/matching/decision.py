@@ -34,14 +34,14 @@ WEIGHTS = {
     "few_walks": 4.7,
     "few_frames": 28.2,
     "more_views": 4.3,
-    "cross_view": 0.9,
-    "deviates": 2.8,
-    "usual_deviates": -0.4,
-    "rival_deviates": -0.8,
-    "novelty": -15.9,
-    "decoys": -0.6,
-    "ease": -1.0,
-    "more_cross_views": 1.8,
+    "cross_view": 1.4,
+    "deviates": 2.6,
+    "usual_deviates": 0.2,
+    "rival_deviates": -1.1,
+    "novelty": -21.4,
+    "decoys": -0.5,
+    "ease": -1.1,
+    "more_cross_views": 2.7,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
