@@ -1,8 +1,5 @@
 """Cuts a body out of a patch of change, and leaves its shadow behind."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -38,25 +35,6 @@ _SMEAR, _SMEAR_PX = 0.15, 13
 
 _BODY, _SCENE = 1, 2
 _AROUND = np.ones((3, 3), np.uint8)
-
-
-class Patch(NamedTuple):
-    """A region of change in its box, with the frame, the scene and the threshold there."""
-
-    box: tuple[slice, slice]
-    frame: ByteArray
-    scene: ByteArray
-    threshold: ByteArray
-    region: BoolArray
-
-
-def mask_of(patches: Iterable[Patch], height: int, width: int) -> ByteArray:
-    """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size."""
-    mask = np.zeros((ZOOM * height, ZOOM * width), np.uint8)
-    for box, frame, scene, threshold, region in patches:
-        zoomed = tuple(slice(ZOOM * side.start, ZOOM * side.stop) for side in box)
-        mask[zoomed] |= cut_out(frame, scene, threshold, region, box[0].stop == height)
-    return mask
 
 
 def cut_out(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray
-from gaitdyn.capture.cutout import Patch, largest_channel
+from gaitdyn.capture.cutout import ZOOM, cut_out, largest_channel
 from gaitdyn.capture.steadying import Steadier
 
 # A pixel has changed if it lies this many deviations, and grey levels, from its mean.
@@ -87,12 +87,13 @@ class RunningGaussian:
         self._learned_s = self._tidied_s = -np.inf
         self._misfit_since_s, self.is_lost = np.inf, False
 
-    def patches(self, frame: ByteArray, time_s: float) -> list[Patch]:
-        """Where the frame is not the scene. `mask_of` cuts the bodies out of them."""
+    def mask(self, frame: ByteArray, time_s: float) -> ByteArray:
+        """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size."""
+        mask = np.zeros((ZOOM * frame.shape[0], ZOOM * frame.shape[1]), np.uint8)
         # A fade, a flash or a blackout must not be learned.
         if not _are_alike(light := _light(frame), self._scene_light, _MOST_GAIN):
             self._note_fit(_is_blank(light), time_s)
-            return []
+            return mask
         # Moving the model blurs it and jolts the tracks, so it waits for an empty frame if it can.
         if self._steadier.motion_px > _DRIFT_PX * (3 if self._covered.any() else 1):
             self._follow_camera(frame)
@@ -106,10 +107,10 @@ class RunningGaussian:
         upheaval = cv2.countNonZero(changed) > _NEW_SCENE_SHARE * changed.size
         sprawls = any(_sprawls(region, changed) for _, region in regions)
         self._note_fit(not (upheaval or sprawls), time_s)
-        patches = [
-            Patch(box, frame[box], self.scene[box].copy(), self._threshold[box], region)
-            for box, region in ([] if upheaval else regions)
-        ]
+        for box, region in [] if upheaval else regions:
+            zoomed = tuple(slice(ZOOM * side.start, ZOOM * side.stop) for side in box)
+            pixels = frame[box], self.scene[box], self._threshold[box]
+            mask[zoomed] |= cut_out(*pixels, region, box[0].stop == len(frame))
 
         if time_s - self._learned_s >= _LEARN_EVERY_S:
             self._learn(frame, distance)
@@ -117,7 +118,7 @@ class RunningGaussian:
         if time_s - self._tidied_s >= _TIDY_EVERY_S:
             self._tidy(frame, regions)
             self._tidied_s = time_s
-        return patches
+        return mask
 
     def _note_fit(self, fits: bool, time_s: float) -> None:
         self._misfit_since_s = np.inf if fits else min(self._misfit_since_s, time_s)

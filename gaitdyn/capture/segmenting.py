@@ -10,13 +10,11 @@ import cv2
 import numpy as np
 
 from gaitdyn.arrays import ByteArray, FloatArray
-from gaitdyn.capture.cutout import Patch, mask_of
 from gaitdyn.capture.motion import Motion
 from gaitdyn.capture.scene_model import RunningGaussian
 from gaitdyn.capture.shots import BLACK, LEAST_HEIGHT_PX, Shot, resized
 from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import read_ahead
 from gaitdyn.person import Follower, bodies_of
 from gaitdyn.person.poses import Crop
 from gaitdyn.silhouettes import Body, binary_mask, find_bodies
@@ -106,19 +104,13 @@ def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Ite
     except BrokenVideoError as error:
         broken = error
     model = _scene_model(start, empty_scene)
-    everything = chain((start.popleft() for _ in range(len(start))), shots)
-
-    def changes(model: RunningGaussian) -> Iterator[tuple[Shot, list[Patch]]]:
-        for shot in everything:
-            yield shot, model.patches(shot.picture, shot.time_s)
-            if model.is_lost and not start:
-                break
-
-    if model is None:
-        yield from map(_of_black_and_white, everything)
-    # Cutting out costs as much as keeping the model, and needs nothing more from it.
-    for shot, patches in read_ahead(changes(model)) if model else ():
-        yield _of_mask(shot, mask_of(patches, *shot.grey.shape), SCENE)
+    for shot in chain((start.popleft() for _ in range(len(start))), shots):
+        if model is None:
+            yield _of_black_and_white(shot)
+            continue
+        yield _of_mask(shot, model.mask(shot.picture, shot.time_s), SCENE)
+        if model.is_lost and not start:
+            break
     if broken:
         raise broken
 
