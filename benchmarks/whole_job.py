@@ -1,5 +1,6 @@
 """From masks in memory to names, on CASIA-B at 90°; the command's start; the shortlist's cost."""
 
+import compileall
 import runpy
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import numpy as np
 from instructions import parsed
 from pages import command_line, publish, table
 
+import gaitdyn
 from gaitdyn import GaitWarning, Gallery, Identification, NoWalkError, Walk, limit_threads
 from gaitdyn.arrays import ByteArray
 from gaitdyn.capture.pickles import read_pickled_array
@@ -121,6 +123,7 @@ def job_table(known: Masks, probes: Masks, baseline: Path | None) -> str:
 
 def start_table(path: Path, probe: ByteArray) -> str:
     np.save(path.with_name("probe.npy"), probe)
+    compileall.compile_dir(Path(gaitdyn.__file__).parent, quiet=1)  # as installing it does
     commands = {
         "`import numpy, cv2`": ["-c", "import numpy, cv2"],
         "`gaitdyn identify`": ["-m", "gaitdyn", "identify", path, path.with_name("probe.npy")],

@@ -19,6 +19,7 @@ typedef __m512 vec;
 #define v_times_power_of_two _mm512_scalef_ps
 #define v_highest _mm512_reduce_max_ps
 
+#define BYTE_ROWS 4
 #define BYTE_COLUMNS 4
 typedef __m512i ivec;
 

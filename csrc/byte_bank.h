@@ -8,7 +8,7 @@
  *   store_bytes    rounds GD_PAD floats, times a scale, plus a shift
  *   STATE_TOP, STATE_OFFSET, ACTIVE_TOP    what our bytes may hold
  *   SUM_TOP        what a sum may end at. On the way there, it may wrap round
- *   BYTE_COLUMNS   the width of a tile, 2 or more
+ *   BYTE_ROWS, BYTE_COLUMNS    a tile's size: a divisor of GD_TILE_ROWS, and 2 or more
  */
 #include <math.h>
 
@@ -31,8 +31,8 @@ TARGET GD_INLINE vec rough_power_of_two(vec x)
     return v_times_power_of_two(v_fma(series, r, v_set(0.99992807f)), n);
 }
 
-/* multiply_tile for bytes: left is (GD_TILE_ROWS, pitch), right (depth / 4, stride, 4). */
-TARGET GD_INLINE void multiply_bytes(ivec tile[GD_TILE_ROWS][BYTE_COLUMNS], const uint8_t *left,
+/* multiply_tile for bytes: left is (BYTE_ROWS, pitch), right (depth / 4, stride, 4). */
+TARGET GD_INLINE void multiply_bytes(ivec tile[BYTE_ROWS][BYTE_COLUMNS], const uint8_t *left,
                                      size_t pitch, const int8_t *right, size_t stride,
                                      size_t depth, size_t columns)
 {
@@ -41,7 +41,7 @@ TARGET GD_INLINE void multiply_bytes(ivec tile[GD_TILE_ROWS][BYTE_COLUMNS], cons
         ivec row[BYTE_COLUMNS];
         for (size_t c = 0; c < columns; c++)
             row[c] = i_load(right + i * stride + 4 * c * LANES);
-        for (size_t r = 0; r < GD_TILE_ROWS; r++) {
+        for (size_t r = 0; r < BYTE_ROWS; r++) {
             int32_t four;
             memcpy(&four, left + r * pitch + i, sizeof four);
             for (size_t c = 0; c < columns; c++)
@@ -58,23 +58,36 @@ TARGET GD_INLINE float largest_of(const float *values, size_t count)
     return v_highest(largest);
 }
 
-/* How long a vector may be before it is rounded, if its product with every column of a matrix
- * (depth / 4, width, 4) is to end within SUM_TOP. A product is at most that of the two lengths. */
-TARGET static float room_beside(const int8_t *matrix, size_t depth, size_t width)
+/* The squared length of the longest centre's bytes, which its bias tells. */
+TARGET GD_INLINE float longest_centre(const gd_byte_bank *bank, const float *floats)
 {
-    if (SUM_TOP == INT32_MAX)
-        return INFINITY;
-    vec longest = v_set(1.0f);
-    for (size_t j = 0; j < width; j += LANES) {
-        vec squares = v_set(0.0f);
-        for (size_t i = 0; i < depth; i += 4) {
-            ivec sizes = i_abs(i_load(matrix + i * width + 4 * j));
-            squares = v_add(squares, to_floats(add_products(i_zero(), sizes, sizes)));
+    float lowest = 0.0f, scale = floats[bank->units];
+    for (size_t j = 0; SUM_TOP < INT32_MAX && j < bank->units; j++)
+        lowest = floats[j] < lowest && floats[j] > -INFINITY ? floats[j] : lowest;
+    return -lowest / bank->sharpness / scale / scale;
+}
+
+/* The same for any span of a column of weights (units / 4, axes, 4). */
+TARGET GD_INLINE float longest_column(const int8_t *weights, size_t units, size_t axes)
+{
+    vec longest = v_set(0.0f);
+    for (size_t j = 0; SUM_TOP < INT32_MAX && j < units; j += SPAN)
+        for (size_t at = 0; at < axes; at += LANES) {
+            vec squares = v_set(0.0f);
+            for (size_t i = j; i < j + span_from(j, units); i += 4) {
+                ivec sizes = i_abs(i_load(weights + i * axes + 4 * at));
+                squares = v_add(squares, to_floats(add_products(i_zero(), sizes, sizes)));
+            }
+            longest = v_max(longest, squares);
         }
-        longest = v_max(longest, squares);
-    }
-    /* Rounding adds at most a half to each element, and at most doubles it. */
-    float room = (float)SUM_TOP / sqrtf(v_highest(longest)), less = room - sqrtf((float)depth) / 2;
+    return v_highest(longest);
+}
+
+/* How long a vector may be before it is rounded, if its product with one of that squared length
+ * is to end within SUM_TOP. Rounding adds at most a half to each element, and at most doubles it. */
+static inline float room_beside(float squared, size_t depth)
+{
+    float room = (float)SUM_TOP / sqrtf(squared + 1), less = room - sqrtf((float)depth) / 2;
     return less > room / 2 ? less : room / 2;
 }
 
@@ -113,13 +126,13 @@ TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t ax
         undo_offset[c] = i_sub(i_zero(), sum);
         own[c] = v_mul(v_set(LOG2_E), v_load(biases + c * LANES));
     }
-    for (size_t t = 0; t < rows; t += GD_TILE_ROWS) {
-        ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
-        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+    for (size_t t = 0; t < rows; t += BYTE_ROWS) {
+        ivec tile[BYTE_ROWS][BYTE_COLUMNS];
+        for (size_t r = 0; r < BYTE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
                 tile[r][c] = undo_offset[c];
         multiply_bytes(tile, states + t * axes, axes, centres, units, axes, columns);
-        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+        for (size_t r = 0; r < BYTE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
                 v_store(out + (t + r) * units + c * LANES,
                         v_fma(to_floats(tile[r][c]), v_set(LOG2_E * scale), own[c]));
@@ -149,23 +162,23 @@ TARGET GD_INLINE vec byte_misfit(const uint8_t *active, const float *scales, con
                                  size_t columns)
 {
     vec total = v_set(0.0f);
-    for (size_t t = 0; t < rows; t += GD_TILE_ROWS) {
-        vec misfit[GD_TILE_ROWS][BYTE_COLUMNS];
-        for (size_t r = 0; r < GD_TILE_ROWS; r++)
+    for (size_t t = 0; t < rows; t += BYTE_ROWS) {
+        vec misfit[BYTE_ROWS][BYTE_COLUMNS];
+        for (size_t r = 0; r < BYTE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
                 misfit[r][c] = v_load(motion + (t + r) * axes + c * LANES);
         for (size_t j = 0; j < units; j += SPAN) {
-            ivec tile[GD_TILE_ROWS][BYTE_COLUMNS];
-            for (size_t r = 0; r < GD_TILE_ROWS; r++)
+            ivec tile[BYTE_ROWS][BYTE_COLUMNS];
+            for (size_t r = 0; r < BYTE_ROWS; r++)
                 for (size_t c = 0; c < columns; c++)
                     tile[r][c] = i_zero();
             multiply_bytes(tile, active + t * units + j, units, weights + j * axes, axes,
                            span_from(j, units), columns);
-            for (size_t r = 0; r < GD_TILE_ROWS; r++)
+            for (size_t r = 0; r < BYTE_ROWS; r++)
                 for (size_t c = 0; c < columns; c++)
                     misfit[r][c] = v_fma(to_floats(tile[r][c]), v_set(-scales[t + r]), misfit[r][c]);
         }
-        for (size_t r = 0; r < GD_TILE_ROWS; r++) {
+        for (size_t r = 0; r < BYTE_ROWS; r++) {
             vec sum = v_abs(misfit[r][0]);
             for (size_t c = 1; c < columns; c++)
                 sum = v_add(sum, v_abs(misfit[r][c]));
@@ -194,16 +207,12 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
         const int8_t *centres = bank->bytes + 2 * k * units * axes;
         const int8_t *weights = centres + units * axes;
         const float *floats = bank->floats + k * (units + 2);
-        float step = longest / room_beside(centres, axes, units);
+        float step = longest / room_beside(longest_centre(bank, floats), axes);
         step = step > finest ? step : finest;
         if (step != rounded_by)
             to_bytes(d.x.states, gd_tiled(samples) * axes, rounded_by = step, STATE_OFFSET, states);
         float scale = 2 * bank->sharpness * step * floats[units];
-        float room = INFINITY;
-        for (size_t j = 0; j < units; j += SPAN) {
-            float own = room_beside(weights + j * axes, span_from(j, units), axes);
-            room = own < room ? own : room;
-        }
+        float room = room_beside(longest_column(weights, units, axes), span_from(0, units));
         double total = 0.0;
         memset(d.last, 0, units * sizeof(float));
         for (size_t start = 0; start < samples; start += GD_CHUNK) {

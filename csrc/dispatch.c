@@ -33,7 +33,7 @@ const gd_kernels *gd_available_kernels(size_t index)
 size_t gd_bank_scratch_size(const gd_bank *bank, const gd_trajectory *walk)
 {
     return gd_tiled(walk->samples) * (walk->padded_axes + walk->axes + 1)
-           + (GD_CHUNK + 1) * gd_most_units(bank) + GD_CHUNK * GD_PAD + GD_PAD;
+           + (GD_CHUNK + 1 + GD_FEW_AXES) * gd_most_units(bank) + GD_CHUNK * GD_PAD + GD_PAD;
 }
 
 size_t gd_byte_bank_scratch_size(const gd_byte_bank *bank, const gd_trajectory *walk)

@@ -151,6 +151,9 @@ void gd_compact(const float *frame, size_t columns, float *out);
 /* Adds a frame to each of `count` images, times that image's share. */
 void gd_add_frame(const float *frame, const float *shares, size_t count, float *images);
 
+/* A frame's row, read at first + x step between its pixels, and empty beyond them. */
+void gd_stretch_row(const float *row, float first, float step, float *out);
+
 /* For the top `rows` of a frame: everything behind the body's edge on one side, with that edge
  * let down by `hang` (1 is plumb) and moved out by each row's thickness, from 0 to GD_FRAME. */
 void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,

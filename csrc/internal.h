@@ -40,6 +40,9 @@ extern const gd_kernels gd_kernels_portable;
 #define GD_TILE_ROWS 4
 #define GD_CHUNK 96
 
+/* With no more outputs than this, vectors run along the units instead. */
+#define GD_FEW_AXES 4
+
 /* Runs `call` from each `at` on COLUMNS vectors, a constant of up to `most`, until `size`. */
 #define IN_TILES(at, size, most, call)                                                             \
     for (size_t at = 0; at < (size);) {                                                            \

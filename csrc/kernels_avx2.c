@@ -41,7 +41,8 @@ TARGET GD_INLINE float v_highest(vec x)
 
 /* Bytes are multiplied in pairs, which would saturate if ours had more than 7 bits. Each lane
  * keeps two sums of 16 bits, because widening every product would halve the speed. */
-#define BYTE_COLUMNS 2
+#define BYTE_ROWS 2
+#define BYTE_COLUMNS 4
 #define STATE_TOP 63
 #define STATE_OFFSET 64
 #define ACTIVE_TOP 127
@@ -53,8 +54,15 @@ typedef __m256i ivec;
 #define i_set_groups _mm256_set1_epi32
 #define i_sub _mm256_sub_epi16
 #define i_abs _mm256_abs_epi8
-#define add_products(sums, ours, theirs) _mm256_add_epi16(sums, _mm256_maddubs_epi16(ours, theirs))
 #define to_floats(sums) _mm256_cvtepi32_ps(_mm256_madd_epi16(sums, _mm256_set1_epi16(1)))
+
+/* The empty statement keeps GCC from regrouping the sums, which spills them. */
+TARGET GD_INLINE ivec add_products(ivec sums, ivec ours, ivec theirs)
+{
+    sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(ours, theirs));
+    __asm__("" : "+x"(sums));
+    return sums;
+}
 
 TARGET GD_INLINE void store_bytes(uint8_t *to, const float *from, vec scale, vec shift)
 {

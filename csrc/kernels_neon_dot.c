@@ -11,6 +11,7 @@
 #endif
 #include "neon.h"
 
+#define BYTE_ROWS 4
 #define BYTE_COLUMNS 4
 #define STATE_TOP 127
 #define STATE_OFFSET 0

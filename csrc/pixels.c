@@ -63,6 +63,22 @@ GD_CLONED void gd_add_frame(const float *restrict frame, const float *shares, si
 
 GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
 
+GD_CLONED void gd_stretch_row(const float *restrict row, float first, float step, float *restrict out)
+{
+    float wide[GD_FRAME + 3] = {0}, parts[GD_FRAME];
+    int32_t places[GD_FRAME];
+    memcpy(wide + 1, row, GD_FRAME * sizeof *row);
+    for (int x = 0; x < GD_FRAME; x++) {
+        float at = first + (float)x * step + 1;
+        at = at < GD_FRAME + 1 ? at : GD_FRAME + 1;
+        at = larger(at, 0);
+        places[x] = (int32_t)at;
+        parts[x] = at - (float)places[x];
+    }
+    for (int x = 0; x < GD_FRAME; x++)
+        out[x] = wide[places[x]] + parts[x] * (wide[places[x] + 1] - wide[places[x]]);
+}
+
 GD_CLONED void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,
                   const float *thickness, float *out)
 {

@@ -82,6 +82,7 @@ cdef extern from "gaitdyn.h" nogil:
     void gd_centre_ends(const uint8_t *, size_t, size_t, float *)
     void gd_compact(const float *, size_t, float *)
     void gd_add_frame(const float *, const float *, size_t, float *)
+    void gd_stretch_row(const float *, float, float, float *)
     void gd_coat_side(const float *, size_t, int, float, const float *, float *)
 
 cdef enum:
@@ -411,3 +412,33 @@ def patch_product(
     with nogil:
         kernels.patch_product(&left, &right[0, 0], right.shape[1], &out[0, 0])
     return product
+
+
+def band_products(const float[:, ::1] rows, Py_ssize_t step, const float[:, :, ::1] matrices):
+    """Each matrix's product with its own columns of `rows`, which start `step` after the last's."""
+    cdef const gd_kernels *kernels = _kernels(0)
+    cdef Py_ssize_t band, bands = matrices.shape[0], depth = matrices.shape[1]
+    if step < 0 or (bands - 1) * step + depth > rows.shape[1] or matrices.shape[2] % GD_PAD:
+        raise ValueError("the factors do not fit")
+    cdef const int64_t[::1] starts = np.arange(rows.shape[0], dtype=np.int64) * rows.shape[1]
+    cdef const int64_t[::1] offsets = np.arange(depth, dtype=np.int64)
+    cdef gd_patches left = gd_patches(rows.shape[0], depth, NULL, &starts[0], &offsets[0])
+    products = np.zeros((bands, rows.shape[0], matrices.shape[2]), np.float32)
+    cdef float[:, :, ::1] out = products
+    with nogil:
+        for band in range(bands):
+            left.values = &rows[0, band * step]
+            kernels.patch_product(&left, &matrices[band, 0, 0], out.shape[2], &out[band, 0, 0])
+    return products
+
+
+def stretched_rows(const float[:, ::1] rows, const float[::1] firsts, const float[::1] steps):
+    if not rows.shape[0] == firsts.shape[0] == steps.shape[0] or rows.shape[1] != <Py_ssize_t>GD_FRAME:
+        raise ValueError("the rows do not fit")
+    stretched = np.empty((rows.shape[0], GD_FRAME), np.float32)
+    cdef float[:, ::1] out = stretched
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(rows.shape[0]):
+            gd_stretch_row(&rows[i, 0], firsts[i], steps[i], &out[i, 0])
+    return stretched

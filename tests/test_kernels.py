@@ -18,7 +18,7 @@ from gaitdyn.dynamics import (
     available_kernels,
 )
 from gaitdyn.shape import with_coat
-from gaitdyn.shape.pixels import compact
+from gaitdyn.shape.pixels import compact, stretched
 from gaitdyn.silhouettes import find_bodies, row_profiles
 
 each_kernel = pytest.mark.parametrize("kernel", available_kernels())
@@ -68,6 +68,7 @@ def points(rng, count, axes):
     pole=st.sampled_from([0.0, 0.3, 0.9]),
 )
 @example(axes=1, units=[0, 1], lengths=[2], pole=0.3)
+@example(axes=4, units=[130, 3], lengths=[98, 4], pole=0.0)
 @example(axes=128, units=[64, 112], lengths=[97, 97, 2], pole=0.9)
 def test_bank_follows_the_estimator_equation(kernel, axes, units, lengths, pole):
     rng = np.random.default_rng(axes)
@@ -223,6 +224,23 @@ def test_sums_changes_and_overlaps_of_pixels_match_numpy():
         for now, then in pairwise(frames[:, 48:].reshape(3, -1).astype(int))
     ]
     assert _core.rightward_overlaps(frames, 48).tolist() == expected
+
+
+@given(first=st.floats(-200, 200), step=st.floats(-3, 3))
+def test_a_stretched_row_is_interpolated(first, step):
+    row = np.random.default_rng(0).random(64)
+    expected = np.interp(first + step * np.arange(64), np.arange(-1, 65), np.pad(row, 1))
+    np.testing.assert_allclose(stretched(row[None, None], first, step)[0, 0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("count", [0, 1, 9, 200])
+def test_products_of_overlapping_bands(count):
+    rng = np.random.default_rng(0)
+    rows, matrices = rng.random((count, 160), "f4"), rng.random((3, 150, 32), "f4")
+    expected = [rows[:, 5 * band :][:, :150] @ own for band, own in enumerate(matrices)]
+    np.testing.assert_allclose(_core.band_products(rows, 5, matrices), expected, rtol=1e-5)
+    with pytest.raises(ValueError, match="do not fit"):
+        _core.band_products(rows, 6, matrices)
 
 
 def test_a_coat_closes_the_gap_between_two_limbs():

@@ -11,7 +11,7 @@ from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray
 from gaitdyn.ehi.mlp import Mlp
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES
-from gaitdyn.shape.pixels import mass_offsets, nearest_leg_state, shifted
+from gaitdyn.shape.pixels import mass_offsets, nearest_leg_state, stretched
 from gaitdyn.silhouettes import SIZE, Silhouettes, step_rhythm
 
 #: The rows from waist to sole, whose contour gives the leg state.
@@ -76,7 +76,7 @@ class LegStateClassifier:
 def centred_legs(frames: ByteArray) -> ByteArray:
     """The `LEGS` of normalized frames, each centred on its own shins."""
     legs = frames[:, LEGS].astype(np.float32)
-    return shifted(legs, mass_offsets(legs[:, -20:])).astype(np.uint8)
+    return stretched(legs, mass_offsets(legs[:, -20:])[:, None]).astype(np.uint8)
 
 
 def halation_images(legs: AnyArray, states: IntArray) -> tuple[FloatArray, IntArray]:

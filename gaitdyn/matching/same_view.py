@@ -21,10 +21,10 @@ from gaitdyn.matching.spread import (
     SKETCHES_EACH,
     Sample,
     Spreads,
-    all_spreads,
     person_spread,
     whitening_of,
 )
+from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES, WalkPixels
 from gaitdyn.shape.pixels import best_facing
@@ -77,8 +77,12 @@ class ShapeBasis:
         """The arrays of a basis."""
         states = dynamics.state_map(people)
         views = spread_sample([view for own in people for view in own], _SKETCHES_IN_BASIS)
+
+        def mean_offsets(own: Sequence[Silhouettes]) -> FloatArray:
+            return np.mean([states.space.offsets(WalkPixels.of(view)) for view in own], axis=0)
+
         return states.to_arrays() | {
-            "whitening": whitening_of(all_spreads(states.space, people)["mean"]),
+            "whitening": whitening_of(np.array(list(thread_map(mean_offsets, people)))),
             "sketches": np.array(list(map(sketch, views))),
         }
 

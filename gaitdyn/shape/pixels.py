@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gaitdyn import _core
 from gaitdyn.arrays import FloatArray, IntArray
@@ -104,7 +104,7 @@ def recentred_trunk(images: FloatArray, moved_by_px: FloatArray) -> FloatArray:
     """Images with the rows between head and shins moved left, as a new centre of mass would."""
     trunk = slice(_HEAD.stop, _SHINS.start)
     out = images.copy()
-    out[:, trunk] = shifted(images[:, trunk], moved_by_px)
+    out[:, trunk] = stretched(images[:, trunk], moved_by_px[:, None])
     return out
 
 
@@ -114,12 +114,9 @@ def mass_offsets(images: FloatArray) -> FloatArray:
     return columns @ (_ACROSS - (SIZE - 1) / 2) / (columns.sum(axis=1) + 1e-3)
 
 
-def shifted(images: FloatArray, left_px: FloatArray) -> FloatArray:
-    """Move each of some images (count, rows, 64) left by its own amount."""
-    out = np.empty(images.shape, np.float32)
-    for image, amount, moved in zip(images, left_px.tolist(), out, strict=True):
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(
-            image, np.array([[1, 0, amount], [0, 1, 0]]), image.shape[::-1], moved, flags
-        )
-    return out
+def stretched(images: FloatArray, first_px: ArrayLike, step_px: ArrayLike = 1.0) -> FloatArray:
+    """Images (count, rows, 64) with each row read from a first column on, in steps of its own."""
+    lines = np.empty((2, *images.shape[:2]), np.float32)
+    lines[0], lines[1] = first_px, step_px
+    rows = np.ascontiguousarray(images, np.float32).reshape(-1, SIZE)
+    return _core.stretched_rows(rows, lines[0].ravel(), lines[1].ravel()).reshape(images.shape)

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
+from gaitdyn import _core
 from gaitdyn.arrays import Arrays, FloatArray, unit_length
 from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
@@ -31,6 +31,10 @@ BAND_MIDDLES = np.arange(len(BANDS)) * _BAND_STEP + (_BAND_ROWS - 1) / 2
 
 _SMOOTHING_SAMPLES = 1.3
 _PEOPLE_PER_BATCH = 8
+
+# A pixel that varies by less than this share of the shrinkage gets next to no weight: most are
+# beside the body. Leaving them out makes the eigenproblem much smaller.
+_UNCHANGING = 0.01
 
 # Neighbouring frames say much the same.
 _FRAME_STRIDE = 4
@@ -70,10 +74,13 @@ class ShapeSpace:
     def whitened(self, images: FloatArray) -> FloatArray:
         """Differences of compact frames (count, 64, 22) to (count, bands, axes)."""
         flat = np.ascontiguousarray(images, np.float32).reshape(len(images), -1)
-        # The bands overlap, so they are views with a stride of their own.
-        strides = (BANDS[1].start * flat.itemsize, *flat.strides)
-        bands = as_strided(flat, (len(BANDS), len(flat), BANDS[0].stop), strides, writeable=False)
-        return (bands @ self.axes).transpose(1, 0, 2)
+        products = _core.band_products(flat, BANDS[1].start, self._padded_axes)
+        return products[..., : self.axes.shape[2]].transpose(1, 0, 2)
+
+    @cached_property
+    def _padded_axes(self) -> FloatArray:
+        padding = (0, 0), (0, 0), (0, -self.axes.shape[2] % _core.PAD)
+        return np.ascontiguousarray(np.pad(self.axes, padding), np.float32)
 
     def to_arrays(self) -> Arrays:
         """The space as bare arrays."""
@@ -132,30 +139,43 @@ class ShapeLearner:
             rng = np.random.default_rng(start)
             parts = (_samples(people[each], outfits, self.stride_change, rng) for each in batch)
             means, walks, frames = map(np.concatenate, zip(*parts, strict=True))
-            within = _scatter(walks) / len(walks) + self.frame_weight * _scatter(frames) / len(
-                frames
+            shares = (
+                (len(batch) / len(walks)) ** 0.5,
+                (self.frame_weight * len(batch) / len(frames)) ** 0.5,
             )
+            within = _scatter(np.concatenate([shares[0] * walks, shares[1] * frames]))
             total = means.reshape(len(batch), LEG_STATES, SIZE, COLUMNS).sum(axis=0, dtype=float)
-            return _Moments(total, _scatter(means.astype(float)), within * len(batch))
+            return _Moments(total, _scatter(means.astype(float)), within)
 
         starts = range(0, len(people), _PEOPLE_PER_BATCH)
-        sums: list[FloatArray] = [np.zeros(())] * 3
-        for moments in progress(thread_map(measure, starts), "learning shapes", len(starts)):
-            sums = [total + part for total, part in zip(sums, moments, strict=True)]
-        mean_images, squares, within = (total / len(people) for total in sums)
-        between = squares / LEG_STATES - _scatter(mean_images.mean(axis=0)[None])
-        axes = list(
-            thread_map(lambda band: self._axes(between[band], within[band]), range(len(BANDS)))
-        )
+        parts = iter(progress(thread_map(measure, starts), "learning shapes", len(starts)))
+        sums = next(parts)
+        for moments in parts:
+            for total, part in zip(sums, moments, strict=True):
+                total += part
+        mean_images = sums.total / len(people)
+
+        def of_band(number: int) -> FloatArray:
+            mean = mean_images.mean(axis=0).ravel()[BANDS[number]]
+            between = sums.squares[number] / (LEG_STATES * len(people)) - np.outer(mean, mean)
+            return self._axes(between, sums.within[number].astype(float) / len(people))
+
+        axes = list(thread_map(of_band, range(len(BANDS))))
         return ShapeSpace(_average_person(mean_images, len(people)), np.array(axes, np.float32))
 
     def _axes(self, between: FloatArray, within: FloatArray) -> FloatArray:
         floor = self.shrinkage * np.trace(within) / len(within) + 1e-7
-        whiten = np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
+        variances = np.diag(between + within)
+        count = max(self.axes, int(np.count_nonzero(variances > _UNCHANGING * floor)))
+        used = np.sort(np.argsort(-variances, kind="stable")[:count])
+        between, within = between[used][:, used], within[used][:, used]
+        whiten = np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(count))).T
         # With few people the classes span fewer axes than we keep; those that follow should at
         # least be ones along which something moves.
         _, directions = np.linalg.eigh(whiten.T @ (between + 1e-3 * within) @ whiten)
-        return whiten @ directions[:, : -self.axes - 1 : -1]
+        axes = np.zeros((len(variances), self.axes))
+        axes[used] = whiten @ directions[:, : -self.axes - 1 : -1]
+        return axes
 
 
 class _Moments(NamedTuple):
@@ -190,4 +210,7 @@ def _samples(
 
 def _scatter(images: FloatArray) -> FloatArray:
     flat = images.reshape(len(images), -1)
-    return np.stack([flat[:, band].T @ flat[:, band] for band in BANDS])
+    out = np.empty((len(BANDS), BANDS[0].stop, BANDS[0].stop), flat.dtype)
+    for band, own in zip(BANDS, out, strict=True):
+        np.matmul(flat[:, band].T, flat[:, band], out=own)
+    return out

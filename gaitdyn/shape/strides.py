@@ -1,9 +1,9 @@
 """Drawn strides, which teach the shape space what changes with a walker's speed."""
 
-import cv2
 import numpy as np
 
 from gaitdyn.arrays import FloatArray
+from gaitdyn.shape.pixels import stretched
 from gaitdyn.silhouettes import SIZE
 
 _PIXELS = np.arange(SIZE, dtype=np.float32)
@@ -26,9 +26,5 @@ def with_stride(images: FloatArray, change: float) -> FloatArray:
     middles = images @ _PIXELS / areas
     spreads = np.sqrt(np.maximum(images @ _PIXELS**2 / areas - middles**2, 0) + 2)
     swinging = 1 - spreads.min(axis=0) * (1 - _NEVER_CLOSED) / spreads
-    stretch = (1 + change * _SWING * swinging)[..., None]
-    from_middle = _PIXELS - middles[..., None] + change * _LEAN_PX[:, None]
-    across = (middles[..., None] + from_middle / stretch).reshape(-1, SIZE).astype(np.float32)
-    down = np.arange(len(across), dtype=np.float32).repeat(SIZE).reshape(across.shape)
-    drawn = cv2.remap(images.reshape(-1, SIZE), across, down, cv2.INTER_LINEAR)
-    return np.asarray(drawn, np.float32).reshape(images.shape)
+    steps = 1 / (1 + change * _SWING * swinging)
+    return stretched(images, middles + (change * _LEAN_PX - middles) * steps, steps)

@@ -21,7 +21,6 @@ def fingerprint(view: Silhouettes) -> bytes:
 @remembered
 def sketch(view: Silhouettes) -> ByteArray:
     """The average frame in `SKETCH_BYTES`, for telling views and look-alikes without a model."""
-    total = cv2.reduce(view.frames.reshape(len(view), -1), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)
-    middle = total.reshape(view.frames.shape[1:])[:, 10:54] / len(view)
+    middle = view.frames.sum(axis=0, dtype=np.int32)[:, 10:54].astype(np.float32) / len(view)
     blocks = cv2.resize(middle, (SKETCH_COLUMNS, SKETCH_ROWS), interpolation=cv2.INTER_AREA)
     return blocks.round().astype(np.uint8).ravel()
