@@ -23,7 +23,6 @@ from gaitdyn import (
     train_background,
 )
 from gaitdyn.crossview import AnyHeading, AnyView
-from gaitdyn.crossview.filming import filmed
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
 from gaitdyn.gallery.database import Database
@@ -61,12 +60,15 @@ def train_by_command(data: Path, target: Path) -> str:
 
 
 def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tuple[str, str]]:
-    report = evaluate(corpus, VIEWS, background=background)
+    methods = ["fused", "ehi-bands", "shape-dynamics"]
+    parts = evaluate(corpus, VIEWS, methods, background=background)
+    results, across = (
+        [r for r in own if r.method == "fused"] for own in (parts.results, parts.across)
+    )
+    report = replace(parts, results=results, across=across)
     if write:
         draw_across(report, DOCS / "across.png")
-    rows: list[Sequence[object]] = [["`fused`", *crossed(report)]]
-    parts = evaluate(corpus, VIEWS, ["ehi-bands", "shape-dynamics"], background=background)
-    rows += [[f"`{method}`", *crossed(parts, method)] for method in parts.distinct("method")]
+    rows: list[Sequence[object]] = [[f"`{method}`", *crossed(parts, method)] for method in methods]
     rows += [[f"{name}, on a GPU: published", *figures] for name, figures in PUBLISHED.items()]
     yield "across views", table(["Method", *HEADER], rows)
 
@@ -88,33 +90,16 @@ def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tu
     yield "with a background", table(["Probes", "Count", *HEADER], rows)
 
 
-def other_people(corpus: Corpus) -> Iterator[tuple[str, str]]:
-    rules = replace(VIEWS, background=("051-124",), people=("001-050",))
-    row = ["051-124", "001-050", *crossed(evaluate(corpus, rules))]
-    yield "other people", table(["Background", "Tested", *HEADER], [row])
-
-
-def other_backgrounds(corpus: Corpus, background: Background) -> Iterator[tuple[str, str]]:
-    rules = VIEWS.narrowed(range(0, 181, 36))
-    angles, outfits = range(0, 181, 18), [{}, {"bag": True}, {"coat": True}]
-    synthetic = {
-        str(person): [Walk({"": filmed(person, a, **o)}) for a in angles for o in outfits]
-        for person in range(74)
-    }
-    backgrounds = {
-        "People 001-074": background,
-        "74 synthetic walkers": train_background(synthetic),
-    }
-    rows: list[Sequence[object]] = [
-        [label, *crossed(evaluate(corpus, rules, background=each))]
-        for label, each in backgrounds.items()
+def no_background(corpus: Corpus) -> Iterator[tuple[str, str]]:
+    rules = replace(VIEWS.narrowed(range(0, 181, 36)), background=())
+    report = evaluate(corpus, rules, ["fused", "ehi-bands"])
+    rows = [
+        ["`fused`", *crossed(report)],
+        ["`ehi-bands`, from the gallery alone", *crossed(report, "ehi-bands")],
+        ["Named", *crossed(report, count=Result.named)],
+        ["Misnamed", *crossed(report, count=Result.misnamed)],
     ]
-    report = evaluate(corpus, replace(rules, background=()), ["fused", "ehi-bands"])
-    rows.append(["None: the default", *crossed(report)])
-    rows.append(["None: `ehi-bands`, the gallery alone", *crossed(report, "ehi-bands")])
-    rows.append(["None: walks named", *crossed(report, count=Result.named)])
-    rows.append(["None: walks misnamed", *crossed(report, count=Result.misnamed)])
-    yield "other backgrounds", table(["Background", *HEADER], rows)
+    yield "no background", table(["", *HEADER], rows)
 
 
 def headings(corpus: Corpus) -> Iterator[tuple[str, str]]:
@@ -210,8 +195,7 @@ def main() -> None:
             headline(corpus, background, args.write),
             views_found(corpus, background),
             headings(corpus),
-            other_backgrounds(corpus, background),
-            other_people(corpus),
+            no_background(corpus),
         ):
             publish("results.md", name, text, args.write)
 

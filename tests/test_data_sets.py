@@ -101,8 +101,24 @@ def test_letter_case_and_zeros_do_not_split_a_camera_or_a_walk(tmp_path, changed
     ],
 )
 def test_a_slip_in_one_row_is_named(tmp_path, changed, meant):
-    with pytest.raises(InputError, match=f"line 6: no other row has .* Is it '{meant}'"):
+    with pytest.raises(InputError, match=f"line 6: hardly any row has .* Is it '{meant}'"):
         rows_with(tmp_path, **changed)
+
+
+@pytest.mark.parametrize(
+    ("right", "slip", "meant"),
+    [
+        ("Chen,new", "Chenn,new", "Chen"),
+        ("Chen,new", "Chen,nwe", "new"),
+        ("n,new,side", "n,new,sdie", "side"),
+    ],
+)
+def test_a_slip_in_each_row_of_a_walk_is_named(tmp_path, right, slip, meant):
+    manifest = (Path(__file__).parents[1] / "datasets/examples/demo.csv").read_text()
+    assert manifest.count(right) == 2
+    (tmp_path / "m.csv").write_text(manifest.replace(right, slip))
+    with pytest.raises(InputError, match=f"Is it '{meant}'"):
+        evaluate(tmp_path / "m.csv")
 
 
 @pytest.mark.parametrize("changed", [{"walk": "old-02"}, {"camera": "roof"}, {"person": "Zoe"}])

@@ -14,7 +14,7 @@ from walkers import NAMES, gallery_of, masks, rig_walk, silhouettes, walk
 from gaitdyn import METHODS, Gallery, InputError, Walk, evaluate, plots
 from gaitdyn.accounts import BandAccount, DynamicsAccount
 from gaitdyn.dynamics import ByteBank, EstimatorBank, Identifier, ShapeDynamics, Trajectory
-from gaitdyn.ehi import EhiAnfis
+from gaitdyn.ehi import EhiAnfis, EhiBands, Gei
 from gaitdyn.evaluation import read_corpus
 from gaitdyn.shape import WalkPixels, with_stride
 
@@ -165,6 +165,26 @@ def test_labels_let_settings_run_together_and_each_rig_has_a_curve(data):
         evaluate(corpus, people=["Ada", "Bne"])
 
 
+def test_labels_that_differ_only_in_the_middle_have_a_curve_each(data):
+    labels = [f"shape-dynamics,axes=[128,96],width={width},centres=32" for width in (1, 2)]
+    report = evaluate(*data, dict.fromkeys(labels, "gei"), cameras=90, jobs=1)
+    assert [t.get_text().strip() for t in plots.draw_cmc(report).legends[0].get_texts()] == labels
+
+
+def test_a_corpus_that_lacks_what_is_asked_of_it_is_refused(data):
+    with pytest.raises(InputError, match="left out, such as Chen/"):
+        evaluate(read_corpus(*data, people=NAMES[:2], jobs=1), people=NAMES[:3])
+
+
+def test_a_subclass_that_fits_in_its_own_way_ranks_by_its_own_model(gallery):
+    class Mine(EhiBands):
+        def fit_view(self, people):
+            return Gei().fit_view(people)
+
+    probe = rig_walk(1)
+    np.testing.assert_array_equal(gallery.scores(probe, Mine()), gallery.scores(probe, "gei"))
+
+
 def test_the_command_takes_parameters_and_classes_and_saves_the_scores(run, data, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     Path("own_method.py").write_text("from gaitdyn.ehi import Gei\nclass Mine(Gei): name = 'mine'")
@@ -197,6 +217,8 @@ def test_the_command_takes_parameters_and_classes_and_saves_the_scores(run, data
         ("shape-dynamics,centers=3", "no parameter 'centers'; it has centres"),
         ("shape-dynamics,centres=0.5", "centres takes a value like 64"),
         ("shape-dynamics,axes=[3]", "two counts of axes"),
+        ("shape-dynamics,pole=1.5", "pole must lie"),
+        ("width-dynamics,smoothing_samples=-1", "from 0 to 100"),
         ("fused,dynamics_share=2", "from 0 to 1"),
         ("fused,dynamics.width=nan", "width takes"),
         ("fused,dynamics_share", "as NAME=VALUE"),

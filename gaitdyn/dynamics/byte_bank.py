@@ -17,8 +17,8 @@ from gaitdyn.dynamics.trajectory import Trajectory
 class ByteBank:
     """`EstimatorBank` for networks of one size, laid out as csrc/gaitdyn.h describes.
 
-    Where the CPU has 8-bit products, states and activations are rounded too, which moves an
-    error by a few thousandths.
+    Where the CPU has 8-bit products, states and activations are rounded too, which moves the
+    error along a walk by a few thousandths. It suits states near the origin.
     """
 
     networks: IntArray

@@ -151,6 +151,8 @@ class ShapeDynamics(PerCameraRecognizer):
             raise InputError(
                 "shape-dynamics needs centres, a width and two counts of axes above 0."
             )
+        if not 0 <= self.pole < 1:
+            raise InputError(f"an estimator's pole must lie in [0, 1), not {self.pole}.")
 
     @property
     def blend(self) -> tuple[Self, float]:

@@ -82,6 +82,8 @@ class WidthDynamics:
             raise InputError(
                 "width-dynamics needs an own_share from 0 to 1, and a reach of 1 to 3 spacings."
             )
+        if not 0 <= self.smoothing_samples <= 100:
+            raise InputError("smoothing_samples must lie from 0 to 100.")
 
     def fit(self, people: Sequence[Sequence[Walk]]) -> Model:
         """Learn one constant network for each person and each camera or pair."""

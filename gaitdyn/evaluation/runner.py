@@ -63,6 +63,12 @@ def evaluate(
     if isinstance(data, Corpus):
         rules = _protocol(protocol).narrowed(cameras, people)
         check_spelling(rules, [*data, *data.skipped], with_background=not trained)
+        if unread := sorted(filter(rules.tests if trained else rules.uses, data.skipped)):
+            raise InputError(
+                f"protocol {rules.name} needs {len(unread):,} recordings that read_corpus left "
+                f"out, such as {'/'.join(filter(None, unread[0]))}. Read those too, or give the "
+                "same people and cameras."
+            )
         corpus = data.only(rules.uses)
     else:
         corpus, rules = read_corpus(

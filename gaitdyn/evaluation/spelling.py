@@ -9,7 +9,7 @@ from gaitdyn.errors import InputError
 from gaitdyn.evaluation.layouts import Key, loosely
 from gaitdyn.evaluation.protocol import Protocol, built_in_protocols, matches
 
-# A name on one row is a slip only beside a name that is on at least so many, and is so alike.
+# A rare name is a slip only beside a name that is on at least so many rows, and is so alike.
 _USUAL_ROWS, _ALIKE = 3, 0.65
 _NAMES_LISTED = 8
 
@@ -58,20 +58,27 @@ def spelled_alike(lines: Mapping[int, Key]) -> dict[int, Key]:
 
 
 def _check_slips(lines: Mapping[int, Key], field: str) -> None:
-    """A name that only one row has, where the like row with a usual name is missing."""
-    keys = set(lines.values())
-    counts = Counter(getattr(key, field) for key in keys)
-    by_letters: dict[str, list[str]] = defaultdict(list)
-    for name in (name for name, count in counts.items() if count >= _USUAL_ROWS):
-        by_letters[_letters(name)].append(name)
+    """A name that only one walk has, or a camera on two rows, where a usual name's are missing."""
+    keys, rows = set(lines.values()), defaultdict(list)
+    for key in keys:
+        rows[getattr(key, field)].append(key)
+    rare = {
+        name
+        for name, own in rows.items()
+        if (len(own) < _USUAL_ROWS if field == "camera" else len({key[:2] for key in own}) == 1)
+    }
+    usual = [name for name, own in rows.items() if len(own) >= _USUAL_ROWS and name not in rare]
+    # Names that differ only in their digits are numbered, not misspelt.
+    numbered = set(map(_letters, usual))
     for line, key in lines.items():
-        # Names that differ only in their digits are numbered, not misspelt.
-        if counts[name := getattr(key, field)] > 1 or _letters(name) in by_letters:
+        if (name := getattr(key, field)) not in rare or _letters(name) in numbered:
             continue
-        for meant in (meant for own in by_letters.values() for meant in own):
-            if key._replace(**{field: meant}) not in keys and _are_alike(name, meant):
+        rare.remove(name)
+        for meant in sorted(usual):
+            fits = keys.isdisjoint(each._replace(**{field: meant}) for each in rows[name])
+            if fits and _are_alike(name, meant):
                 raise InputError(
-                    f"line {line}: no other row has the {field} {name!r}. Is it {meant!r}? "
+                    f"line {line}: hardly any row has the {field} {name!r}. Is it {meant!r}? "
                     "Spell them alike, or clearly apart."
                 )
 

@@ -36,6 +36,9 @@ def blend_of(method: Recognizer) -> tuple[tuple[ShapeDynamics, float], bool]:
     """The templates that a gallery keeps for a method, and whether it must rank by its own model.
 
     A method with a `blend` says which estimators it has and their share beside the energy images.
-    For any other, the default's energy images give only the evidence.
+    For any other, the default's energy images give only the evidence. So they do for a subclass
+    that inherits a blend, but fits in its own way.
     """
-    return getattr(method, "blend", (ShapeDynamics(), 0.0)), not hasattr(method, "blend")
+    owners = (vars(each) for each in type(method).__mro__)
+    nearest = next((own for own in owners if own.keys() & {"blend", "fit", "fit_view"}), {})
+    return getattr(method, "blend", (ShapeDynamics(), 0.0)), "blend" not in nearest

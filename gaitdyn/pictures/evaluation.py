@@ -1,5 +1,6 @@
 """Plots of an evaluation: accuracy by view, CMC, ROC, naming, confusion, and across views."""
 
+import textwrap
 from collections.abc import Callable, Sized
 from typing import Any
 
@@ -170,7 +171,7 @@ def _curves(report: Report, path: Source | None, draw: _Draw) -> Figure:
 
     def curve(result: Result) -> str:
         rig = [camera_label(result.cameras)] * (len(rigs) > 1)
-        return ", ".join(rig if apart else [shortened(result.method), *rig])
+        return ", ".join(rig if apart else [result.method, *rig])
 
     results = sorted(report.results, key=lambda each: methods.index(each.method))
     titles, labels = (list(dict.fromkeys(map(of, results))) for of in (panel, curve))
@@ -203,7 +204,7 @@ def _style(index: int, of: Sized) -> dict[str, Any]:
 
 def _legend(figure: Figure, lines: dict[str, Any], panels: int) -> None:
     columns = max(1, min(panels, 3) * 44 // (max(map(len, lines)) + 8))
-    labels = [f" {label}" for label in lines]
+    labels = [f" {textwrap.fill(label, 48 * min(panels, 3))}" for label in lines]
     figure.legend(lines.values(), labels, loc="outside upper center", ncols=columns, frameon=False)
 
 
