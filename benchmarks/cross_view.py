@@ -20,7 +20,6 @@ from gaitdyn import (
     evaluate,
     limit_threads,
     show_progress,
-    train_background,
 )
 from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus

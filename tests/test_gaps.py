@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from walkers import gallery_of, masks, silhouettes, walk
+from walkers import EVERY_METHOD, gallery_of, masks, silhouettes, walk
 
-from gaitdyn import METHODS, Gallery, Walk
+from gaitdyn import Gallery, Walk
 from gaitdyn.crossview import pieces_of
 from gaitdyn.shape import WalkPixels
 from gaitdyn.silhouettes import Silhouettes
@@ -45,7 +45,7 @@ def test_resampling_twice_is_resampling_once_and_every_stage_agrees(steps, fps):
     assert len(gallery().identify(Walk({"": view}), "shape-dynamics").ranking) == 2
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD.values(), ids=EVERY_METHOD)
 def test_a_gallery_that_holds_a_ragged_walk_answers(method, tmp_path):
     frames = masks(0, treadmill=True, frames=200, fps=30).copy()
     frames[np.setdiff1d(np.arange(200), RAGGED)] = 0

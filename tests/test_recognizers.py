@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from walkers import rig_walk, silhouettes, walk
+from walkers import EVERY_METHOD, rig_walk, silhouettes, walk
 
 from gaitdyn import METHODS, Walk, limit_threads
-from gaitdyn.ehi import EhiAnfis
 from gaitdyn.gallery import DEFAULT_METHOD
 
 PEOPLE = range(5)
@@ -13,8 +12,7 @@ PEOPLE = range(5)
 
 @pytest.fixture(scope="module", params=list(METHODS))
 def method(request):
-    # Five people need less training than the default, which is meant for hundreds.
-    return EhiAnfis(updates=200) if request.param == "ehi-anfis" else METHODS[request.param]
+    return EVERY_METHOD[request.param]
 
 
 @pytest.fixture(scope="module")

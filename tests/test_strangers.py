@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from walkers import NAMES, gallery_of, masks, silhouettes, walk
+from walkers import EVERY_METHOD, NAMES, gallery_of, masks, silhouettes, walk
 
-from gaitdyn import METHODS, GaitWarning, Gallery, GalleryError, InputError, evaluate
+from gaitdyn import GaitWarning, Gallery, GalleryError, InputError, evaluate
 from gaitdyn.evaluation import Corpus, Key, Protocol
 
 STRANGERS = range(10, 30)
@@ -22,7 +22,7 @@ def test_members_are_named_and_strangers_are_not(people):
     assert sum(known.identify(walk(person)).name is not None for person in STRANGERS) <= 1
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", EVERY_METHOD.values(), ids=EVERY_METHOD)
 def test_every_method_can_say_unknown(gallery, method):
     assert gallery.identify(walk(1), method).name == "Ben"
     found = gallery.identify(walk(10), method)

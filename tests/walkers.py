@@ -5,10 +5,14 @@ from functools import cache
 import cv2
 import numpy as np
 
-from gaitdyn import Gallery, Walk
+from gaitdyn import METHODS, Gallery, Walk
+from gaitdyn.ehi import EhiAnfis
 from gaitdyn.synthetic import Person, render_walk
 
 NAMES = ["Ada", "Ben", "Chen", "Dara", "Emil", "Fay"]
+
+# A few people need less training than the default, which is meant for hundreds.
+EVERY_METHOD = METHODS | {"ehi-anfis": EhiAnfis(updates=100)}
 
 
 @cache

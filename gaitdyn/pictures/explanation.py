@@ -44,6 +44,7 @@ def _draw_row(part: SubFigure, account: Account) -> None:
 def _draw_answer(part: SubFigure, found: Identification) -> None:
     answer = shortened(found.name) if found.name else f"{UNKNOWN}: {found.reason}"
     chance = f"{100 * found.false_name_chance:.2g}" if found.false_name_chance < 0.99 else "100"
+    chance = "under 0.01" if found.false_name_chance < 1e-4 else chance
     title = f"{answer}  (strangers who come as close: {chance}%)"
     part.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=12)
     axes, ranking = part.subplots(), found.ranking[:_RANKED]
