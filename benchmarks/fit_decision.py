@@ -31,6 +31,10 @@ RATE, RATES = 0.01, [0.001, 0.01, 0.05, 0.2]
 #: The share of impostors that may pass: in any case, and in one with a member from another camera.
 AIM, AIM_IF_ODD = 0.011, 0.02
 
+#: Across views, a case is one pair of views and has few impostors. With this much allowed in the
+#: worst of them, galleries of each size keep to the rate over all pairs.
+AIM_ACROSS = 0.03
+
 GALLERIES = {1: 24, 2: 14, 3: 14, 10: 7, 25: 5, 50: 3}
 IMPOSTORS_EACH = 25
 LIKE_VIDEO = "rough", "noisy", "short"
@@ -125,6 +129,7 @@ def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArra
     used, terms = has_terms & (is_impostor | (rows[:, 1] == 1)), np.nan_to_num(rows[:, 3:])
     impostors, members = (np.bincount(groups, own) + 1e-9 for own in (is_impostor, ~is_impostor))
     aims = np.repeat([AIM_IF_ODD if c.odd and c.probed else AIM for c in cases], 3)
+    aims = aims if constant == "same_view" else np.full(len(aims), AIM_ACROSS)
     worth = np.repeat([0.3 if c.odd or c.site.synthetic else 1 for c in cases], 3)
     is_key = [c == Case(SIDE, c.size) or c.site.fault in LIKE_VIDEO for c in cases]
     worth *= np.repeat(np.where(is_key, 3, 1), 3)

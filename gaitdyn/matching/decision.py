@@ -34,14 +34,14 @@ WEIGHTS = {
     "few_walks": 4.7,
     "few_frames": 28.2,
     "more_views": 4.3,
-    "cross_view": 1.4,
-    "deviates": 2.6,
-    "usual_deviates": 0.2,
-    "rival_deviates": -1.1,
-    "novelty": -21.4,
-    "decoys": -0.5,
-    "ease": -1.1,
-    "more_cross_views": 2.7,
+    "cross_view": 0.5,
+    "deviates": 3.8,
+    "usual_deviates": 0.7,
+    "rival_deviates": -1.6,
+    "novelty": -25.3,
+    "decoys": -0.8,
+    "ease": -1.6,
+    "more_cross_views": 5.2,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
