@@ -110,3 +110,9 @@ def test_circling_walkers_are_told_apart(real_data, person_model):
     probes = walks("s09", 2)
     assert [walk.cameras for walk in probes] == [("1", "3")] * 2
     assert [gallery.identify(walk).ranking[0].name for walk in probes] == ["s09"] * 2
+
+
+def test_going_and_coming_are_seldom_taken_for_two_people(real_data):
+    people = [path for path in sorted((real_data / "casia-a").iterdir()) if path.is_dir()]
+    walks = {p.name: [read_walks(p / f"90_{way}")[0] for way in (1, 2)] for p in people}
+    assert sum(bool(Gallery().doubts({name: own})) for name, own in walks.items()) <= 1

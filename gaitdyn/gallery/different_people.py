@@ -3,27 +3,32 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.matching import decision
 from gaitdyn.matching.spread import SmallGallery
 from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import ShapeLearner
+from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.silhouettes.viewpoint import view_distances
 from gaitdyn.walk import Walk
 
 # Below this evidence, nearly everyone is someone else. One's own walk in a coat seldom is.
 # The second holds where both sides have several walks.
-_OTHER_PERSON, _OTHER_OF_SEVERAL = 0.0, 1.0
+_OTHER_PERSON, _OTHER_OF_SEVERAL = -0.6, 0.4
 
-# In video, going and coming can look like two people. Colours that differ by less than the first,
-# as a share of the scene's brightness, lower the bar by the second.
-_SAME_CLOTHES, _FOR_SAME_CLOTHES = 0.08, 2.0
+# Going and coming show two sides of a body, and can look like two people. So the bar is lower by
+# the first if they go opposite ways, or wear colours that differ by less than the second, as a
+# share of the scene's brightness.
+_FOR_TWO_SIDES, _SAME_CLOTHES = 2.0, 0.08
+
+# A way is clear if it crosses this share of the body's height, or the body grows by as much.
+_CLEAR_WAY = 0.15
 
 # Sketches this near, in grey levels, are one person's, and need no model.
 _ALIKE_LEVELS = 10.0
@@ -79,7 +84,19 @@ def _bar(one: Sequence[Walk], other: Sequence[Walk]) -> float:
     bar = _OTHER_OF_SEVERAL if min(len(one), len(other)) > 1 else _OTHER_PERSON
     first, second = one[0].colours, other[0].colours
     changes = [np.abs(first[camera] - second[camera]).mean() for camera in first.keys() & second]
-    return bar - _FOR_SAME_CLOTHES * bool(min(changes, default=np.inf) < _SAME_CLOTHES)
+    are_opposite = all(
+        _way(a.views[camera]) @ _way(b.views[camera]) < -(_CLEAR_WAY**2)
+        for a, b in product(one[:_MOST_RECORDINGS], other[:_MOST_RECORDINGS])
+        for camera in a.views.keys() & b.views.keys()
+    )
+    return bar - _FOR_TWO_SIDES * bool(are_opposite or min(changes, default=1) < _SAME_CLOTHES)
+
+
+def _way(view: Silhouettes) -> FloatArray:
+    """To the right and towards the camera, from the first frame to the last."""
+    left, top, right, bottom = view.boxes_px[[0, -1]].T
+    heights, middles = bottom - top, (left + right) / 2
+    return np.array([middles[1] - middles[0], heights[1] - heights[0]]) / heights.mean()
 
 
 def _sketch_pairs(one: Sequence[Walk], other: Sequence[Walk]) -> list[list[ByteArray]]:
