@@ -63,12 +63,7 @@ def evaluate(
     if isinstance(data, Corpus):
         rules = _protocol(protocol).narrowed(cameras, people)
         check_spelling(rules, [*data, *data.skipped], with_background=not trained)
-        if unread := sorted(filter(rules.tests if trained else rules.uses, data.skipped)):
-            raise InputError(
-                f"protocol {rules.name} needs {len(unread):,} recordings that read_corpus left "
-                f"out, such as {'/'.join(filter(None, unread[0]))}. Read those too, or give the "
-                "same people and cameras."
-            )
+        _check_read(data, rules, with_background=not trained)
         corpus = data.only(rules.uses)
     else:
         corpus, rules = read_corpus(
@@ -174,6 +169,22 @@ def _protocol(protocol: Source | Protocol | None) -> Protocol:
     if protocol is None:
         raise InputError("say which protocol to use: the name of a built-in one, or a TOML file.")
     return protocol if isinstance(protocol, Protocol) else Protocol.load(protocol)
+
+
+def _check_read(corpus: Corpus, rules: Protocol, with_background: bool) -> None:
+    """Refuse to run without people or walks that are asked for. `_rigs` warns of cameras."""
+    cameras, people = {key.camera for key in corpus}, {key.person for key in corpus}
+    named = *rules.people, *rules.strangers, *rules.background
+    unread = sorted(
+        key
+        for key in filter(rules.uses if with_background else rules.tests, corpus.skipped)
+        if key.camera in cameras and (key.person in people or matches(key.person, named))
+    )
+    if unread:
+        raise InputError(
+            f"protocol {rules.name} needs {len(unread):,} recordings that read_corpus left out, "
+            f"such as {'/'.join(filter(None, unread[0]))}. Read those too, or ask for fewer."
+        )
 
 
 def _check_copies(corpus: Corpus, rules: Protocol) -> None:

@@ -40,5 +40,5 @@ def blend_of(method: Recognizer) -> tuple[tuple[ShapeDynamics, float], bool]:
     that inherits a blend, but fits in its own way.
     """
     owners = (vars(each) for each in type(method).__mro__)
-    nearest = next((own for own in owners if own.keys() & {"blend", "fit", "fit_view"}), {})
+    nearest = next(filter(None, ({"blend", "fit", "fit_view"} & own.keys() for own in owners)), ())
     return getattr(method, "blend", (ShapeDynamics(), 0.0)), "blend" not in nearest
