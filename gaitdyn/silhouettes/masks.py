@@ -134,7 +134,7 @@ def _labels(image: AnyArray) -> ByteArray | None:
     if image.ndim == 3 and image.dtype == np.uint8:
         image = image @ np.array([2**16, 2**8, 1], np.int32)
     elif image.ndim == 3:
-        image = image @ np.array([1, np.e, np.pi])
+        image = image @ np.array([1, np.exp(1), np.pi])
     values, counts = np.unique(_rim(image), return_counts=True)
     covered = image != values[counts.argmax()]
     values, labels, counts = np.unique(image[covered], return_inverse=True, return_counts=True)
