@@ -116,7 +116,7 @@ def test_removing_erases_the_bytes_and_the_models(path):
     stored = blobs.pack_silhouettes(view)
     traces = [b"Xanthippe", fingerprint(view), sketch(view).tobytes()[100:250]]
     traces += [
-        whole[start : start + 24] for whole in (stored, *models) for start in (100, 9000, -90)
+        whole[at : at + 24] for whole in (stored, *models) for at in (100, 2900, 5700, 9000, -90)
     ]
     # One that straddles two of the file's pages cannot be searched for.
     traces = [trace for trace in traces if len(set(trace)) > 5 and trace in path.read_bytes()]

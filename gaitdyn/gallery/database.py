@@ -49,7 +49,7 @@ class Database:
         with self._explained():
             address = ":memory:" if path is None else _address(path, create)
             self._connection = sqlite3.connect(
-                address, _TURN_S, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=_TURN_S, isolation_level=None, check_same_thread=False, uri=True
             )
             self._path = path and path.resolve()
             self._opened = self._path and self._path.stat()
