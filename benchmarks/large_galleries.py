@@ -1,7 +1,7 @@
-"""Fitting, probing and enrolling among 1,000, 10,000 and 100,000 synthetic people.
+"""Fitting, probing and enrolling among 1,000 and 100,000 synthetic people.
 
-Up to 10,000, people are enrolled and fitted for real. The rest of the largest gallery are copies
-of their fitted rows. With a background, 1,000 are real. It needs about 8 GB of temporary disk.
+The first 1,000 are enrolled and fitted for real, and the rest are copies of their fitted rows.
+It needs about 8 GB of temporary disk.
 """
 
 import multiprocessing
@@ -10,9 +10,8 @@ import sqlite3
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import closing
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +22,7 @@ from gaitdyn import GaitWarning, Gallery
 from gaitdyn.arrays import pack_arrays, unpack_arrays
 from gaitdyn.jobs import run_jobs
 
-SIZES = 1_000, 10_000, 100_000
+SIZES = 1_000, 100_000
 PROBES = range(0, 1_000, 20)
 
 
@@ -111,24 +110,16 @@ def alone(work: Callable[[Path], object], path: Path) -> object:
         return pool.apply(work, (path,))
 
 
-def grown(path: Path, sizes: Sequence[int], most_fitted: int) -> Iterator[list[object]]:
-    """A row for each size that the gallery grows to."""
-    times_s = []
-    for before, size in pairwise((0, *sizes)):
-        if size <= most_fitted:
-            enrol(path, range(before, size))
-        else:
-            copy_people(path, size)
-        fitting = alone(fit, path) if size <= most_fitted else ["-", "-"]
+def grown(path: Path) -> tuple[list[str], list[list[object]]]:
+    """The cost of fitting, and a row for each size that the gallery grows to."""
+    enrol(path, range(SIZES[0]))
+    fitting, rows, times_s = alone(fit, path), [], []
+    for size in SIZES:
+        copy_people(path, size)
         probe_s, others = alone(probe, path)
         times_s.append(probe_s)
-        yield [
-            f"{size:,}",
-            *fitting,
-            f"{1e3 * probe_s:.1f}",
-            f"{probe_s / times_s[0]:.1f}",
-            *others,
-        ]
+        rows.append([f"{size:,}", f"{1e3 * probe_s:.1f}", f"{probe_s / times_s[0]:.1f}", *others])
+    return fitting, rows
 
 
 def model_kb(path: Path) -> float:
@@ -145,18 +136,20 @@ def main() -> None:
     parser.add_argument("background", type=Path, help="any that gaitdyn train wrote")
     args = parser.parse_args()
     alone(str, Path())  # starts the server of processes while this one is small
-    rows, sizes_kb = [], []
-    for background, sizes in (None, SIZES), (args.background, SIZES[::2]):
+    probing, fitting = [], []
+    for label, background in ("no", None), ("yes", args.background):
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "large.gait")
             Gallery(path, background=background).close()
-            rows += [["yes" if background else "no", *r] for r in grown(path, sizes, sizes[-2])]
-            sizes_kb.append(model_kb(path))
-    header = ["Background", "People", "Fitting, ms per person", "Fitting, peak MB", "Probe, ms"]
-    header += ["× 1,000 people", "Right", "First probe, × a later one", "Probing, peak MB"]
-    note = "A person's model takes {:.0f} KB, and {:.0f} KB with a background.".format(*sizes_kb)
-    text = f"{table([*header, 'Enrol one and probe, s'], rows)}\n\n{note}"
-    publish("performance.md", "large galleries", text, args.write)
+            cost, rows = grown(path)
+            probing += [[label, *row] for row in rows]
+            fitting.append([label, *cost, f"{model_kb(path):.0f}"])
+    header = ["Background", "People", "Probe, ms", "× 1,000 people", "Right"]
+    header += ["First probe, × a later one", "Peak MB", "Enrol one and probe, s"]
+    costs = table(
+        ["Background", "Fitting 1,000, ms per person", "Peak MB", "KB per person"], fitting
+    )
+    publish("performance.md", "large galleries", f"{table(header, probing)}\n\n{costs}", args.write)
 
 
 if __name__ == "__main__":
