@@ -6,7 +6,8 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-GCC_OPTIONS = ["-O3", "-std=gnu11", "-fno-math-errno"]
+# Python's own -fwrapv, and care for floating-point traps, keep loops from being vectorized.
+GCC_OPTIONS = ["-O3", "-std=gnu11", "-fno-math-errno", "-fno-trapping-math", "-fno-wrapv"]
 
 
 class BuildCore(build_ext):
@@ -32,7 +33,7 @@ core = Extension(
     py_limited_api=True,
 )
 setup(
-    ext_modules=cythonize([core], language_level=3),
+    ext_modules=cythonize([core], language_level=3, include_path=["csrc/bindings"]),
     cmdclass={"build_ext": BuildCore},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -23,6 +23,7 @@ from gaitdyn.dynamics import (
     available_kernels,
     lattice_centres,
 )
+from gaitdyn.dynamics.lattice_bank import LatticeBank
 from gaitdyn.dynamics.widths import scaled_trajectory, whitening_of
 
 METHOD = ShapeDynamics()
@@ -133,11 +134,12 @@ def lattice_table() -> str:
     weights = np.zeros((len(lattice), people, 4), "f4")
     for person, own in enumerate(cells):
         weights[np.ravel_multi_index((own - low).T, shape), person] = networks[person].weights
+    bank = EstimatorBank.from_networks(networks, method.pole)
     runners: Runners = {
         "NumPy": partial(
             rivals.whole_lattice, lattice, weights, paths[1], method.width, method.pole
         ),
-        "Local": partial(EstimatorBank.from_networks(networks, method.pole).errors, paths[1]),
+        "Local": partial(LatticeBank(bank, method.spacing).errors, paths[1]),
     }
     check_agreement(runners)
     times = race(runners, rounds=3)

@@ -11,7 +11,6 @@ from gaitdyn.evaluation import Corpus, Key, Protocol, Rate
 from gaitdyn.evaluation.metrics import ranks
 from gaitdyn.matching.fused import Fused
 from gaitdyn.parallel import serial_blas, thread_map
-from gaitdyn.shape.pixels import facings_of
 from gaitdyn.silhouettes import Silhouettes
 
 RULES = Protocol.load("casia-b-views")
@@ -91,8 +90,8 @@ def combiners(corpus: Corpus) -> str:
         model = method.fit_view(people)
 
         def parts(view: Silhouettes) -> FloatArray:
-            fused, facing = model.score_facings(facings_of(view))
-            own = (part.score_pixels(facing) for part in (model.dynamics, model.bands))
+            fused, facing = model.score_facings(model.bands.space.facings_of(view))
+            own = (part.score_shape(facing) for part in (model.dynamics, model.bands))
             return np.column_stack([*own, fused])
 
         return parts

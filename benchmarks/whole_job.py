@@ -25,9 +25,11 @@ from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
 from gaitdyn.evaluation import Protocol, Rate, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
-from gaitdyn.shape import WalkPixels
 
 RULES = Protocol.load("casia-b-views")
+
+# The jobs take turns, and each one's best time counts.
+ROUNDS = 3
 
 Masks = dict[tuple[int, str], ByteArray]
 Answers = dict[tuple[int, str], Identification]
@@ -111,14 +113,19 @@ def job_table(known: Masks, probes: Masks, baseline: Path | None) -> str:
         sys.path.insert(0, str(baseline.parent))
         compare = runpy.run_path(str(baseline))["compare"]
         jobs = {"NumPy prototype": partial(by_baseline, compare)} | jobs
-    rows = []
-    for label, job in jobs.items():
+    seconds, found = dict.fromkeys(jobs, np.inf), {}
+    for _, (label, job) in product(range(ROUNDS), jobs.items()):
         start = time.perf_counter()
-        found = job(known, probes)
-        seconds, is_ours = time.perf_counter() - start, job in (by_single_calls, in_bulk)
-        rows.append([label, seconds, *rates(best_names(found) if is_ours else found, probes)])
-    rows = [[label, f"{own:.1f}", f"{rows[0][1] / own:.1f}", *rest] for label, own, *rest in rows]
-    return table(["", "Seconds", "Ratio", "Normal", "Bag", "Coat"], rows)
+        found[label] = job(known, probes)
+        seconds[label] = min(seconds[label], time.perf_counter() - start)
+    first, rows = next(iter(seconds.values())), []
+    for label, own in seconds.items():
+        names, named = found[label], ""
+        if jobs[label] in (by_single_calls, in_bulk):
+            named = Rate(sum(each.name == str(key[0]) for key, each in names.items()), len(probes))
+            names = best_names(names)
+        rows.append([label, f"{own:.1f}", f"{first / own:.1f}", *rates(names, probes), named])
+    return table(["", "Seconds", "Ratio", "Normal", "Bag", "Coat", "Named rightly"], rows)
 
 
 def start_table(path: Path, probe: ByteArray) -> str:
@@ -145,7 +152,8 @@ def precision_table(gallery: Gallery, probes: Masks) -> str:
     method = ShapeDynamics()
     people = [[walk.views[""] for walk in gallery.walks(name)] for name in gallery.names]
     rounded = method.fit_view(people)
-    networks = (method.networks(rounded.states, list(map(WalkPixels.of, own))) for own in people)
+    shapes = (list(map(rounded.states.space.shape_of, own)) for own in people)
+    networks = (method.networks(rounded.states, own) for own in shapes)
     banks = [EstimatorBank.from_networks(own, method.pole) for own in zip(*networks, strict=True)]
     walks, names, rows = readable(probes), gallery.names, []
     for label, model in ("Single precision", replace(rounded, banks=banks)), ("8-bit", rounded):

@@ -46,32 +46,10 @@ TARGET static void sum_misfit(const float *active, const float *weights, const f
              add_misfit(active, weights + i, motion + i, rows, units, width, COLUMNS, sums))
 }
 
-/* sum_misfit for up to GD_FEW_AXES outputs, whose weights are laid out as (axes, units). */
-TARGET static void sum_narrow_misfit(const float *active, const float *by_axis, const float *motion,
-                                     size_t rows, size_t units, size_t width, float *sums)
-{
-    memset(sums, 0, gd_tiled(rows) * LANES * sizeof(float));
-    for (size_t t = 0; t < rows; t += 2) {
-        vec tile[2][GD_FEW_AXES];
-        for (size_t i = 0; i < GD_FEW_AXES; i++)
-            tile[0][i] = tile[1][i] = v_set(0.0f);
-        for (size_t j = 0; j < units; j += LANES)
-            for (size_t r = 0; r < 2; r++)
-                for (size_t i = 0; i < GD_FEW_AXES; i++)
-                    tile[r][i] = v_fma(v_load(active + (t + r) * units + j),
-                                       v_load(by_axis + i * units + j), tile[r][i]);
-        for (size_t r = 0; r < 2; r++)
-            for (size_t i = 0; i < GD_FEW_AXES; i++) {
-                float misfit = v_sum(tile[r][i]) - motion[(t + r) * width + i];
-                sums[(t + r) * LANES] += misfit < 0 ? -misfit : misfit;
-            }
-    }
-}
-
 /* What all estimators share along one trajectory, and the room that each then works in. */
 typedef struct {
     tiled_states x;
-    float pole, *motion, *active, *last, *sums, *by_axis;
+    float pole, *motion, *active, *last, *sums;
 } drive;
 
 TARGET static drive prepare_drive(const gd_bank *bank, const gd_trajectory *walk, float pole,
@@ -81,15 +59,14 @@ TARGET static drive prepare_drive(const gd_bank *bank, const gd_trajectory *walk
     float *motion = gd_aligned(scratch);
     float *active = motion + gd_tiled(samples) * width;
     float *last = active + GD_CHUNK * most;
-    float *by_axis = last + most;
-    float *sums = by_axis + GD_FEW_AXES * most;
+    float *sums = last + most;
 
     memset(motion, 0, gd_tiled(samples) * width * sizeof(float));
     if (samples)
         memcpy(motion, walk->steps, samples * width * sizeof(float));
     filter_rows(motion, samples, width, walk->restarts, pole, NULL);
     tiled_states x = tile_states(walk, bank->sharpness, sums + GD_CHUNK * GD_PAD);
-    return (drive){x, pole, motion, active, last, sums, by_axis};
+    return (drive){x, pole, motion, active, last, sums};
 }
 
 TARGET static float network_error(const gd_bank *bank, size_t network, const gd_trajectory *walk,
@@ -98,21 +75,13 @@ TARGET static float network_error(const gd_bank *bank, size_t network, const gd_
     size_t samples = walk->samples, width = walk->padded_axes, units = gd_units(bank, network);
     const float *weights = bank->weights + (size_t)bank->offsets[network] * width;
     double total = 0.0;
-    int is_narrow = walk->axes <= GD_FEW_AXES && width;
-    for (size_t j = 0; is_narrow && j < units; j++)
-        for (size_t i = 0; i < GD_FEW_AXES; i++)
-            d->by_axis[i * units + j] = weights[j * width + i];
     memset(d->last, 0, units * sizeof(float));
     for (size_t start = 0; start < samples; start += GD_CHUNK) {
         size_t rows = samples - start < GD_CHUNK ? samples - start : GD_CHUNK;
         activate(bank, network, &d->x, start, rows, d->active);
         if (d->pole != 0)
             filter_rows(d->active, rows, units, walk->restarts + start, d->pole, d->last);
-        const float *motion = d->motion + start * width;
-        if (is_narrow)
-            sum_narrow_misfit(d->active, d->by_axis, motion, rows, units, width, d->sums);
-        else
-            sum_misfit(d->active, weights, motion, rows, units, width, d->sums);
+        sum_misfit(d->active, weights, d->motion + start * width, rows, units, width, d->sums);
 
         vec chunk = v_set(0.0f);
         for (size_t t = 0; t < rows; t++)

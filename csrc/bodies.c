@@ -1,8 +1,12 @@
 /* Finds people in a mask: labels its runs, joins the pieces of a broken body, drops specks, and
  * scales what is left. Working on runs makes the cost follow the outline, not the area. */
 #include <string.h>
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
 
 #include "internal.h"
+#include "silhouettes.h"
 
 #define MIN_HEIGHT 16
 #define MOST_PIECES 600
@@ -21,33 +25,59 @@ enum { FREE, CORE, FRAGMENT, TAKEN };
 GD_INLINE int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 GD_INLINE int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
 
-/* The first column from x on whose pixel is not `value`. */
-static size_t skip(const uint8_t *row, size_t x, size_t width, uint8_t value)
+/* A bit for each of up to 64 pixels that is not zero, from the lowest. */
+GD_INLINE uint64_t covered_bits(const uint8_t *pixels, size_t count)
 {
-    uint64_t eight, same = value * UINT64_C(0x0101010101010101);
-    while (x + 8 <= width && (memcpy(&eight, row + x, 8), eight == same))
-        x += 8;
-#if defined(__GNUC__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    if (x + 8 <= width)
-        x += (size_t)__builtin_ctzll(eight ^ same) / 8;
+    uint64_t bits = 0;
+    size_t x = 0;
+#if defined(__SSE2__)
+    for (; x + 16 <= count; x += 16) {
+        __m128i empty = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(pixels + x)), _mm_setzero_si128());
+        bits |= (uint64_t)(_mm_movemask_epi8(empty) ^ 0xffff) << x;
+    }
+#elif defined(_MSC_VER) || __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+    for (uint64_t eight, low = UINT64_C(0x7f7f7f7f7f7f7f7f); x + 8 <= count; x += 8) {
+        memcpy(&eight, pixels + x, sizeof eight);
+        /* Sets the top bit of each byte that has any; the product brings those together. */
+        uint64_t tops = (((eight & low) + low) | eight) & ~low;
+        bits |= tops * UINT64_C(0x0002040810204081) >> 56 << x;
+    }
 #endif
-    while (x < width && (row[x] != 0) == value)
-        x++;
-    return x;
+    for (; x < count; x++)
+        bits |= (uint64_t)(pixels[x] != 0) << x;
+    return bits;
+}
+
+GD_INLINE size_t lowest_bit(uint64_t bits)
+{
+#if defined(__GNUC__)
+    return (size_t)__builtin_ctzll(bits);
+#else
+    size_t place = 0;
+    while (!(bits >> place & 1))
+        place++;
+    return place;
+#endif
 }
 
 size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *runs, size_t room)
 {
     size_t count = 0;
     for (size_t y = 0; y < height; y++) {
-        const uint8_t *row = mask + y * width;
-        for (size_t x = skip(row, 0, width, 0); x < width; count++) {
-            size_t end = skip(row, x, width, 1);
-            if (count < room) {
-                gd_box box = {(int32_t)x, (int32_t)y, (int32_t)end, (int32_t)y + 1};
-                runs[count] = (gd_run){box, box, count, 0, 0.0, TAKEN};
+        uint64_t carry = 0, is_inside = 0;
+        int32_t left = 0;
+        for (size_t x = 0; x <= width; x += 64) {
+            const uint8_t *pixels = mask + y * width + x;
+            uint64_t bits = x + 64 <= width ? covered_bits(pixels, 64) : covered_bits(pixels, width - x);
+            for (uint64_t edges = bits ^ (bits << 1 | carry); edges; edges &= edges - 1) {
+                int32_t at = (int32_t)(x + lowest_bit(edges));
+                gd_box box = {left, (int32_t)y, at, (int32_t)y + 1};
+                if (is_inside && count++ < room)
+                    runs[count - 1] = (gd_run){box, box, count - 1, 0, 0.0, TAKEN};
+                left = at;
+                is_inside = !is_inside;
             }
-            x = skip(row, end, width, 0);
+            carry = bits >> 63;
         }
     }
     return count;
@@ -160,39 +190,57 @@ GD_INLINE float overlap(float start, float end, float from, float to)
 }
 
 /* Each output pixel is the share of a square of the source that the body covers. The square is
- * at least one source pixel wide, which interpolates when enlarging. */
-GD_CLONED static void draw(const gd_run *runs, size_t count, const gd_body *body, uint8_t *restrict frame)
+ * at least one source pixel wide, which interpolates when enlarging. Only `columns` are drawn,
+ * a constant, starting from `first`. */
+GD_INLINE void draw_columns(const gd_run *runs, size_t count, const gd_body *body, int first,
+                            int columns, uint8_t *restrict frame)
 {
-    float sums[GD_FRAME][GD_FRAME] = {{0}}, starts[GD_FRAME], covered[GD_FRAME];
+    float sums[GD_FRAME * GD_FRAME], starts[GD_FRAME], ends[GD_FRAME];
     float height = (float)(body->box.bottom - body->box.top), step = height / GD_FRAME;
-    float side = step > 1 ? step : 1;
-    for (int u = 0; u < GD_FRAME; u++)
-        starts[u] = (float)body->centre_x + 0.5f + ((float)u - 0.5f * (GD_FRAME - 1)) * step - side / 2;
-
-    memset(covered, 0, sizeof covered);
-    for (size_t i = 0; i < count; i++) {
-        float left = (float)runs[i].box.left, right = (float)runs[i].box.right;
-        if (runs[runs[i].root].state == CORE || runs[runs[i].root].state == FRAGMENT)
-            for (int u = 0; u < GD_FRAME; u++)
-                covered[u] += overlap(left, right, starts[u], starts[u] + side);
-        int32_t top = runs[i].box.top;
-        if ((i + 1 < count && runs[i + 1].box.top == top) || top < body->box.top || top >= body->box.bottom)
-            continue;
-        float y = (float)(top - body->box.top);
-        for (int v = most(0, (int32_t)((y - side / 2) / step - 0.5f)); v < GD_FRAME; v++) {
-            float from = ((float)v + 0.5f) * step - side / 2;
-            if (from >= y + 1)
-                break;
-            float share = overlap(y, y + 1, from, from + side) / overlap(0, height, from, from + side);
-            if (share > 0)
-                for (int u = 0; u < GD_FRAME; u++)
-                    sums[v][u] += share * covered[u];
-        }
-        memset(covered, 0, sizeof covered);
+    float side = step > 1 ? step : 1, froms[GD_FRAME + 1], scales[GD_FRAME];
+    for (int u = 0; u < columns; u++) {
+        float across = (float)(first + u) - 0.5f * (GD_FRAME - 1);
+        starts[u] = (float)body->centre_x + 0.5f + across * step - side / 2;
+        ends[u] = starts[u] + side;
     }
+    for (int v = 0; v < GD_FRAME; v++) {
+        froms[v] = ((float)v + 0.5f) * step - side / 2;
+        scales[v] = 255 / side / overlap(0, height, froms[v], froms[v] + side);
+    }
+    froms[GD_FRAME] = height;
+    memset(sums, 0, (size_t)(GD_FRAME * columns) * sizeof(float));
+
+    for (size_t i = 0, highest = 0; i < count; i++) {
+        if (runs[runs[i].root].state != CORE && runs[runs[i].root].state != FRAGMENT)
+            continue;
+        float left = (float)runs[i].box.left, right = (float)runs[i].box.right;
+        float y = (float)(runs[i].box.top - body->box.top);
+        while (froms[highest] + side <= y)
+            highest++;
+        for (size_t v = highest; froms[v] < y + 1; v++) {
+            float share = overlap(y, y + 1, froms[v], froms[v] + side), *row = sums + v * (size_t)columns;
+            GD_AS_VECTOR
+            for (int u = 0; u < columns; u++)
+                row[u] += share * overlap(left, right, starts[u], ends[u]);
+        }
+    }
+    memset(frame, 0, GD_FRAME * GD_FRAME);
     for (int v = 0; v < GD_FRAME; v++)
-        for (int u = 0; u < GD_FRAME; u++)
-            frame[v * GD_FRAME + u] = (uint8_t)least(255, (int32_t)(sums[v][u] * (255 / side) + 0.5f));
+        for (int u = 0; u < columns; u++)
+            frame[v * GD_FRAME + first + u] =
+                (uint8_t)least(255, (int32_t)(sums[v * columns + u] * scales[v] + 0.5f));
+}
+
+/* Most bodies lie within half of the frame. */
+GD_CLONED static void draw(const gd_run *runs, size_t count, const gd_body *body, uint8_t *frame)
+{
+    double scale = (double)GD_FRAME / (body->box.bottom - body->box.top);
+    double left = (body->box.left - 1 - body->centre_x) * scale + GD_FRAME / 2 - 0.5;
+    double right = (body->box.right - body->centre_x) * scale + GD_FRAME / 2 + 0.5;
+    if (left >= 0 && left <= GD_FRAME / 2 && right <= (int)left + GD_FRAME / 2)
+        draw_columns(runs, count, body, (int)left, GD_FRAME / 2, frame);
+    else
+        draw_columns(runs, count, body, 0, GD_FRAME, frame);
 }
 
 size_t gd_find_bodies(gd_run *runs, size_t count, size_t room, gd_body *bodies, uint8_t *frames)

@@ -31,23 +31,27 @@ TARGET GD_INLINE vec rough_power_of_two(vec x)
     return v_times_power_of_two(v_fma(series, r, v_set(0.99992807f)), n);
 }
 
-/* multiply_tile for bytes: left is (BYTE_ROWS, pitch), right (depth / 4, stride, 4). */
+/* multiply_tile for bytes: left is (BYTE_ROWS, pitch), right (depth / 4, stride, 4).
+ * The depth is a multiple of GD_PAD, and not zero. */
 TARGET GD_INLINE void multiply_bytes(ivec tile[BYTE_ROWS][BYTE_COLUMNS], const uint8_t *left,
                                      size_t pitch, const int8_t *right, size_t stride,
                                      size_t depth, size_t columns)
 {
-    GD_UNROLLED
-    for (size_t i = 0; i < depth; i += 4) {
-        ivec row[BYTE_COLUMNS];
-        for (size_t c = 0; c < columns; c++)
-            row[c] = i_load(right + i * stride + 4 * c * LANES);
-        for (size_t r = 0; r < BYTE_ROWS; r++) {
-            int32_t four;
-            memcpy(&four, left + r * pitch + i, sizeof four);
+    const uint8_t *end = left + depth;
+    do {
+        GD_UNROLLED
+        for (size_t i = 0; i < GD_PAD; i += 4, right += 4 * stride) {
+            ivec row[BYTE_COLUMNS];
             for (size_t c = 0; c < columns; c++)
-                tile[r][c] = add_products(tile[r][c], i_set_groups(four), row[c]);
+                row[c] = i_load(right + 4 * c * LANES);
+            for (size_t r = 0; r < BYTE_ROWS; r++) {
+                int32_t four;
+                memcpy(&four, left + r * pitch + i, sizeof four);
+                for (size_t c = 0; c < columns; c++)
+                    tile[r][c] = add_products(tile[r][c], i_set_groups(four), row[c]);
+            }
         }
-    }
+    } while ((left += GD_PAD) < end);
 }
 
 TARGET GD_INLINE float largest_of(const float *values, size_t count)
@@ -74,10 +78,12 @@ TARGET GD_INLINE float longest_column(const int8_t *weights, size_t units, size_
     for (size_t j = 0; SUM_TOP < INT32_MAX && j < units; j += SPAN)
         for (size_t at = 0; at < axes; at += LANES) {
             vec squares = v_set(0.0f);
-            for (size_t i = j; i < j + span_from(j, units); i += 4) {
-                ivec sizes = i_abs(i_load(weights + i * axes + 4 * at));
-                squares = v_add(squares, to_floats(add_products(i_zero(), sizes, sizes)));
-            }
+            for (size_t i = j, end = j + span_from(j, units); i < end; i += GD_PAD)
+                GD_UNROLLED
+                for (size_t k = i; k < i + GD_PAD; k += 4) {
+                    ivec sizes = i_abs(i_load(weights + k * axes + 4 * at));
+                    squares = v_add(squares, to_floats(add_products(i_zero(), sizes, sizes)));
+                }
             longest = v_max(longest, squares);
         }
     return v_highest(longest);
@@ -119,11 +125,13 @@ TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t ax
 {
     ivec undo_offset[BYTE_COLUMNS], offsets = i_set_groups((int32_t)(STATE_OFFSET * 0x01010101u));
     vec own[BYTE_COLUMNS];
+    for (size_t c = 0; c < columns; c++)
+        undo_offset[c] = i_zero();
+    for (size_t i = 0; STATE_OFFSET && i < axes; i += 4)
+        for (size_t c = 0; c < columns; c++)
+            undo_offset[c] = add_products(undo_offset[c], offsets, i_load(centres + i * units + 4 * c * LANES));
     for (size_t c = 0; c < columns; c++) {
-        ivec sum = i_zero();
-        for (size_t i = 0; STATE_OFFSET && i < axes; i += 4)
-            sum = add_products(sum, offsets, i_load(centres + i * units + 4 * c * LANES));
-        undo_offset[c] = i_sub(i_zero(), sum);
+        undo_offset[c] = i_sub(i_zero(), undo_offset[c]);
         own[c] = v_mul(v_set(LOG2_E), v_load(biases + c * LANES));
     }
     for (size_t t = 0; t < rows; t += BYTE_ROWS) {
@@ -157,35 +165,60 @@ TARGET static void activate_rows(const drive *d, const gd_trajectory *walk, size
     memcpy(d->last, previous, units * sizeof(float));
 }
 
+/* What one span of units leaves of the motion, on some columns. If it `is_last`, the sizes of that
+ * are summed; otherwise it is written to `rest`, which may be the motion. */
 TARGET GD_INLINE vec byte_misfit(const uint8_t *active, const float *scales, const int8_t *weights,
-                                 const float *motion, size_t rows, size_t units, size_t axes,
-                                 size_t columns)
+                                 const float *motion, size_t rows, size_t span, size_t units,
+                                 size_t axes, size_t columns, int is_last, float *rest)
 {
     vec total = v_set(0.0f);
     for (size_t t = 0; t < rows; t += BYTE_ROWS) {
-        vec misfit[BYTE_ROWS][BYTE_COLUMNS];
+        ivec tile[BYTE_ROWS][BYTE_COLUMNS];
         for (size_t r = 0; r < BYTE_ROWS; r++)
             for (size_t c = 0; c < columns; c++)
-                misfit[r][c] = v_load(motion + (t + r) * axes + c * LANES);
-        for (size_t j = 0; j < units; j += SPAN) {
-            ivec tile[BYTE_ROWS][BYTE_COLUMNS];
-            for (size_t r = 0; r < BYTE_ROWS; r++)
-                for (size_t c = 0; c < columns; c++)
-                    tile[r][c] = i_zero();
-            multiply_bytes(tile, active + t * units + j, units, weights + j * axes, axes,
-                           span_from(j, units), columns);
-            for (size_t r = 0; r < BYTE_ROWS; r++)
-                for (size_t c = 0; c < columns; c++)
-                    misfit[r][c] = v_fma(to_floats(tile[r][c]), v_set(-scales[t + r]), misfit[r][c]);
-        }
+                tile[r][c] = i_zero();
+        multiply_bytes(tile, active + t * units, units, weights, axes, span, columns);
         for (size_t r = 0; r < BYTE_ROWS; r++) {
-            vec sum = v_abs(misfit[r][0]);
-            for (size_t c = 1; c < columns; c++)
-                sum = v_add(sum, v_abs(misfit[r][c]));
+            vec sum = v_set(0.0f);
+            for (size_t c = 0; c < columns; c++) {
+                size_t at = (t + r) * axes + c * LANES;
+                vec misfit = v_fma(to_floats(tile[r][c]), v_set(scales[t + r]), v_load(motion + at));
+                if (is_last)
+                    sum = c ? v_add(sum, v_abs(misfit)) : v_abs(misfit);
+                else
+                    v_store(rest + at, misfit);
+            }
             total = v_add(total, sum);
         }
     }
     return total;
+}
+
+/* A chunk's summed error. `rest` has the size of its motion. */
+TARGET GD_APART float chunk_misfit(const uint8_t *active, const float *scales, const int8_t *weights,
+                                   const float *motion, size_t rows, size_t units, size_t axes,
+                                   float *rest)
+{
+    vec total = v_set(0.0f);
+    size_t j = 0;
+    for (; j + SPAN < units; j += SPAN, motion = rest)
+        IN_TILES(i, axes, BYTE_COLUMNS,
+                 byte_misfit(active + j, scales, weights + j * axes + 4 * i, motion + i, rows, SPAN,
+                             units, axes, COLUMNS, 0, rest + i))
+    IN_TILES(i, axes, BYTE_COLUMNS,
+             total = v_add(total, byte_misfit(active + j, scales, weights + j * axes + 4 * i,
+                                              motion + i, rows, units - j, units, axes, COLUMNS,
+                                              1, NULL)))
+    return v_sum(total);
+}
+
+TARGET GD_APART void chunk_exponents(const uint8_t *states, size_t rows, size_t axes,
+                                     const int8_t *centres, const float *biases, float scale,
+                                     size_t units, float *out)
+{
+    IN_TILES(j, units, BYTE_COLUMNS,
+             exponents_of(states, rows, axes, centres + 4 * j, biases + j, scale, units, COLUMNS,
+                          out + j))
 }
 
 TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajectory *walk,
@@ -195,7 +228,8 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
     int64_t offsets[2] = {0, (int64_t)units};
     gd_bank sized = {1, offsets, NULL, NULL, NULL, bank->sharpness};
     drive d = prepare_drive(&sized, walk, pole, scratch);
-    float *scales = scratch + gd_bank_scratch_size(&sized, walk);
+    float *rest = gd_aligned(scratch + gd_bank_scratch_size(&sized, walk));
+    float *scales = rest + GD_CHUNK * axes;
     uint8_t *active = (uint8_t *)(scales + GD_CHUNK), *states = active + GD_CHUNK * units;
 
     float finest = largest_of(d.x.states, samples * axes) / STATE_TOP, rounded_by = 0.0f, longest = 0;
@@ -204,9 +238,9 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
     longest = sqrtf(longest / bank->sharpness);
 
     for (size_t k = 0; k < bank->networks; k++) {
-        const int8_t *centres = bank->bytes + 2 * k * units * axes;
+        const int8_t *centres = bank->bytes + 2 * (size_t)bank->places[k] * units * axes;
         const int8_t *weights = centres + units * axes;
-        const float *floats = bank->floats + k * (units + 2);
+        const float *floats = bank->floats + (size_t)bank->places[k] * (units + 2);
         float step = longest / room_beside(longest_centre(bank, floats), axes);
         step = step > finest ? step : finest;
         if (step != rounded_by)
@@ -217,24 +251,20 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
         memset(d.last, 0, units * sizeof(float));
         for (size_t start = 0; start < samples; start += GD_CHUNK) {
             size_t rows = samples - start < GD_CHUNK ? samples - start : GD_CHUNK;
-            IN_TILES(j, units, BYTE_COLUMNS,
-                     exponents_of(states + start * axes, rows, axes, centres + 4 * j, floats + j,
-                                  scale, units, COLUMNS, d.active + j))
+            chunk_exponents(states + start * axes, rows, axes, centres, floats, scale, units, d.active);
             activate_rows(&d, walk, start, rows, units);
             /* Each sample has its own step, because far from every centre all units are faint. */
             for (size_t t = 0; t < rows; t++)
                 scales[t] = step_for(d.active + t * units, units, room);
             for (size_t t = 0; t < rows; t++) {
                 to_bytes(d.active + t * units, units, scales[t], 0, active + t * units);
-                scales[t] *= floats[units + 1];
+                scales[t] *= -floats[units + 1];
             }
             /* Rows past the end get no scale, and their motion is zero, so they add nothing. */
             for (size_t t = rows; t < gd_tiled(rows); t++)
                 scales[t] = 0.0f;
-            IN_TILES(i, axes, BYTE_COLUMNS,
-                     total += v_sum(byte_misfit(active, scales, weights + 4 * i,
-                                                d.motion + start * axes + i, rows, units, axes,
-                                                COLUMNS)))
+            total += chunk_misfit(active, scales, weights, d.motion + start * axes, rows, units,
+                                  axes, rest);
         }
         errors[k] = samples ? (float)(total / (double)samples) : 0.0f;
     }

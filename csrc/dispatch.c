@@ -33,16 +33,17 @@ const gd_kernels *gd_available_kernels(size_t index)
 size_t gd_bank_scratch_size(const gd_bank *bank, const gd_trajectory *walk)
 {
     return gd_tiled(walk->samples) * (walk->padded_axes + walk->axes + 1)
-           + (GD_CHUNK + 1 + GD_FEW_AXES) * gd_most_units(bank) + GD_CHUNK * GD_PAD + GD_PAD;
+           + (GD_CHUNK + 1) * gd_most_units(bank) + GD_CHUNK * GD_PAD + GD_PAD;
 }
 
 size_t gd_byte_bank_scratch_size(const gd_byte_bank *bank, const gd_trajectory *walk)
 {
     int64_t offsets[2] = {0, (int64_t)bank->units};
     gd_bank widened = {1, offsets, NULL, NULL, NULL, bank->sharpness};
-    /* Room for one widened network, or for the states and one chunk's activations as bytes. */
+    /* Room for one widened network, or for the states and one chunk's activations as bytes, and
+     * that chunk's motion. */
     return gd_bank_scratch_size(&widened, walk) + 2 * bank->units * walk->axes + GD_PAD
-           + gd_tiled(walk->samples) * walk->axes / 4 + GD_CHUNK * (bank->units + 1);
+           + gd_tiled(walk->samples) * walk->axes / 4 + GD_CHUNK * (bank->units + walk->axes + 1);
 }
 
 size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk)

@@ -38,10 +38,22 @@ typedef struct {
  * how 8-bit products take them. Its floats are its biases, then the two arrays' scales. */
 typedef struct {
     size_t networks, units;
-    const int8_t *bytes;  /* (networks, 2 units axes) */
-    const float *floats;  /* (networks, units + 2) */
+    const int8_t *bytes;   /* (places, 2 units axes) */
+    const float *floats;   /* (places, units + 2) */
+    const int64_t *places; /* (networks): which of those rows to run */
     float sharpness;
 } gd_byte_bank;
+
+/* Networks that share their centres. Centre c has the units starts[c] to starts[c + 1]. */
+#define GD_LATTICE_AXES 4
+typedef struct {
+    size_t networks, count; /* of centres, a multiple of GD_PAD */
+    const float *centres;   /* (GD_LATTICE_AXES, count), rising along the first axis */
+    const int64_t *starts;
+    const int32_t *owners;  /* each unit's network */
+    const float *weights;   /* (units, GD_LATTICE_AXES) */
+    float sharpness;
+} gd_lattice;
 
 /* A matrix (rows, depth) whose element (i, j) is values[starts[i] + offsets[j]]. */
 typedef struct {
@@ -49,6 +61,12 @@ typedef struct {
     const float *values;
     const int64_t *starts, *offsets;
 } gd_patches;
+
+/* For each band of the body, a vector of each of some people: (bands, count, size). */
+typedef struct {
+    size_t bands, count, size;
+    const float *vectors;
+} gd_bands;
 
 /* The sampled adaptive law. */
 typedef struct {
@@ -84,6 +102,13 @@ typedef struct {
 
     /* out (rows, columns) = left times right (depth, columns); columns is a multiple of GD_PAD. */
     void (*patch_product)(const gd_patches *left, const float *right, size_t columns, float *out);
+
+    /* out (bands, count): each vector's product with the probe's (bands, size) or, if `apart`, its
+     * squared distance from it. */
+    void (*compare_bands)(const gd_bands *people, const float *probe, int apart, float *out);
+
+    /* max(0, value - level), with the corner rounded. `out` may be the values. */
+    void (*soft_excess)(const float *values, size_t count, float level, float softness, float *out);
 } gd_kernels;
 
 /* The index-th kernel set that this CPU can run, fastest first; NULL past the last. */
@@ -93,70 +118,14 @@ size_t gd_bank_scratch_size(const gd_bank *bank, const gd_trajectory *walk);
 size_t gd_byte_bank_scratch_size(const gd_byte_bank *bank, const gd_trajectory *walk);
 size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk);
 
-/* Outer edges and covered area of each row of grey masks (0 to 255), in pixels. Partly covered
- * pixels move an edge by their share. An empty row gets zeros. */
-void gd_row_profiles(const uint8_t *masks, size_t rows, size_t columns, float *left, float *right,
-                     float *area);
+/* bank_errors on a lattice. `misfits` is scratch of (networks, GD_LATTICE_AXES). */
+void gd_lattice_errors(const gd_lattice *bank, const gd_trajectory *walk, float pole,
+                       float *misfits, double *errors);
 
-/* For each of `count` rising times, the median of the values within `radius` of it.
- * `window` holds `count` values. */
-void gd_running_median(const double *values, const double *times, size_t count, double radius,
-                       double *window, double *out);
-
-/* How much better up to 16,384 pixels match the next frame's when moved right than left. */
-int32_t gd_rightward_overlap(const uint8_t *now, const uint8_t *then, size_t count);
-
-int64_t gd_pixel_sum(const uint8_t *pixels, size_t count);
-
-/* How many of under 65,536 pixels differ by more than half their range. */
-int32_t gd_clear_changes(const uint8_t *one, const uint8_t *other, size_t count);
-
-/* The side of a normalized frame. */
-#define GD_FRAME 64
-
-/* Right and bottom are exclusive. */
-typedef struct {
-    int32_t left, top, right, bottom;
-} gd_box;
-
-/* Consecutive pixels of one row. The other fields are gd_find_bodies' to work in. */
-typedef struct {
-    gd_box box, extent;
-    size_t root;
-    int32_t area;
-    double moment;
-    int state;
-} gd_run;
-
-typedef struct {
-    gd_box box;
-    int32_t area;
-    double centre_x;
-} gd_body;
-
-/* Counts the runs of nonzero pixels in a mask of under 2^31, and writes the first `room`. */
-size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *runs, size_t room);
-
-/* Writes up to `room` bodies, largest piece first, each with its normalized frame of
- * (GD_FRAME, GD_FRAME), and returns their number. */
-size_t gd_find_bodies(gd_run *runs, size_t count, size_t room, gd_body *bodies, uint8_t *frames);
-
-/* A normalized frame as floats from 0 to 1, with the rows above head_end centred on their own
- * mass, and those from shins_start on theirs. */
-void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, float *out);
-
-/* The middle of a frame as (GD_FRAME, columns), with its pixels averaged in pairs. */
-void gd_compact(const float *frame, size_t columns, float *out);
-
-/* Adds a frame to each of `count` images, times that image's share. */
-void gd_add_frame(const float *frame, const float *shares, size_t count, float *images);
-
-/* A frame's row, read at first + x step between its pixels, and empty beyond them. */
-void gd_stretch_row(const float *row, float first, float step, float *out);
-
-/* For the top `rows` of a frame: everything behind the body's edge on one side, with that edge
- * let down by `hang` (1 is plumb) and moved out by each row's thickness, from 0 to GD_FRAME. */
-void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,
-                  const float *thickness, float *out);
+/* k-means from centres at even intervals: writes each row's cluster, as the last round finds it.
+ * The rows' elements are consecutive. scratch holds gd_cluster_scratch_size floats. */
+void gd_cluster(const gd_kernels *kernels, const gd_patches *rows, size_t count, size_t rounds,
+                float *scratch, int64_t *nearest);
+size_t gd_cluster_scratch_size(const gd_patches *rows, size_t count);
 
 #endif

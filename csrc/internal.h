@@ -19,14 +19,21 @@ extern const gd_kernels gd_kernels_neon, gd_kernels_neon_dot;
 #endif
 extern const gd_kernels gd_kernels_portable;
 
-#define GD_KERNELS(name) {name, bank_errors, learn, byte_bank_errors, sketch_scores, patch_product}
+#define GD_KERNELS(name) \
+    {name, bank_errors, learn, byte_bank_errors, sketch_scores, patch_product, compare_bands, soft_excess}
 
 #if defined(__GNUC__)
 #define GD_INLINE static inline __attribute__((always_inline))
+/* Not inlined, so that its loops have the registers to themselves. */
+#define GD_APART static __attribute__((noinline))
 #define GD_UNROLLED _Pragma("GCC unroll 4")
+/* For a loop as short as a vector, which GCC would otherwise unroll into scalars. */
+#define GD_AS_VECTOR _Pragma("GCC unroll 1")
 #else
 #define GD_INLINE static inline
+#define GD_APART static
 #define GD_UNROLLED
+#define GD_AS_VECTOR
 #endif
 
 /* A plain loop over pixels, compiled for AVX2 as well. Both give the same result. */
@@ -39,9 +46,6 @@ extern const gd_kernels gd_kernels_portable;
 /* Samples in a register tile, and in a pass over one network (which keeps a pass in cache). */
 #define GD_TILE_ROWS 4
 #define GD_CHUNK 96
-
-/* With no more outputs than this, vectors run along the units instead. */
-#define GD_FEW_AXES 4
 
 /* Runs `call` from each `at` on COLUMNS vectors, a constant of up to `most`, until `size`. */
 #define IN_TILES(at, size, most, call)                                                             \
@@ -82,6 +86,13 @@ static inline size_t gd_most_units(const gd_bank *bank)
         if (gd_units(bank, k) > most)
             most = gd_units(bank, k);
     return most;
+}
+
+#define GD_PI 3.14159265358979323846
+
+GD_INLINE float gd_sum_of_eight(const float *x)
+{
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
 }
 
 static inline float *gd_aligned(float *scratch)

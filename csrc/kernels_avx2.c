@@ -56,11 +56,10 @@ typedef __m256i ivec;
 #define i_abs _mm256_abs_epi8
 #define to_floats(sums) _mm256_cvtepi32_ps(_mm256_madd_epi16(sums, _mm256_set1_epi16(1)))
 
-/* The empty statement keeps GCC from regrouping the sums, which spills them. */
+/* With _mm256_add_epi16, GCC regroups the sums or copies them about, which costs a third more. */
 TARGET GD_INLINE ivec add_products(ivec sums, ivec ours, ivec theirs)
 {
-    sums = _mm256_add_epi16(sums, _mm256_maddubs_epi16(ours, theirs));
-    __asm__("" : "+x"(sums));
+    __asm__("vpaddw %1, %0, %0" : "+x"(sums) : "x"(_mm256_maddubs_epi16(ours, theirs)));
     return sums;
 }
 
@@ -74,6 +73,7 @@ TARGET GD_INLINE void store_bytes(uint8_t *to, const float *from, vec scale, vec
 }
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"

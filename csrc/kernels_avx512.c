@@ -14,6 +14,7 @@
 #define to_floats(sums) _mm512_cvtepi32_ps(_mm512_madd_epi16(sums, _mm512_set1_epi16(1)))
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"

@@ -20,6 +20,7 @@ TARGET GD_INLINE ivec add_products(ivec sum, ivec unsigned_bytes, ivec signed_by
 }
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"

@@ -6,6 +6,7 @@
 #include "neon.h"
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "learn.h"
 #include "patches.h"

@@ -38,6 +38,7 @@ TARGET GD_INLINE void store_bytes(uint8_t *to, const float *from, vec scale, vec
 }
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"

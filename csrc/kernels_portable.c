@@ -53,6 +53,7 @@ GD_INLINE vec v_times_power_of_two(vec x, vec n)
 }
 
 #include "activations.h"
+#include "bands.h"
 #include "bank.h"
 #include "learn.h"
 #include "patches.h"

@@ -1,16 +1,42 @@
+/* Compact frames and energy images. */
+#include <math.h>
 #include <string.h>
 
 #include "internal.h"
+#include "shapes.h"
 
-/* Moves some rows sideways, so that their centre of mass is in the middle. */
+/* How sharply a frame belongs to its nearest leg state. */
+#define CONCENTRATION 2.1f
+
+/* Frames are added to the energy images so many at a time. */
+#define BLOCK 4
+
+void gd_leg_state_shares(const double *phase, const double *weights, size_t count, float *shares)
+{
+    for (size_t state = 0; state < GD_LEG_STATES; state++) {
+        float *own = shares + state * count;
+        double total = 0;
+        for (size_t t = 0; t < count; t++) {
+            float lag = (float)(2 * GD_PI * (phase[t] - (double)state / GD_LEG_STATES));
+            total += own[t] = expf(CONCENTRATION * cosf(lag)) * (weights ? (float)weights[t] : 1);
+        }
+        for (size_t t = 0; t < count; t++)
+            own[t] /= (float)total;
+    }
+}
+
+/* Rows as floats from 0 to 1, moved sideways so that their centre of mass is in the middle. */
 GD_INLINE void centre(const uint8_t *restrict rows, size_t count, float *restrict out)
 {
-    int32_t mass = 0, moment = 0;
+    uint16_t columns[GD_FRAME] = {0};
     for (size_t r = 0; r < count; r++)
-        for (int x = 0; x < GD_FRAME; x++) {
-            mass += rows[r * GD_FRAME + (size_t)x];
-            moment += (int16_t)(2 * x - (GD_FRAME - 1)) * (int16_t)rows[r * GD_FRAME + (size_t)x];
-        }
+        for (size_t x = 0; x < GD_FRAME; x++)
+            columns[x] = (uint16_t)(columns[x] + rows[r * GD_FRAME + x]);
+    int32_t mass = 0, moment = 0;
+    for (int x = 0; x < GD_FRAME; x++) {
+        mass += columns[x];
+        moment += (2 * x - (GD_FRAME - 1)) * columns[x];
+    }
     /* Positive, so that the cast rounds down. */
     float place = GD_FRAME + 0.5f * (float)moment / (float)(mass ? mass : 1);
     size_t whole = (size_t)place;
@@ -28,75 +54,58 @@ GD_INLINE void centre(const uint8_t *restrict rows, size_t count, float *restric
     }
 }
 
-GD_CLONED void gd_centre_ends(const uint8_t *frame, size_t head_end, size_t shins_start, float *out)
+GD_INLINE void centre_ends(const uint8_t *restrict frame, float *restrict out)
 {
-    centre(frame, head_end, out);
-    for (size_t i = head_end * GD_FRAME; i < shins_start * GD_FRAME; i++)
+    size_t shins = GD_SHINS_START * GD_FRAME;
+    centre(frame, GD_HEAD_END, out);
+    for (size_t i = GD_HEAD_END * GD_FRAME; i < shins; i++)
         out[i] = frame[i] * (1.0f / 255);
-    centre(frame + shins_start * GD_FRAME, GD_FRAME - shins_start, out + shins_start * GD_FRAME);
+    centre(frame + shins, GD_FRAME - GD_SHINS_START, out + shins);
 }
 
-GD_CLONED void gd_compact(const float *frame, size_t columns, float *out)
+GD_INLINE void compact(const float *restrict image, float *restrict out)
 {
-    for (size_t r = 0; r < GD_FRAME; r++) {
-        const float *row = frame + r * GD_FRAME + GD_FRAME / 2 - columns;
-        for (size_t x = 0; x < columns; x++)
-            out[r * columns + x] = 0.5f * (row[2 * x] + row[2 * x + 1]);
-    }
+    /* Whole vectors, of which the last overlaps the one before it. */
+    static const size_t firsts[] = {0, 8, GD_COLUMNS - 8};
+    for (size_t r = 0; r < GD_FRAME; r++)
+        for (size_t k = 0; k < 3; k++) {
+            const float *row = image + r * GD_FRAME + GD_FRAME / 2 - GD_COLUMNS + 2 * firsts[k];
+            float *to = out + r * GD_COLUMNS + firsts[k];
+            GD_AS_VECTOR
+            for (size_t x = 0; x < 8; x++)
+                to[x] = 0.5f * (row[2 * x] + row[2 * x + 1]);
+        }
 }
 
-GD_CLONED void gd_add_frame(const float *restrict frame, const float *shares, size_t count,
-                            float *restrict images)
+GD_CLONED void gd_compact(const float *image, float *out) { compact(image, out); }
+
+GD_CLONED void gd_compact_frame(const uint8_t *frame, float *out)
 {
-    /* Most of a frame is empty, and those blocks add nothing. */
-    for (size_t start = 0; start < GD_FRAME * GD_FRAME; start += 8) {
-        uint64_t bits[4];
-        memcpy(bits, frame + start, sizeof bits);
-        if (bits[0] | bits[1] | bits[2] | bits[3])
-            for (size_t k = 0; k < count; k++) {
-                float share = shares[k], *restrict to = images + k * GD_FRAME * GD_FRAME + start;
-                for (size_t i = 0; i < 8; i++)
-                    to[i] += share * frame[start + i];
+    float image[GD_FRAME * GD_FRAME];
+    centre_ends(frame, image);
+    compact(image, out);
+}
+
+GD_CLONED void gd_energy_images(const uint8_t *frames, size_t count, const float *shares,
+                                float *restrict images)
+{
+    enum { SIZE = GD_FRAME * GD_FRAME };
+    float centred[BLOCK][SIZE];
+    memset(images, 0, GD_LEG_STATES * SIZE * sizeof(float));
+    for (size_t first = 0; first < count; first += BLOCK) {
+        float own[GD_LEG_STATES][BLOCK];
+        for (size_t k = 0; k < BLOCK; k++) {
+            size_t t = first + k < count ? first + k : first;
+            centre_ends(frames + t * SIZE, centred[k]);
+            for (size_t state = 0; state < GD_LEG_STATES; state++)
+                own[state][k] = first + k < count ? shares[state * count + t] : 0;
+        }
+        for (size_t state = 0; state < GD_LEG_STATES; state++)
+            for (size_t i = 0; i < SIZE; i++) {
+                float sum = images[state * SIZE + i];
+                for (size_t k = 0; k < BLOCK; k++)
+                    sum += own[state][k] * centred[k][i];
+                images[state * SIZE + i] = sum;
             }
-    }
-}
-
-GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
-
-GD_CLONED void gd_stretch_row(const float *restrict row, float first, float step, float *restrict out)
-{
-    float wide[GD_FRAME + 3] = {0}, parts[GD_FRAME];
-    int32_t places[GD_FRAME];
-    memcpy(wide + 1, row, GD_FRAME * sizeof *row);
-    for (int x = 0; x < GD_FRAME; x++) {
-        float at = first + (float)x * step + 1;
-        at = at < GD_FRAME + 1 ? at : GD_FRAME + 1;
-        at = larger(at, 0);
-        places[x] = (int32_t)at;
-        parts[x] = at - (float)places[x];
-    }
-    for (int x = 0; x < GD_FRAME; x++)
-        out[x] = wide[places[x]] + parts[x] * (wide[places[x] + 1] - wide[places[x]]);
-}
-
-GD_CLONED void gd_coat_side(const float *frame, size_t rows, int from_right, float hang,
-                  const float *thickness, float *out)
-{
-    float hanging[GD_FRAME] = {0}, inside[GD_FRAME];
-    for (size_t r = 0; r < rows; r++) {
-        float reached = 0;
-        for (size_t x = 0; x < GD_FRAME; x++)
-            inside[x] = reached = larger(reached, frame[r * GD_FRAME + (from_right ? GD_FRAME - 1 - x : x)]);
-        for (size_t x = 0; x < GD_FRAME; x++) {
-            hanging[x] = larger(hanging[x], inside[x]);
-            inside[x] += hang * (hanging[x] - inside[x]);
-        }
-        size_t whole = (size_t)thickness[r];
-        float part = thickness[r] - (float)whole;
-        for (size_t x = 0; x < GD_FRAME; x++) {
-            size_t at = x + whole < GD_FRAME - 2 ? x + whole : GD_FRAME - 2;
-            out[r * GD_FRAME + (from_right ? GD_FRAME - 1 - x : x)] =
-                inside[at] + part * (inside[at + 1] - inside[at]);
-        }
     }
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "internal.h"
+#include "silhouettes.h"
 
 /* Whether none of eight pixels is half covered. */
 GD_INLINE int is_light(const uint8_t *pixels)

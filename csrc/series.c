@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "internal.h"
+#include "silhouettes.h"
 
 /* Where `value` belongs among `count` sorted ones. */
 static size_t place_of(double value, const double *sorted, size_t count)
@@ -58,4 +59,28 @@ GD_CLONED int32_t gd_clear_changes(const uint8_t *one, const uint8_t *other, siz
         changes = (uint16_t)(changes + ((uint8_t)(high - low) > 127));
     }
     return changes;
+}
+
+GD_CLONED int32_t gd_squared_distance(const uint8_t *one, const uint8_t *other, size_t count)
+{
+    int32_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (int16_t)(one[i] - other[i]) * (int16_t)(one[i] - other[i]);
+    return sum;
+}
+
+GD_CLONED void gd_mean_frame(const uint8_t *restrict frames, size_t count, float *restrict out)
+{
+    enum { SIZE = GD_FRAME * GD_FRAME };
+    memset(out, 0, SIZE * sizeof(float));
+    for (size_t start = 0; start < count; start += 256) {
+        uint16_t sums[SIZE] = {0};
+        for (size_t t = start; t < count && t < start + 256; t++)
+            for (size_t i = 0; i < SIZE; i++)
+                sums[i] = (uint16_t)(sums[i] + frames[t * SIZE + i]);
+        for (size_t i = 0; i < SIZE; i++)
+            out[i] += sums[i];
+    }
+    for (size_t i = 0; i < SIZE; i++)
+        out[i] /= (float)count;
 }

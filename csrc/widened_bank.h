@@ -20,8 +20,8 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bytes, const gd_trajecto
     drive driven = prepare_drive(&bank, walk, pole, weights + size);
 
     for (size_t k = 0; k < bytes->networks; k++) {
-        const int8_t *own = bytes->bytes + 2 * k * size;
-        const float *floats = bytes->floats + k * (units + 2);
+        const int8_t *own = bytes->bytes + 2 * (size_t)bytes->places[k] * size;
+        const float *floats = bytes->floats + (size_t)bytes->places[k] * (units + 2);
         widen(own, walk->axes, units, 2 * bytes->sharpness * floats[units], centres);
         widen(own + size, units, walk->axes, floats[units + 1], weights);
         bank.biases = floats;

@@ -24,7 +24,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX lim
 ENROLLER = """
 import pickle, sys, warnings, gaitdyn
 warnings.simplefilter("ignore")
-gaitdyn.gallery.gallery.mix_ups = lambda *arguments: []  # so that a kill mostly lands in a write
+gaitdyn.gallery.gallery.mix_ups = lambda *arguments: {}  # so that a kill mostly lands in a write
 path, walks, prefix, count, probing, cap = sys.argv[1:]
 walks = pickle.loads(open(walks, "rb").read())
 if int(cap):

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import example, given
@@ -16,10 +15,9 @@ from gaitdyn.dynamics import (
     RbfNetwork,
     Trajectory,
     available_kernels,
+    clustered_centres,
 )
-from gaitdyn.shape import with_coat
-from gaitdyn.shape.pixels import compact, stretched
-from gaitdyn.silhouettes import find_bodies, row_profiles
+from gaitdyn.dynamics.lattice_bank import LatticeBank
 
 each_kernel = pytest.mark.parametrize("kernel", available_kernels())
 WIDTH = 1.1
@@ -157,100 +155,6 @@ def test_threads_do_not_change_the_errors():
         np.testing.assert_array_equal(bank.errors(trajectory), alone)
 
 
-@given(rows=st.integers(0, 9), columns=st.integers(1, 70))
-def test_row_profiles_match_numpy(rows, columns):
-    on = np.random.default_rng(columns).random((2, rows, columns)) < 0.1
-    profiles = row_profiles(on.astype(np.uint8) * 255)
-    filled = on.any(axis=-1)
-    np.testing.assert_array_equal(profiles.left_px, on.argmax(axis=-1))
-    np.testing.assert_array_equal(profiles.right_px, (columns - on[..., ::-1].argmax(-1)) * filled)
-    np.testing.assert_array_equal(profiles.area_px, on.sum(axis=-1))
-
-
-@given(height=st.integers(0, 150), width=st.integers(0, 70), share=st.floats(0, 1))
-def test_bodies_in_noise_are_made_of_opencvs_components(height, width, share):
-    mask = (np.random.default_rng(width).random((height, width)) < share).view(np.uint8)
-    bodies = find_bodies(mask)
-    assert sum(body.area for body in bodies) <= mask.sum()
-    if mask.any():
-        stats = cv2.connectedComponentsWithStats(mask)[2][1:]
-        if stats[stats[:, 4] == stats[:, 4].max(), 3].min() >= 16:
-            assert bodies[0].area >= stats[:, 4].max()
-        for body in bodies:
-            assert body.top in stats[:, 1]
-            assert body.right in stats[:, 0] + stats[:, 2]
-
-
-@given(height=st.integers(16, 300), slimness=st.floats(0.1, 0.9), margin=st.integers(0, 9))
-def test_a_scaled_body_keeps_its_area_and_is_centred(height, slimness, margin):
-    mask = np.pad(np.tri(height, max(1, int(slimness * height / 2)), dtype=np.uint8), margin)
-    (body,) = find_bodies(mask)
-    assert (body.top, body.height, body.area) == (margin, height, mask.sum())
-    assert body.centre_x == pytest.approx(np.nonzero(mask)[1].mean())
-    assert body.frame.sum() / 255 == pytest.approx(mask.sum() * (64 / height) ** 2, rel=0.01)
-    assert np.average(np.arange(64), weights=body.frame.sum(axis=0)) == pytest.approx(31.5, abs=0.1)
-
-
-@pytest.mark.parametrize("column", [0, 20, 63])
-def test_head_and_shins_are_centred_and_frames_compacted(column):
-    frames = np.zeros((2, 64, 64), np.uint8)
-    frames[0, :, column] = 255
-    expected = frames / 255
-    expected[0, [*range(10), *range(44, 64)]] = 0.5 * np.isin(np.arange(64), (31, 32))
-    compacted, sums = _core.centred_pixels(frames, 10, 44, 22, np.float32([[1, 3], [2, 2]]))
-    np.testing.assert_allclose(sums, [expected[0], 3 * expected[0]], atol=1e-6)
-    halved = expected[..., 10:54].reshape(2, 64, 22, 2).mean(-1)
-    np.testing.assert_allclose([compacted, compact(expected)], [halved, halved], atol=1e-6)
-
-
-@given(count=st.integers(0, 40), radius=st.floats(0, 9))
-def test_the_running_median_matches_sorting(count, radius):
-    rng = np.random.default_rng(count)
-    values, times = rng.integers(9, size=count) * 1.0, rng.random(count).cumsum()
-    windows = (np.sort(values[np.abs(times - now) <= radius]) for now in times)
-    expected = [window[len(window) // 2] for window in windows]
-    assert _core.running_median(values, times, radius).tolist() == expected
-
-
-def test_sums_changes_and_overlaps_of_pixels_match_numpy():
-    frames = np.random.default_rng(0).integers(256, size=(3, 64, 64), dtype=np.uint8)
-    frames[0] = 255
-    rows, others = frames.reshape(3, -1)[:, :-3].copy(), np.array([2, 1, 1])
-    assert _core.pixel_sums(rows).tolist() == rows.sum(axis=1).tolist()
-    changed = np.abs(rows.astype(int) - rows[others]) > 127
-    assert _core.clear_changes(rows, others).tolist() == changed.sum(axis=1).tolist()
-    expected = [
-        sum(now[:-by] @ then[by:] - now[by:] @ then[:-by] for by in (1, 2))
-        for now, then in pairwise(frames[:, 48:].reshape(3, -1).astype(int))
-    ]
-    assert _core.rightward_overlaps(frames, 48).tolist() == expected
-
-
-@given(first=st.floats(-200, 200), step=st.floats(-3, 3))
-def test_a_stretched_row_is_interpolated(first, step):
-    row = np.random.default_rng(0).random(64)
-    expected = np.interp(first + step * np.arange(64), np.arange(-1, 65), np.pad(row, 1))
-    np.testing.assert_allclose(stretched(row[None, None], first, step)[0, 0], expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("count", [0, 1, 9, 200])
-def test_products_of_overlapping_bands(count):
-    rng = np.random.default_rng(0)
-    rows, matrices = rng.random((count, 160), "f4"), rng.random((3, 150, 32), "f4")
-    expected = [rows[:, 5 * band :][:, :150] @ own for band, own in enumerate(matrices)]
-    np.testing.assert_allclose(_core.band_products(rows, 5, matrices), expected, rtol=1e-5)
-    with pytest.raises(ValueError, match="do not fit"):
-        _core.band_products(rows, 6, matrices)
-
-
-def test_a_coat_closes_the_gap_between_two_limbs():
-    images = np.zeros((1, 64, 64), np.float32)
-    images[..., [25, 38]] = 1
-    row = with_coat(images, np.random.default_rng(0))[0, 20]
-    assert row[25:39].min() == 1
-    assert not row[[*range(22), *range(42, 64)]].any()
-
-
 def test_sizes_that_disagree_never_reach_c():
     bank = EstimatorBank.from_networks([RbfNetwork(np.ones((3, 2)), np.ones((3, 2)), WIDTH)])
     with pytest.raises(InputError, match="3 axes"):
@@ -281,3 +185,50 @@ def test_a_patch_outside_the_values_is_refused(start, offset):
         _core.patch_product(
             0, np.ones(4, "f4"), np.array([start]), np.array([offset]), np.ones((1, 16), "f4")
         )
+
+
+@given(people=st.integers(1, 5), samples=st.integers(2, 30), pole=st.sampled_from([0, 0.5]))
+def test_the_bank_on_a_lattice_matches_the_equations(people, samples, pole):
+    rng = np.random.default_rng([people, samples])
+    cells = [np.unique(rng.integers(-2, 3, (1 + 40 * k, 4)), axis=0) for k in range(people)]
+    networks = [RbfNetwork(1.3 * own, rng.normal(size=own.shape), WIDTH) for own in cells]
+    runs = [rng.normal(size=(count, 4)) for count in (samples, 3)]
+    bank = LatticeBank(EstimatorBank.from_networks(networks, pole), spacing=1.3)
+    expected = [np.mean(estimator_errors(network, runs, pole)) for network in networks]
+    np.testing.assert_allclose(bank.errors(Trajectory.from_runs(runs)), expected, rtol=1e-3)
+
+
+def test_some_of_an_8_bit_bank_score_as_in_the_whole():
+    rng = np.random.default_rng(0)
+    networks = [RbfNetwork(*rng.normal(0, 0.2, (2, 20, 9)), WIDTH) for _ in range(5)]
+    bank, walk = (
+        ByteBank.from_networks(networks),
+        Trajectory.from_runs([rng.normal(0, 0.2, (9, 9))]),
+    )
+    assert bank.errors(walk, among=np.array([4, 1])).tolist() == bank.errors(walk)[[4, 1]].tolist()
+    with pytest.raises(ValueError, match="outside the bank"):
+        bank.errors(walk, among=np.array([5]))
+
+
+@given(samples=st.integers(1, 90), axes=st.integers(1, 20), count=st.integers(1, 40))
+def test_centres_are_those_of_five_rounds_of_k_means(samples, axes, count):
+    states = np.random.default_rng([samples, axes]).normal(size=(samples, axes))
+    centres = states[np.linspace(0, samples - 1, min(count, samples)).round().astype(int)]
+    for _ in range(5):
+        nearest = np.square(states[:, None] - centres).sum(axis=2).argmin(axis=1)
+        centres = np.array([states[nearest == k].mean(axis=0) for k in np.unique(nearest)])
+    np.testing.assert_allclose(clustered_centres(states, count), centres, atol=1e-9)
+
+
+@each_kernel
+@given(people=st.integers(0, 20), size=st.integers(1, 70))
+def test_bands_are_compared_as_the_equations_say(kernel, people, size):
+    rng, index = np.random.default_rng([people, size]), available_kernels().index(kernel)
+    known, probe = rng.normal(0, 0.4, (3, people, size)), rng.normal(0, 0.4, (3, size))
+    spreads, noise = rng.random((3, people), "f4"), rng.random(3, "f4")
+    given = index, known.astype("f4"), probe.astype("f4")
+    excess = 0.1 * np.logaddexp(0, (np.einsum("bpi,bi->bp", known, probe) - 0.3) / 0.1)
+    np.testing.assert_allclose(_core.band_likeness(*given, 0.3, 0.1), excess, 1e-4, 1e-12)
+    ratios = (spreads + noise[:, None]) / np.square(known - probe[:, None]).sum(axis=2)
+    found = _core.band_nearness(*given, spreads, noise, 0)
+    np.testing.assert_allclose(found, np.log(ratios), atol=1e-3)

@@ -7,7 +7,7 @@ import numpy as np
 from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles
-from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes
+from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes, remembered
 
 # How sharply frames must agree in the stride's phase to show the same pose.
 _CONCENTRATION, _PHASES = 24.0, 64
@@ -48,6 +48,7 @@ def synthesized_widths(first_px: FloatArray, second_px: FloatArray) -> FloatArra
     return np.hypot(first_px, second_px)
 
 
+@remembered
 def outline(silhouettes: Silhouettes) -> Outline:
     """One camera's own rows."""
     walk = silhouettes.resampled()

@@ -1,7 +1,7 @@
 """The estimator bank on networks rounded to 8 bits: a quarter of the size, and faster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -42,23 +42,23 @@ class ByteBank:
         used = np.isfinite(biases)
         return RbfNetwork(centres[used], weights[used], self.width)
 
-    def only(self, places: IntArray) -> Self:
-        """Some of the estimators."""
-        return replace(self, networks=self.networks[places], floats=self.floats[places])
-
-    def errors(self, trajectory: Trajectory, kernel: str | None = None) -> FloatArray:
-        """Average L1 norm of χₖ − x for each estimator."""
+    def errors(
+        self, trajectory: Trajectory, kernel: str | None = None, among: IntArray | None = None
+    ) -> FloatArray:
+        """Average L1 norm of χₖ − x for each estimator, or for those at the places `among`."""
         index, walk = kernels.kernel_index(kernel), _packed(trajectory)
+        places = np.arange(len(self.networks)) if among is None else np.array(among, np.int64)
 
         def run(part: slice) -> FloatArray:
-            own = self.networks[part], self.floats[part], self.width**-2
+            own = self.networks, self.floats, places[part], self.width**-2
             return _core.byte_bank_errors(index, *own, *walk, self.pole)
 
-        return kernels.in_parts(run, len(self.networks), len(trajectory) * self.networks.size // 4)
+        work = len(trajectory) * len(places) * self.networks.shape[1] // 4
+        return kernels.in_parts(run, len(places), work)
 
-    def explained(self, trajectory: Trajectory) -> FloatArray:
+    def explained(self, trajectory: Trajectory, among: IntArray | None = None) -> FloatArray:
         """The share of a zero network's error that each estimator removes."""
-        return 1 - self.errors(trajectory) / kernels.idle_error(trajectory, self.pole)
+        return 1 - self.errors(trajectory, among=among) / kernels.idle_error(trajectory, self.pole)
 
 
 def rounded(network: RbfNetwork, units: int) -> tuple[IntArray, FloatArray]:

@@ -39,11 +39,10 @@ def kernel_index(name: str | None) -> int:
 
 def in_parts(run: Callable[[slice], FloatArray], count: int, work: int) -> FloatArray:
     """`run` on slices of `count` networks, on as many threads as `work` multiplications merit."""
-    # More parts than threads, so that a core that is slowed down takes fewer of them.
-    most = _PARTS_PER_THREAD * thread_count() if thread_count() > 1 else 1
-    parts = max(1, min(most, work // _WORK_PER_THREAD))
-    if parts == 1:
+    if work < 2 * _WORK_PER_THREAD or thread_count() == 1:
         return run(slice(0, count))
+    # More parts than threads, so that a core that is slowed down takes fewer of them.
+    parts = min(_PARTS_PER_THREAD * thread_count(), work // _WORK_PER_THREAD)
     bounds = [count * part // parts for part in range(parts + 1)]
     return np.concatenate(list(thread_map(run, (slice(*pair) for pair in pairwise(bounds)))))
 
@@ -51,9 +50,7 @@ def in_parts(run: Callable[[slice], FloatArray], count: int, work: int) -> Float
 def idle_error(trajectory: Trajectory, pole: float) -> float:
     """The average error of an estimator that has learned nothing (W̄ = 0); never quite zero."""
     walk = packed_trajectory(trajectory, trajectory.states.shape[1])
-    weights = np.zeros((0, walk[1].shape[1]), np.float32)
-    no_units = np.zeros(2, np.int64), weights.ravel(), weights.ravel(), weights
-    return max(float(_core.bank_errors(0, *no_units, 1.0, *walk, pole, False)[0]), 1e-12)
+    return max(_core.idle_error(*walk, pole), 1e-12)
 
 
 def padded(array: FloatArray, *, rows: bool = False, columns: bool = False) -> FloatArray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import FloatArray
 from gaitdyn.errors import InputError
 
@@ -67,13 +68,11 @@ def clustered_centres(states: FloatArray, count: int) -> FloatArray:
     """
     if count < 1:
         raise InputError("a network needs at least one centre.")
-    count = min(count, len(states))
-    centres = states[np.linspace(0, len(states) - 1, count).round().astype(int)]
-    for _ in range(_LLOYD_ROUNDS):
-        nearest = _squared_distances(states, centres).argmin(axis=1)
-        members = (nearest == np.unique(nearest)[:, None]).astype(states.dtype)
-        centres = members @ states / members.sum(axis=1, keepdims=True)
-    return centres
+    rows = np.ascontiguousarray(states, np.float32)
+    nearest = _core.clusters(rows, min(count, len(states)), _LLOYD_ROUNDS)
+    sizes = np.bincount(nearest)
+    members = (nearest == np.flatnonzero(sizes)[:, None]).astype(states.dtype)
+    return members @ states / sizes[sizes > 0, None].astype(states.dtype)
 
 
 def _squared_distances(first: FloatArray, second: FloatArray) -> FloatArray:

@@ -1,24 +1,27 @@
 """`shape-dynamics`: deterministic learning on states of the learned shape space."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from typing import ClassVar, Self
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates, under_cameras
 from gaitdyn.arrays import Arrays, FloatArray, IntArray, stacked, under_prefix, with_prefix
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import ByteBank, rounded
 from gaitdyn.dynamics.identifier import Identifier
+from gaitdyn.dynamics.kernels import padded
 from gaitdyn.dynamics.network import RbfNetwork, clustered_centres
 from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
-from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkPixels
-from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkShape
 from gaitdyn.silhouettes import Silhouettes
 
 #: The bands that each bank watches. A coat spoils the whole body's state, but hardly the legs'.
@@ -43,21 +46,36 @@ class StateMap:
     @classmethod
     def learn(cls, space: ShapeSpace, walks: Sequence[Silhouettes], axes: Sequence[int]) -> Self:
         """Keep the principal axes of the walks' states."""
-        runs = thread_map(lambda walk: space.states(WalkPixels.of(walk)), walks)
-        states = np.concatenate([run[:_SAMPLES_FOR_AXES:2] for own in runs for run in own])
-        reductions = []
-        for bands, count in zip(REGIONS.values(), axes, strict=True):
-            joined = _joined(states, bands)
-            _, directions = np.linalg.eigh((joined.T @ joined).astype(float))
-            reductions.append(directions[:, : -count - 1 : -1].astype(np.float32))
-        return cls(space, reductions)
 
-    def trajectories(self, walks: Sequence[WalkPixels]) -> list[Trajectory]:
+        def sample(walk: Silhouettes) -> FloatArray:
+            shape = space.shape_of(walk)
+            return np.vstack([shape.states[run][:_SAMPLES_FOR_AXES:2] for run in shape.pixels.runs])
+
+        def principal(region: tuple[slice, int]) -> FloatArray:
+            joined = states[:, region[0]].reshape(len(states), -1)
+            _, directions = np.linalg.eigh((joined.T @ joined).astype(float))
+            return directions[:, : -region[1] - 1 : -1].astype(np.float32)
+
+        states = np.concatenate(list(thread_map(sample, walks)))
+        return cls(space, list(thread_map(principal, zip(REGIONS.values(), axes, strict=True))))
+
+    def trajectories(self, walks: Sequence[WalkShape]) -> list[Trajectory]:
         """The walks, end to end, as each region sees them."""
-        runs = [run for walk in walks for run in self.space.states(walk)]
+        states = [walk.states.reshape(len(walk.states), -1) for walk in walks]
+        joined = states[0] if len(states) == 1 else np.concatenate(states)
+        lengths = [run.stop - run.start for walk in walks for run in walk.pixels.runs]
+        if max(lengths) < 2:
+            raise InputError("a trajectory needs at least two states in a row.")
+        ends = np.array(list(accumulate(lengths)), np.int64)
+        return [Trajectory(*_core.reduced_trajectory(joined, ends, *own)) for own in self._packed]
+
+    @cached_property
+    def _packed(self) -> list[tuple[int, FloatArray, int]]:
+        """Each region's first axis, its reduction for states of unit length, and its axes."""
+        axes = self.space.axes.shape[2]
         return [
-            Trajectory.from_runs(_joined(run, bands) @ reduction for run in runs)
-            for bands, reduction in zip(REGIONS.values(), self.reductions, strict=True)
+            (bands.start * axes, padded(own * (axes / len(own)) ** 0.5, columns=True), own.shape[1])
+            for bands, own in zip(REGIONS.values(), self.reductions, strict=True)
         ]
 
     def to_arrays(self) -> Arrays:
@@ -82,25 +100,22 @@ class ShapeBanks:
 
     def score(self, view: Silhouettes) -> FloatArray:
         """The share of the walk's motion that each person's networks explain."""
-        return best_facing(self.score_pixels, facings_of(view))
+        return np.max(list(map(self.score_shape, self.states.space.facings_of(view))), axis=0)
 
-    def score_pixels(self, walk: WalkPixels) -> FloatArray:
-        """`score`, for one way of facing."""
-        trajectories = self.states.trajectories([walk])
-        shares = np.array([b.explained(t) for b, t in zip(self.banks, trajectories, strict=True)])
+    def score_shape(self, walk: WalkShape, among: IntArray | None = None) -> FloatArray:
+        """`score`, for one way of facing, and for everyone or those at some places."""
+        pairs = zip(self.banks, self.states.trajectories([walk]), strict=True)
+        shares = np.array([bank.explained(path, among) for bank, path in pairs])
         # Doing worse than no network says only that the region is covered, not by how much.
-        return np.maximum(shares, 0.1 * shares).mean(axis=0)
-
-    def only(self, places: IntArray) -> Self:
-        """For some of the people."""
-        return replace(self, banks=[bank.only(places) for bank in self.banks])
+        return np.maximum(shares, 0.1 * shares).sum(axis=0) / len(shares)
 
     def accounts(
-        self, camera: str, facings: Sequence[WalkPixels], candidates: Candidates
+        self, camera: str, facings: Sequence[WalkShape], candidates: Candidates
     ) -> list[Account]:
         """Of each region's bank, with the facing that each candidate is scored on."""
         paths = [self.states.trajectories([walk]) for walk in facings]
-        enrolled = self.states.trajectories(list(map(WalkPixels.of, candidates.views(camera))))
+        known = map(self.states.space.shape_of, candidates.views(camera))
+        enrolled = self.states.trajectories(list(known))
         return [
             dynamics_account(
                 under_cameras([camera], f"dynamics of the {region}"),
@@ -164,7 +179,7 @@ class ShapeDynamics(PerCameraRecognizer):
         states = self.state_map(people)
 
         def learn(walks: Sequence[Silhouettes]) -> Arrays:
-            return self.person(states, [WalkPixels.of(walk) for walk in walks])
+            return self.person(states, list(map(states.space.shape_of, walks)))
 
         learned = progress(thread_map(learn, people), "learning dynamics", len(people))
         return self.banks(states, stacked(list(learned)))
@@ -178,14 +193,14 @@ class ShapeDynamics(PerCameraRecognizer):
         sample = spread_sample([walk for own in people for walk in own], _WALKS_FOR_AXES)
         return StateMap.learn(self.shapes.learn(people), sample, self.axes)
 
-    def networks(self, states: StateMap, walks: Sequence[WalkPixels]) -> list[RbfNetwork]:
+    def networks(self, states: StateMap, walks: Sequence[WalkShape]) -> list[RbfNetwork]:
         """One person's constant network for each region."""
         return [
             self.identifier.learn(path, clustered_centres(path.states, self.centres), self.width)
             for path in states.trajectories(walks)
         ]
 
-    def person(self, states: StateMap, walks: Sequence[WalkPixels]) -> Arrays:
+    def person(self, states: StateMap, walks: Sequence[WalkShape]) -> Arrays:
         """One person's `networks` in 8 bits, in arrays of the same size for everyone."""
         arrays: Arrays = {}
         for region, network in zip(REGIONS, self.networks(states, walks), strict=True):
@@ -198,8 +213,3 @@ class ShapeDynamics(PerCameraRecognizer):
         return ShapeBanks(
             states, [ByteBank(*each, self.width, self.pole) for each in parts], self.identifier
         )
-
-
-def _joined(states: FloatArray, bands: slice) -> FloatArray:
-    """Some bands of (frames, bands, axes) as states of unit length."""
-    return states[:, bands].reshape(len(states), -1) / (bands.stop - bands.start) ** 0.5

@@ -13,6 +13,7 @@ from gaitdyn.cameras import Outline, synthesize_by_phase
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.bank import EstimatorBank
 from gaitdyn.dynamics.identifier import Identifier
+from gaitdyn.dynamics.lattice_bank import LatticeBank
 from gaitdyn.dynamics.network import RbfNetwork, lattice_centres
 from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
@@ -40,7 +41,10 @@ def width_features(outline: Outline) -> FloatArray:
         In pixels. The area is given per row, which puts it on the widths' scale.
     """
     bands = slice(0, SIZE), slice(SIZE // 2, 3 * SIZE // 4), slice(3 * SIZE // 4, SIZE)
-    widths = [np.median(outline.width_px[:, band], axis=1) for band in bands]
+    ordered = (np.sort(outline.width_px[:, band], axis=1) for band in bands)
+    widths = [
+        (each[:, each.shape[1] // 2 - 1] + each[:, each.shape[1] // 2]) / 2 for each in ordered
+    ]
     return np.column_stack([*widths, outline.filled_px.mean(axis=1)])
 
 
@@ -98,7 +102,7 @@ class WidthDynamics:
         for index in range(int(arrays["rigs"])):
             own = under_prefix(str(index), arrays)
             bank = EstimatorBank.from_arrays(under_prefix("bank", own))
-            rigs[tuple(own["cameras"].tolist())] = _RigBank(own["seen"], own["scale"], bank)
+            rigs[tuple(own["cameras"].tolist())] = self._rig_bank(own["seen"], own["scale"], bank)
         return _WidthModel(self, int(arrays["people"]), rigs)
 
     def feature_runs(self, walk: Walk, rig: Rig) -> list[FloatArray]:
@@ -110,9 +114,8 @@ class WidthDynamics:
             outlines = [walk.outline(*rig)]
         else:
             outlines = [synthesize_by_phase(a, b, self.own_share) for a, b in permutations(views)]
-        runs = (
-            width_features(each)[run] for each in outlines for run in unbroken_runs(each.times_s)
-        )
+        features = ((width_features(each), unbroken_runs(each.times_s)) for each in outlines)
+        runs = (values[run] for values, own in features for run in own)
         return [smoothed(run, self.smoothing_samples) for run in runs if len(run) > 1]
 
     def _fit_rig(self, people: Sequence[Sequence[Walk]], rig: Rig) -> "_RigBank | None":
@@ -128,13 +131,17 @@ class WidthDynamics:
             return self.identifier.learn(trajectory, centres, self.width)
 
         networks = progress(thread_map(learn, seen.tolist()), "learning", len(seen))
-        return _RigBank(seen, scale, EstimatorBank.from_networks(list(networks), self.pole))
+        return self._rig_bank(seen, scale, EstimatorBank.from_networks(list(networks), self.pole))
+
+    def _rig_bank(self, seen: IntArray, scale: FloatArray, bank: EstimatorBank) -> "_RigBank":
+        return _RigBank(seen, scale, bank, LatticeBank(bank, self.spacing))
 
 
 class _RigBank(NamedTuple):
     seen: IntArray
     scale: FloatArray
     bank: EstimatorBank
+    lattice: LatticeBank
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,12 +157,16 @@ class _WidthModel:
         return scores
 
     def explain(self, walk: Walk, candidates: Candidates) -> list[Account]:
-        found: dict[Rig, Account] = {}
-        for rig, (seen, scale, bank) in self.rigs.items():
-            if (own := candidates.among(seen)) and (runs := self.method.feature_runs(walk, rig)):
+        return self._accounts(walk, candidates, 2) or self._accounts(walk, candidates, 1)
+
+    def _accounts(self, walk: Walk, candidates: Candidates, cameras: int) -> list[Account]:
+        found: list[Account] = []
+        for rig, (seen, scale, bank, _) in self.rigs.items():
+            own = candidates.among(seen) if len(rig) == cameras else None
+            if own and (runs := self.method.feature_runs(walk, rig)):
                 path = scaled_trajectory(runs, scale)
                 taught = [run for each in own.walks for run in self.method.feature_runs(each, rig)]
-                found[rig] = dynamics_account(
+                account = dynamics_account(
                     under_cameras(rig, "dynamics of the widths"),
                     own.names,
                     bank,
@@ -163,19 +174,20 @@ class _WidthModel:
                     self.method.identifier,
                     scaled_trajectory(taught, scale),
                 )
-        return [found[rig] for rig in found if len(rig) == max(map(len, found))]
+                found.append(account)
+        return found
 
     def _score(self, walk: Walk, cameras: int) -> FloatArray:
         parts = [
-            (seen, bank.explained(scaled_trajectory(runs, scale)))
-            for rig, (seen, scale, bank) in self.rigs.items()
+            (seen, lattice.explained(scaled_trajectory(runs, scale)))
+            for rig, (seen, scale, _, lattice) in self.rigs.items()
             if len(rig) == cameras and (runs := self.method.feature_runs(walk, rig))
         ]
         return mean_scores(self.people, parts)
 
     def to_arrays(self) -> Arrays:
         arrays = {"people": np.array(self.people), "rigs": np.array(len(self.rigs))}
-        for index, (rig, (seen, scale, bank)) in enumerate(self.rigs.items()):
+        for index, (rig, (seen, scale, bank, _)) in enumerate(self.rigs.items()):
             own = {"cameras": np.array(rig), "seen": seen, "scale": scale}
             arrays |= with_prefix(str(index), own | with_prefix("bank", bank.to_arrays()))
         return arrays

@@ -6,13 +6,13 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.accounts import BandAccount, Candidates, under_cameras
 from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import PerCameraRecognizer
-from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkPixels
-from gaitdyn.shape.pixels import best_facing, facings_of
+from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkShape
 from gaitdyn.shape.space import BAND_MIDDLES
 from gaitdyn.silhouettes import Silhouettes
 
@@ -22,6 +22,7 @@ CHANCE_COSINE, _SOFTNESS = 0.35, 0.1
 
 # From head to feet. A coat can make the trunk look like someone else's, so it counts least.
 _SHARES = np.array([3, 2, 1.5, *[1] * 7, *[2] * 5], np.float32) / 23.5
+_WEIGHTS = _SHARES / (1 - CHANCE_COSINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,30 +46,32 @@ class BandTemplates:
     @classmethod
     def fit(cls, space: ShapeSpace, people: Sequence[Sequence[Silhouettes]]) -> Self:
         """Learn each person's template."""
-        each = thread_map(lambda own: person_template(space, list(map(WalkPixels.of, own))), people)
+        each = thread_map(lambda own: person_template(list(map(space.shape_of, own))), people)
         return cls.of(space, np.stack(list(each)))
 
     def score(self, view: Silhouettes) -> FloatArray:
         """The bands' weighted mean similarity to each person, from 0 to 1."""
-        return best_facing(self.score_pixels, facings_of(view))
+        return np.max(list(map(self.score_shape, self.space.facings_of(view))), axis=0)
 
-    def score_pixels(self, walk: WalkPixels) -> FloatArray:
+    def score_shape(self, walk: WalkShape) -> FloatArray:
         """`score`, for one way of facing."""
-        return self.by_bands(walk).sum(axis=0)
+        return _WEIGHTS @ self._likeness(walk)
 
-    def by_bands(self, walk: WalkPixels) -> FloatArray:
+    def by_bands(self, walk: WalkShape) -> FloatArray:
         """What each band adds to each person's score: (bands, people)."""
-        cosines = (self.templates @ by_band(self.space.template(walk))[..., None])[..., 0]
-        return (
-            soft_excess(cosines, CHANCE_COSINE, _SOFTNESS) * _SHARES[:, None] / (1 - CHANCE_COSINE)
-        )
+        return self._likeness(walk) * _WEIGHTS[:, None]
+
+    def _likeness(self, walk: WalkShape) -> FloatArray:
+        probe = by_band(walk.template)
+        return _core.band_likeness(0, self.templates, probe, CHANCE_COSINE, _SOFTNESS)
 
     def account(
-        self, camera: str, facings: Sequence[WalkPixels], candidates: Candidates
+        self, camera: str, facings: Sequence[WalkShape], candidates: Candidates
     ) -> BandAccount:
         """With the facing that each candidate is scored on."""
         shares = [self.by_bands(w)[:, p] for w, p in zip(facings, candidates.places, strict=True)]
-        title, image = under_cameras([camera], "energy images"), facings[0].energy_images.mean(0)
+        title = under_cameras([camera], "energy images")
+        image = facings[0].pixels.energy_images.mean(axis=0)
         return BandAccount(title, candidates.names, np.column_stack(shares), BAND_MIDDLES, image)
 
     def to_arrays(self) -> Arrays:
@@ -79,7 +82,7 @@ class BandTemplates:
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The inverse of `to_arrays`."""
         space = ShapeSpace.from_arrays(under_prefix("space", arrays))
-        return cls(space, arrays["templates"])
+        return cls(space, np.ascontiguousarray(arrays["templates"], np.float32))
 
 
 @dataclass(frozen=True)
@@ -104,27 +107,21 @@ class EhiBands(PerCameraRecognizer):
         return BandTemplates.from_arrays(arrays)
 
 
-def embedding(space: ShapeSpace, facings: Sequence[WalkPixels]) -> FloatArray:
+def embedding(facings: Sequence[WalkShape]) -> FloatArray:
     """A unit vector, whose products are the bands' weighted mean cosine.
 
     It faces the way that is more like the gallery's average person.
     """
-    offsets = min(map(space.offsets, facings), key=lambda each: float(np.square(each).sum()))
-    return (by_band(unit_length(offsets)) * np.sqrt(_SHARES)[:, None]).ravel()
+    nearest = min(facings, key=lambda each: float(np.square(each.offsets).sum()))
+    return (by_band(nearest.template) * np.sqrt(_SHARES)[:, None]).ravel()
 
 
-def person_template(space: ShapeSpace, walks: Sequence[WalkPixels]) -> FloatArray:
+def person_template(walks: Sequence[WalkShape]) -> FloatArray:
     """The average of a person's walks, (bands, 5 × axes), in half precision."""
-    average = np.mean([space.template(walk) for walk in walks], axis=0)
+    average = np.mean([walk.template for walk in walks], axis=0)
     return by_band(unit_length(average)).astype(np.float16)
 
 
-def soft_excess(values: FloatArray, level: float, softness: float) -> FloatArray:
-    """max(0, values − level), with the corner rounded."""
-    above = values - level
-    return np.maximum(above, 0) + softness * np.log1p(np.exp(np.abs(above) / -softness))
-
-
 def by_band(template: FloatArray) -> FloatArray:
-    """(5, bands, axes) to one unit vector for each band."""
-    return template.transpose(1, 0, 2).reshape(template.shape[1], -1) / LEG_STATES**0.5
+    """(bands, 5, axes) to one unit vector for each band."""
+    return template.reshape(len(template), -1) / LEG_STATES**0.5

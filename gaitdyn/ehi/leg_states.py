@@ -7,11 +7,12 @@ from typing import Self
 import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray
 from gaitdyn.ehi.mlp import Mlp
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES
-from gaitdyn.shape.pixels import mass_offsets, nearest_leg_state, stretched
+from gaitdyn.shape.pixels import nearest_leg_state
 from gaitdyn.silhouettes import SIZE, Silhouettes, step_rhythm
 
 #: The rows from waist to sole, whose contour gives the leg state.
@@ -75,8 +76,8 @@ class LegStateClassifier:
 
 def centred_legs(frames: ByteArray) -> ByteArray:
     """The `LEGS` of normalized frames, each centred on its own shins."""
-    legs = frames[:, LEGS].astype(np.float32)
-    return stretched(legs, mass_offsets(legs[:, -20:])[:, None]).astype(np.uint8)
+    legs = frames[:, LEGS].astype(np.float32, order="C")
+    return _core.centred_rows(legs, legs.shape[1] - 20).astype(np.uint8)
 
 
 def halation_images(legs: AnyArray, states: IntArray) -> tuple[FloatArray, IntArray]:

@@ -18,7 +18,7 @@ from gaitdyn.evaluation import archives
 from gaitdyn.evaluation.layouts import Key, Layout, recognize
 from gaitdyn.evaluation.manifest import read_manifest
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
-from gaitdyn.silhouettes.finder import normalize_numbered
+from gaitdyn.silhouettes.recordings import normalize_numbered
 from gaitdyn.walk import checked_stack
 
 # From a folder above the download to a recording in the deepest layout, with a level to spare.

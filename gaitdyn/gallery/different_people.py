@@ -115,4 +115,4 @@ def _levels(one: Sequence[Walk], other: Sequence[Walk]) -> float:
 
 def _view_distance(one: Sequence[Walk], other: Sequence[Walk]) -> float:
     """NaN if they share no camera."""
-    return min((float(view_distances(*pair)) for pair in _sketch_pairs(one, other)), default=np.nan)
+    return min((view_distances(*pair).item() for pair in _sketch_pairs(one, other)), default=np.nan)

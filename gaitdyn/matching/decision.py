@@ -78,7 +78,7 @@ _ROUNDING = 1e-3
 
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
     """The weighted sum of one matcher's normalized scores; −∞ where it cannot vouch."""
-    total = np.sum([WEIGHTS[name] * values for name, values in normalized.items()], axis=0)
+    total = np.dot([WEIGHTS[name] for name in normalized], list(normalized.values()))
     return np.where(np.isnan(total) | (not normalized), -np.inf, total)
 
 

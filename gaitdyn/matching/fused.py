@@ -13,15 +13,14 @@ from gaitdyn.dynamics.shapes import ShapeBanks, ShapeDynamics
 from gaitdyn.ehi.bands import BandTemplates
 from gaitdyn.errors import InputError
 from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
-from gaitdyn.shape import WalkPixels
-from gaitdyn.shape.pixels import facings_of
+from gaitdyn.shape import WalkShape
 from gaitdyn.silhouettes import Silhouettes
 
 # Where no estimator explains anything, the energy images still rank.
 _LEAST_EXPLAINED = 0.01
 
 # They run for so many people, the best by energy images. The rest count as the worst of those.
-_ESTIMATORS = 24
+_ESTIMATORS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +33,34 @@ class FusedModel:
 
     def score(self, view: Silhouettes) -> FloatArray:
         """The weighted geometric mean of both parts."""
-        return self.score_facings(facings_of(view))[0]
+        return self.score_facings(self.bands.space.facings_of(view))[0]
 
-    def score_facings(self, facings: Sequence[WalkPixels]) -> tuple[FloatArray, WalkPixels]:
+    def score_facings(self, facings: Sequence[WalkShape]) -> tuple[FloatArray, WalkShape]:
         """`score`, and the facing that comes closest to anyone."""
-        scores = np.array([self.score_pixels(walk) for walk in facings])
+        scores = np.array([self.score_shape(walk) for walk in facings])
         return scores.max(axis=0), facings[int(scores.max(axis=1, initial=0).argmax())]
 
-    def score_pixels(self, walk: WalkPixels) -> FloatArray:
+    def score_shape(self, walk: WalkShape) -> FloatArray:
         """`score`, for one way of facing."""
         share = self.dynamics_share
         if share in (0, 1):
-            return (self.dynamics if share else self.bands).score_pixels(walk)
-        by_bands = self.bands.score_pixels(walk)
+            return (self.dynamics if share else self.bands).score_shape(walk)
+        by_bands = self.bands.score_shape(walk)
         contenders = np.argsort(-by_bands, kind="stable")[:_ESTIMATORS]
-        found = self.dynamics.only(contenders).score_pixels(walk)
+        found = self.dynamics.score_shape(walk, contenders)
         explained = np.full(len(by_bands), found.min())
         explained[contenders] = found
         return (np.maximum(explained, 0) + _LEAST_EXPLAINED) ** share * by_bands ** (1 - share)
 
     def explain(self, camera: str, view: Silhouettes, candidates: Candidates) -> list[Account]:
         """The accounts of those parts that count."""
-        both = facings_of(view)
-        chosen = np.argmax([self.score_pixels(walk)[candidates.places] for walk in both], axis=0)
+        return self.accounts(camera, self.bands.space.facings_of(view), candidates)
+
+    def accounts(
+        self, camera: str, both: Sequence[WalkShape], candidates: Candidates
+    ) -> list[Account]:
+        """`explain`, from each way that the walk may face."""
+        chosen = np.argmax([self.score_shape(walk)[candidates.places] for walk in both], axis=0)
         given = camera, [both[each] for each in chosen], candidates
         found: list[Account] = [self.bands.account(*given)] if self.dynamics_share < 1 else []
         return found + (self.dynamics.accounts(*given) if self.dynamics_share else [])

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import FloatArray, IntArray, unit_length
-from gaitdyn.ehi.bands import CHANCE_COSINE, by_band, soft_excess
+from gaitdyn.ehi.bands import CHANCE_COSINE, by_band
 from gaitdyn.errors import InputError
-from gaitdyn.matching.spread import Sample
 from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
-from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkPixels
+from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
 
@@ -83,9 +83,8 @@ class _Camera:
         if not (views := list(self._waiting.values())):
             return
         space = self._space = self._space or _SHAPES.learn([[view] for view in views])
-        samples = thread_map(lambda view: Sample.of(space, WalkPixels.of(view)), views)
-        for place, sample in zip(self._waiting, samples, strict=True):
-            self.offsets[place], self.noise[place] = sample.offsets, sample.noise
+        for place, shape in zip(self._waiting, thread_map(space.shape_of, views), strict=True):
+            self.offsets[place], self.noise[place] = shape.offsets.copy(), shape.noise
         self._waiting = {}
 
     def similarities(self, places: Sequence[int]) -> FloatArray:
@@ -94,12 +93,12 @@ class _Camera:
         noise = np.array([self.noise[place] for place in places]).T
         usual = np.median(noise, axis=1)
         total = np.zeros((len(places), len(places)), np.float32)
-        for band, own in enumerate(offsets.transpose(2, 0, 1, 3)):
+        for band, own in enumerate(offsets.transpose(1, 0, 2, 3)):
             rows, directions = (each.reshape(len(own), -1) for each in (own, unit_length(own)))
             cosines, products = (each @ each.T / LEG_STATES for each in (directions, rows))
             distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
             expected = (noise[band][:, None] + noise[band]) / 2 + usual[band]
-            total += soft_excess(cosines, CHANCE_COSINE, _SOFTNESS) / (1 - CHANCE_COSINE)
+            total += _core.soft_excess(cosines, CHANCE_COSINE, _SOFTNESS) / (1 - CHANCE_COSINE)
             total -= _DISTANCE_WEIGHT * np.log(np.maximum(distances, _TINY) / (expected + _TINY))
         return total / len(noise)
 

@@ -5,13 +5,13 @@ person's walks alone, so a gallery can grow, and be read in part.
 """
 
 import hashlib
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar, get_args
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
@@ -279,4 +279,4 @@ def _highest(scores: AnyArray, count: int) -> IntArray:
 
 
 def _checksum(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "little")
+    return zlib_ng.crc32(data).to_bytes(4, "little")

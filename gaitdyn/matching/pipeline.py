@@ -62,7 +62,8 @@ class Pipeline:
         blend, ranks_itself = blend_of(method)
         self._adapter = self._cross_view = None
         with serial_blas:
-            self._same_view = SameViewMatcher(population, contents, cohort, blend, afresh)
+            given = population, contents, cohort, blend
+            self._same_view = SameViewMatcher(*given, not background, afresh)
             if background:
                 key, basis = background.tag.hex(), SharedBasis(background, blend[1])
                 others = [[view for walk in own for view in walk.views.values()] for own in cohort]
@@ -106,7 +107,7 @@ class Pipeline:
     ) -> tuple[IntArray, Scores, Scores | None]:
         """Prepare, shortlist and score: some people's places, and each matcher's scores."""
         prepared = prepared or Prepared()
-        probes = self._same_view.prepare(walk, prepared, ranks_other_views=not self._cross_view)
+        probes = self._same_view.prepare(walk, prepared)
         listed = [np.array(wanted, int), self._same_view.shortlist(probes, self._shortlist)]
         if self._background and self._cross_view:
             embeddings = prepared.embeddings(self._background, tuple(walk.views.values()))

@@ -1,11 +1,11 @@
 """Matches a walk with those who were enrolled from its view, in each camera's own shape space."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
@@ -19,15 +19,14 @@ from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.matching.spread import (
     SKETCHES_EACH,
-    Sample,
     Spreads,
     person_spread,
     whitening_of,
 )
 from gaitdyn.parallel import thread_map
-from gaitdyn.recognizer import spread_sample
-from gaitdyn.shape import LEG_STATES, WalkPixels
-from gaitdyn.shape.pixels import best_facing
+from gaitdyn.recognizer import mean_of_known, spread_sample
+from gaitdyn.shape import LEG_STATES, WalkPixels, WalkShape
+from gaitdyn.shape.pixels import compact
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, view_distances
@@ -40,28 +39,33 @@ _SKETCHES_IN_BASIS = 64
 
 
 class Probe(NamedTuple):
-    """One camera's view: its pixels for each way that it may face, and its sketch.
-
-    Where a background ranks other views, a view that nobody was enrolled in is not scored here.
-    """
+    """One camera's view: its shape for each way that it may face, and its sketch."""
 
     camera: str
-    view: Silhouettes
-    facings: list[WalkPixels]
+    facings: list[WalkShape]
     sketch: ByteArray
-    ranks_other_views: bool
 
 
 class ShapeBasis:
-    """One camera's shape space and state. See `Basis`."""
+    """One camera's shape space and state. See `Basis`.
+
+    Unless it `ranks_other_views`, a view that nobody was enrolled in is not scored.
+    """
 
     chance_cosine = CHANCE_COSINE
 
-    def __init__(self, dynamics: ShapeDynamics, dynamics_share: float, arrays: Arrays) -> None:
+    def __init__(
+        self,
+        dynamics: ShapeDynamics,
+        dynamics_share: float,
+        ranks_other_views: bool,
+        arrays: Arrays,
+    ) -> None:
+        self._ranks_other_views = ranks_other_views
         self._dynamics, self._share, self._whitening = dynamics, dynamics_share, arrays["whitening"]
         self._states, self.sketches = StateMap.from_arrays(arrays), arrays["sketches"]
-        self._space = self._states.space
-        bands, _, axes = self._space.axes.shape
+        self.space = self._states.space
+        bands, _, axes = self.space.axes.shape
         self._coarse = np.dtype([("template", "<f2", (bands, LEG_STATES * axes))])
         fields = [("mean", "<f2", (LEG_STATES, bands, axes)), ("spread", "<f4", (bands,))]
         fields += [("walks", "<i4", ()), ("trunk_px", "<f4", ())]
@@ -78,26 +82,28 @@ class ShapeBasis:
         states = dynamics.state_map(people)
         views = spread_sample([view for own in people for view in own], _SKETCHES_IN_BASIS)
 
-        def mean_offsets(own: Sequence[Silhouettes]) -> FloatArray:
-            return np.mean([states.space.offsets(WalkPixels.of(view)) for view in own], axis=0)
+        def mean_images(own: Sequence[Silhouettes]) -> FloatArray:
+            images = sum(WalkPixels.of(view).energy_images for view in own)
+            return compact(np.divide(images, len(own))) - states.space.mean_images
 
+        offsets = states.space.whitened(np.concatenate(list(thread_map(mean_images, people))))
         return states.to_arrays() | {
-            "whitening": whitening_of(np.array(list(thread_map(mean_offsets, people)))),
+            "whitening": whitening_of(offsets),
             "sketches": np.array(list(map(sketch, views))),
         }
 
     def template(self, views: Sequence[Silhouettes]) -> tuple[FloatArray, bytes, bytes]:
-        walks = list(map(WalkPixels.of, views))
-        template = person_template(self._space, walks)
-        fine = self._dynamics.person(self._states, walks) | person_spread(self._space, views, walks)
+        walks = list(map(self.space.shape_of, views))
+        template = person_template(walks)
+        fine = self._dynamics.person(self._states, walks) | person_spread(views, walks)
         record = np.array(tuple(fine[name] for name in self._fine.names or ()), self._fine)
         return _over_leg_states(template), template.astype("<f2").tobytes(), record.tobytes()
 
     def digest_vectors(self, probe: Probe) -> list[FloatArray]:
-        return [_over_leg_states(by_band(self._space.template(each))) for each in probe.facings]
+        return [_over_leg_states(by_band(each.template)) for each in probe.facings]
 
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
-        return best_facing(self._bands(coarse).score_pixels, probe.facings)
+        return np.max(list(map(self._bands(coarse).score_shape, probe.facings)), axis=0)
 
     def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         own = _unpacked(fine, self._fine)
@@ -106,13 +112,12 @@ class ShapeBasis:
         def score(probe: Probe) -> Scores:
             distances = spreads.view_distances(probe.sketch)
             in_view = distances <= OTHER_VIEW
-            if not (probe.ranks_other_views or in_view.any()):
+            if not (self._ranks_other_views or in_view.any()):
                 return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
             similarity, facing = model.score_facings(probe.facings)
             if not in_view[np.argsort(-similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
-            sample = Sample.of(self._space, facing)
-            return Scores(similarity, spreads.normalized(sample, distances), in_view)
+            return Scores(similarity, spreads.normalized(facing, distances), in_view)
 
         return score
 
@@ -120,19 +125,19 @@ class ShapeBasis:
         self, coarse: Blobs, fine: Blobs, probe: Probe, candidates: Candidates
     ) -> list[Account]:
         model = self._model(coarse, _unpacked(fine, self._fine))
-        return model.explain(probe.camera, probe.view, candidates)
+        return model.accounts(probe.camera, probe.facings, candidates)
 
     def embed(self, probe: Probe | None) -> FloatArray:
         """Zeros for a camera that did not see the walk."""
         if probe is None:
             return np.zeros(self._coarse["template"].shape, np.float32).ravel()
-        return embedding(self._space, probe.facings)
+        return embedding(probe.facings)
 
     def _model(self, coarse: Blobs, own: Arrays) -> FusedModel:
         return FusedModel(self._dynamics.banks(self._states, own), self._bands(coarse), self._share)
 
     def _bands(self, coarse: Blobs) -> BandTemplates:
-        return BandTemplates.of(self._space, _unpacked(coarse, self._coarse)["template"])
+        return BandTemplates.of(self.space, _unpacked(coarse, self._coarse)["template"])
 
 
 class SameViewMatcher:
@@ -144,9 +149,11 @@ class SameViewMatcher:
         contents: Contents,
         cohort: Sequence[Sequence[Walk]],
         blend: tuple[ShapeDynamics, float],
+        ranks_other_views: bool,
         afresh: bool,
     ) -> None:
-        learn, load = partial(ShapeBasis.learn, blend[0]), partial(ShapeBasis, *blend)
+        learn = partial(ShapeBasis.learn, blend[0])
+        load = partial(ShapeBasis, *blend, ranks_other_views)
         self._indexes: dict[str, TemplateIndex[ShapeBasis]] = {}
         for camera in contents.cameras:
             seen = [[walk.views[camera] for walk in own if camera in walk.views] for own in cohort]
@@ -161,9 +168,7 @@ class SameViewMatcher:
                 afresh,
             )
 
-    def prepare(
-        self, walk: Walk, prepared: Prepared, ranks_other_views: bool = True
-    ) -> dict[str, Probe]:
+    def prepare(self, walk: Walk, prepared: Prepared) -> dict[str, Probe]:
         """By camera. A walk with none of the gallery's goes to those that see people its way."""
         views = {camera: view for camera, view in walk.views.items() if camera in self._indexes}
         for view in () if views else walk.views.values():
@@ -173,10 +178,11 @@ class SameViewMatcher:
             }
             if any(near.values()):
                 views[max(near, key=near.__getitem__)] = view
-        return {
-            c: Probe(c, view, prepared.facings(view), sketch(view), ranks_other_views)
-            for c, view in views.items()
-        }
+        probes = {}
+        for camera, view in views.items():
+            facings = map(self._indexes[camera].basis.space.shape_of, prepared.facings(view))
+            probes[camera] = Probe(camera, list(facings), sketch(view))
+        return probes
 
     def shortlist(self, probes: Mapping[str, Probe], length: int) -> IntArray:
         """Everyone who is on any camera's."""
@@ -186,22 +192,20 @@ class SameViewMatcher:
     def score(self, probes: Mapping[str, Probe], places: IntArray) -> Scores:
         """A camera that sees nobody as they were enrolled counts only in the ranking."""
         each = [self._indexes[camera].score(probe, places) for camera, probe in probes.items()]
-
-        def mean(rows: ArrayLike) -> FloatArray:
-            """Over the cameras that have a value."""
-            known = np.count_nonzero(~np.isnan(rows), axis=0)
-            return np.nansum(rows, axis=0) / np.where(known, known, np.nan)
-
-        normalized = {}
-        if vouching := [scores.normalized for scores in each if scores.normalized]:
-            terms = mean([list(own.values()) for own in vouching])
-            normalized = dict(zip(vouching[0], terms, strict=True))
+        vouching = [scores.normalized for scores in each if scores.normalized]
+        normalized = dict(vouching[0]) if vouching else {}
+        if len(vouching) > 1:
+            terms = mean_of_known(np.array([list(own.values()) for own in vouching]))
+            normalized = dict(zip(normalized, terms, strict=True))
             cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
             views = count_views([probe.sketch for probe in probes.values()])
             rivals = 1 - normalized["few_people"]
             normalized["more_views"] = rivals * (1 - 1 / np.clip(cameras, 1, views))
-        in_view = np.any([np.zeros(len(places), bool), *(s.in_view for s in each)], axis=0)
-        similarity = mean(np.reshape([s.similarity for s in each], (len(each), len(places))))
+        elif vouching:
+            normalized["more_views"] = 0 * normalized["same_view"]
+        in_view = reduce(or_, (scores.in_view for scores in each), np.zeros(len(places), bool))
+        similarities = np.array([s.similarity for s in each]).reshape(len(each), len(places))
+        similarity = mean_of_known(similarities)
         return Scores(similarity, normalized, in_view, len(vouching) < len(each))
 
     def explain(self, probes: Mapping[str, Probe], candidates: Candidates) -> list[Account]:

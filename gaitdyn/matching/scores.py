@@ -1,6 +1,5 @@
 """What a matcher says about one probe."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -57,7 +56,5 @@ def best_of_others(values: FloatArray) -> FloatArray:
     >>> best_of_others(np.array([5.0, 3.0, np.nan, 1.0])).tolist()
     [3.0, 5.0, 5.0, 5.0]
     """
-    first, second = [*(0.0 if math.isnan(each) else -each for each in np.sort(-values)[:2]), 0.0][
-        :2
-    ]
+    second, first = [0.0, 0.0, *np.sort(values[~np.isnan(values)])[-2:].tolist()][-2:]
     return np.where(values == first, second, first)

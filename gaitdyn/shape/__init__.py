@@ -1,15 +1,16 @@
 """The learned shape space, and the drawn coats and bags that harden it."""
 
+from gaitdyn.shape.learner import ShapeLearner
 from gaitdyn.shape.pixels import LEG_STATES, WalkPixels
-from gaitdyn.shape.space import ShapeLearner, ShapeSpace
-from gaitdyn.shape.strides import with_stride
-from gaitdyn.shape.wardrobe import dressed, with_bag, with_coat
+from gaitdyn.shape.space import ShapeSpace, WalkShape
+from gaitdyn.shape.wardrobe import dressed, with_bag, with_coat, with_stride
 
 __all__ = [
     "LEG_STATES",
     "ShapeLearner",
     "ShapeSpace",
     "WalkPixels",
+    "WalkShape",
     "dressed",
     "with_bag",
     "with_coat",

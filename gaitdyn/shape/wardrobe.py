@@ -1,51 +1,69 @@
-"""Drawn coats and bags, which teach the shape space what to ignore without outside data."""
+"""Drawn coats, bags and strides, which teach the shape space what to ignore without outside data.
+
+Each function takes one walk's images (states, 64, 64). csrc/wardrobe.c draws.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.arrays import FloatArray
-from gaitdyn.shape.pixels import mass_offsets, recentred_trunk
 from gaitdyn.silhouettes import SIZE
 
 _COAT_SHARE = 0.6
-_PIXELS = np.arange(SIZE, dtype=np.float32)
 
-
-def dressed(images: FloatArray, rng: "np.random.Generator") -> FloatArray:
-    """One walk's images (states, 64, 64) in a random coat or with a random bag, centred anew."""
-    changed = with_coat(images, rng) if rng.random() < _COAT_SHARE else with_bag(images, rng)
-    return recentred_trunk(changed, mass_offsets(changed) - mass_offsets(images))
+#: The fields of a `gd_outfit`.
+Outfit = tuple[float, float, float, float, float, float, float]
 
 
 def with_coat(images: FloatArray, rng: "np.random.Generator") -> FloatArray:
     """From collar to hem, close the gaps between limbs, let the cloth hang, and thicken it."""
-    collar, hem = rng.uniform(5, 10), rng.uniform(32, 46)
-    above = slice(0, int(hem) + 1)
-    rows = _PIXELS[above]
-
-    def side(from_right: bool) -> FloatArray:
-        hang = rng.uniform(0, 1.2)
-        thickness = rng.uniform(0, 2.5) * np.clip((rows - collar) / 4, 0, 1)
-        return _core.coat_side(
-            np.ascontiguousarray(images, np.float32), from_right, hang, thickness
-        )
-
-    coat = np.minimum(np.minimum(side(False), side(True)), 1)
-    covered = (np.clip(rows - collar, 0, 1) * np.clip(hem - rows, 0, 1))[:, None]
-    out = images.copy()
-    out[:, above] += covered * (coat - images[:, above])
-    return out
+    return _redrawn(images, [_coat(rng)], [0], recentre=False)[0]
 
 
 def with_bag(images: FloatArray, rng: "np.random.Generator") -> FloatArray:
     """Add an oval in front or behind, anywhere from shoulder to knee, that swings with the step."""
-    x = (SIZE - 1) / 2 + (2 * rng.integers(2) - 1) * rng.uniform(2, 11)
-    y, half_width, half_height = rng.uniform(14, 44), rng.uniform(3, 7), rng.uniform(4, 9)
-    phases = np.arange(len(images))[:, None, None] / len(images) + rng.random()
-    swing = rng.uniform(0, 3) * np.cos(2 * np.pi * phases)
-    rows = slice(int(y - half_height) - 3, int(y + half_height) + 4)
-    across = ((_PIXELS - x - swing) / half_width).astype(np.float32)
-    radius = np.sqrt(np.square(across) + np.square((_PIXELS[rows, None] - y) / half_height))
-    out = images.copy()
-    np.maximum(out[:, rows], np.minimum((1 - radius) * (half_width / 2) + 0.5, 1), out=out[:, rows])
-    return out
+    return _redrawn(images, [_bag(rng)], [0], recentre=False)[0]
+
+
+def with_stride(images: FloatArray, change: float) -> FloatArray:
+    """With steps longer by a share, or shorter if it is negative.
+
+    Each row is stretched by how much wider it is than in its narrowest pose, so limbs swing
+    further and the trunk keeps its girth.
+    """
+    return _redrawn(images, [], [change], recentre=False)[0]
+
+
+def dressed(images: FloatArray, rng: "np.random.Generator") -> FloatArray:
+    """In a random coat or with a random bag, centred anew."""
+    return dressed_copies(images, [0], rng)[0]
+
+
+def dressed_copies(
+    images: FloatArray, stride_changes: Sequence[float], rng: "np.random.Generator"
+) -> FloatArray:
+    """(copies, states, 64, 64): for each change, `dressed` and then `with_stride`."""
+    outfits = [_coat(rng) if rng.random() < _COAT_SHARE else _bag(rng) for _ in stride_changes]
+    return _redrawn(images, outfits, stride_changes, recentre=True)
+
+
+def _coat(rng: "np.random.Generator") -> Outfit:
+    collar, hem, left_hang, left_px, right_hang, right_px = rng.random(6).tolist()
+    sides = 1.2 * left_hang, 2.5 * left_px, 1.2 * right_hang, 2.5 * right_px
+    return True, 5 + 5 * collar, 32 + 14 * hem, *sides
+
+
+def _bag(rng: "np.random.Generator") -> Outfit:
+    side = 2 * int(rng.integers(2)) - 1
+    x, y, half_width, half_height, phase, swing = rng.random(6).tolist()
+    middle = (SIZE - 1) / 2 + side * (2 + 9 * x), 14 + 30 * y
+    return False, *middle, 3 + 4 * half_width, 4 + 5 * half_height, phase, 3 * swing
+
+
+def _redrawn(
+    images: FloatArray, outfits: list[Outfit], stride_changes: Sequence[float], recentre: bool
+) -> FloatArray:
+    worn, changes = np.array(outfits, "f4").reshape(-1, 7), np.array(stride_changes, "f4")
+    return _core.redrawn(np.ascontiguousarray(images, np.float32), worn, changes, recentre)

@@ -2,10 +2,10 @@
 
 from gaitdyn.silhouettes.bodies import Body, find_bodies
 from gaitdyn.silhouettes.direction import plausible_facings, stance_drift
-from gaitdyn.silhouettes.finder import normalize_masks
 from gaitdyn.silhouettes.masks import binary_mask
 from gaitdyn.silhouettes.phase import Rhythm, step_rhythm
 from gaitdyn.silhouettes.profiles import RowProfiles, row_profiles
+from gaitdyn.silhouettes.recordings import normalize_masks
 from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, DroppedFrame, Silhouettes
 
 __all__ = [

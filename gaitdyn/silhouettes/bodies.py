@@ -72,15 +72,9 @@ def find_bodies(mask: ByteArray) -> list[Body]:
     """The bodies in a mask that is 0 on the scene, starting from the largest.
 
     Labels for the parts of a body are joined, and labels for people keep them apart.
+    csrc/bodies.c has the rules.
     """
-    return bodies_in_stack(mask[None])[0]
-
-
-def bodies_in_stack(masks: ByteArray) -> list[list[Body]]:
-    """`find_bodies` for each of (masks, height, width). csrc/bodies.c has the rules."""
-    if masks.max(initial=0) <= 1:
-        return _of_binary(masks)
-    return [_of_people(mask) or _of_binary((mask > 0).view(np.uint8)[None])[0] for mask in masks]
+    return (mask.max(initial=0) > 1 and _of_people(mask)) or _of_binary(mask)
 
 
 def as_one_frame(bodies: list[Body]) -> list[Body]:
@@ -93,11 +87,13 @@ def as_one_frame(bodies: list[Body]) -> list[Body]:
     return bodies
 
 
-def _of_binary(masks: ByteArray) -> list[list[Body]]:
-    scene = masks.shape[1], masks.shape[2]
-    found = _core.find_bodies(np.ascontiguousarray(masks, np.uint8))
+def _of_binary(mask: ByteArray) -> list[Body]:
+    frames, rows = _core.find_bodies(np.ascontiguousarray(mask[None], np.uint8))
+    found = zip(frames, rows.astype(int).tolist(), rows[:, 6].tolist(), strict=True)
+    scene = mask.shape[0], mask.shape[1]
     return [
-        [Body(*each, scene, is_largest=not rank) for rank, each in enumerate(own)] for own in found
+        Body(frame, left, top, right, bottom, centre_x, area, scene, is_largest=not rank)
+        for frame, (_, rank, left, top, right, bottom, _, area), centre_x in found
     ]
 
 
@@ -113,8 +109,8 @@ def _of_people(mask: ByteArray) -> list[Body]:
             people[box][own > 0] = np.bincount(own[own > 0]).argmax()
     if 2 * parts_px > np.count_nonzero(mask):
         return []
-    planes = ((people == label).view(np.uint8)[None] for label in np.unique(people[people > 0]))
-    return as_one_frame([body for plane in planes for body in _of_binary(plane)[0]])
+    planes = ((people == label).view(np.uint8) for label in np.unique(people[people > 0]))
+    return as_one_frame([body for plane in planes for body in _of_binary(plane)])
 
 
 def _are_people(clump: ByteArray) -> bool:

@@ -18,7 +18,6 @@ CLEAR_DRIFT = 0.03
 _SMOOTHING_S, _CLEAR_FOR_S = 0.3, 0.4
 
 
-@remembered
 def stance_drift(silhouettes: Silhouettes) -> float:
     """Positive if the walker faces left, negative if right, and near zero if seen head-on.
 
@@ -26,22 +25,20 @@ def stance_drift(silhouettes: Silhouettes) -> float:
     fast to overlap itself. So the shins match their next frame best when shifted towards the
     walker's back. This holds on a treadmill and in cropped frames, where nothing travels.
     """
-    rightwards, masses = _overlaps(silhouettes.resampled())
+    rightwards, masses = _overlaps(silhouettes)
     return float(rightwards.sum() / (masses.sum() + 1e-9))
 
 
 def faces_right(silhouettes: Silhouettes) -> BoolArray:
     """For each frame. It is the same throughout, unless the legs clearly go both ways."""
-    walk = silhouettes.resampled()
-    rightwards, masses = _overlaps(walk)
-    steady = np.full(len(silhouettes), rightwards.sum() < -FAINT_DRIFT * masses.sum())
+    rightwards, masses = _overlaps(silhouettes)
     drift = smoothed(rightwards / (masses[1:] + 1), _SMOOTHING_S * RATE_HZ)
     clear = np.count_nonzero(drift > CLEAR_DRIFT), np.count_nonzero(drift < -CLEAR_DRIFT)
     if min(clear) < _CLEAR_FOR_S * RATE_HZ:
-        return steady
+        return np.full(len(silhouettes), stance_drift(silhouettes) < -FAINT_DRIFT)
     # Head-on frames, which tell nothing, go with the nearest that do.
-    tells = np.abs(drift) > FAINT_DRIFT
-    return np.interp(silhouettes.times_s, walk.times_s[1:][tells], np.sign(drift[tells])) < 0
+    tells, times_s = np.abs(drift) > FAINT_DRIFT, silhouettes.resampled().times_s
+    return np.interp(silhouettes.times_s, times_s[1:][tells], np.sign(drift[tells])) < 0
 
 
 def plausible_facings(silhouettes: Silhouettes) -> list[Silhouettes]:
@@ -51,8 +48,9 @@ def plausible_facings(silhouettes: Silhouettes) -> list[Silhouettes]:
     return [silhouettes, silhouettes.mirrored()]
 
 
-def _overlaps(walk: Silhouettes) -> tuple[IntArray, FloatArray]:
+@remembered
+def _overlaps(silhouettes: Silhouettes) -> tuple[IntArray, FloatArray]:
     """From each frame to the next; and for each frame, what a drift of one would give."""
+    frames = np.ascontiguousarray(silhouettes.resampled().frames)
     # The rows lie end to end: their ends are empty, so a shift never joins two of them.
-    rightwards = _core.rightward_overlaps(np.ascontiguousarray(walk.frames), _SHINS.start)
-    return rightwards, 2 * 255.0 * pixel_sums(walk.frames[:, _SHINS])
+    return _core.rightward_overlaps(frames, _SHINS.start), 2 * 255.0 * pixel_sums(frames, _SHINS)

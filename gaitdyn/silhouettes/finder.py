@@ -1,19 +1,16 @@
 """From a run of masks to everyone's passages, each as soon as it is over."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray
-from gaitdyn.errors import NoWalkError
-from gaitdyn.limits import MAX_PEOPLE, check_fps, check_mask_count, check_people
+from gaitdyn.limits import MAX_PEOPLE, check_people
 from gaitdyn.silhouettes import reasons
-from gaitdyn.silhouettes.bodies import Body, bodies_in_stack, find_bodies
+from gaitdyn.silhouettes.bodies import Body
+from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.ledger import Ledger
-from gaitdyn.silhouettes.masks import label_mask, label_stack, shaped
 from gaitdyn.silhouettes.passages import Passage, cut_passages
-from gaitdyn.silhouettes.sequence import Silhouettes
-from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S, Track, Tracker, is_one_track
+from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S, Track, Tracker
 
 #: A longer walk on video comes in parts of up to this length, so that memory stays flat.
 LONGEST_PASSAGE_S = 30.0
@@ -22,9 +19,6 @@ LONGEST_PASSAGE_S = 30.0
 _LEAST_REST_S = 6.0
 
 _REVIEW_EVERY_S, _LEAD_IN_S, _CROWDED_FRAMES = 2.0, 3.0, 5
-
-# How many pixels of a stack are binarized at once.
-_BATCH_PIXELS = 2**21
 
 
 class PassageFinder:
@@ -76,16 +70,6 @@ class PassageFinder:
         self._ledger.close_before(np.inf)
         return found
 
-    def take_all(self, frames: list[list[Body]], times_s: list[float]) -> list[Passage]:
-        """`add` every frame of a recording, and `finish`."""
-        if is_one_track(frames):
-            for time_s in times_s:
-                self._ledger.open(time_s, True)
-            found = self._cut(Track([bodies[0] for bodies in frames], times_s))
-        else:
-            found = [p for frame in zip(frames, times_s, strict=True) for p in self.add(*frame)]
-        return found + self.finish()
-
     def why_no_walk(self) -> str:
         """Names the stage that lost the walk, accounts for the frames, and gives a way out."""
         return self._ledger.why_no_walk(self._from_video)
@@ -101,9 +85,8 @@ class PassageFinder:
         """All of a track's passages or, if it is still going at `now_s`, those that are over."""
         if now_s is not None and now_s - track.times_s[0] < 2 * PASSAGE_GAP_S:
             return []
-        passages, dropped = cut_passages(
-            track.bodies, track.times_s, track.missed, self._from_video
-        )
+        course = Course.of(track.bodies, track.times_s)
+        passages, dropped = cut_passages(course, track.missed, self._from_video)
         areas = {time_s: b.area for time_s, b in zip(track.times_s, track.bodies, strict=True)}
         if now_s is not None:
             keep_from_s = now_s - PASSAGE_GAP_S
@@ -127,47 +110,3 @@ class PassageFinder:
             self._ledger.note(time_s, reasons.KEPT, np.inf)
         self.passages += len(passages)
         return passages
-
-
-def normalize_masks(masks: Iterable[AnyArray], fps: float = 25.0) -> list[Silhouettes]:
-    """The passages in consecutive masks, each (height, width), one person at a time.
-
-    Of people in view together, the largest is taken.
-
-    Raises
-    ------
-    NoWalkError
-        If there is no passage. The message says what became of the frames.
-    """
-    if not (isinstance(masks, np.ndarray) and masks.ndim == 3 and len(masks)):
-        return normalize_numbered(enumerate(masks), fps)
-    check_fps(fps)
-    check_mask_count(len(masks))
-    count = max(1, _BATCH_PIXELS // shaped(masks[0]).size)
-    batches = (label_stack(masks[start : start + count]) for start in range(0, len(masks), count))
-    frames = [bodies for batch in batches for bodies in bodies_in_stack(batch)]
-    return _largest_passages(frames, (np.arange(len(frames)) / fps).tolist())
-
-
-def normalize_numbered(masks: Iterable[tuple[int, AnyArray]], fps: float) -> list[Silhouettes]:
-    """`normalize_masks` for masks that come with increasing frame numbers."""
-    check_fps(fps)
-    frames: list[list[Body]] = []
-    times_s = []
-    for number, mask in masks:
-        check_mask_count(len(frames) + 1)
-        frames.append(find_bodies(label_mask(mask)))
-        times_s.append(number / fps)
-    return _largest_passages(frames, times_s)
-
-
-def _largest_passages(frames: list[list[Body]], times_s: list[float]) -> list[Silhouettes]:
-    finder = PassageFinder()
-    everyone = finder.take_all(frames, times_s)
-    if not everyone:
-        raise NoWalkError(finder.why_no_walk())
-    chosen: list[Passage] = []
-    for passage in sorted(everyone, key=lambda each: -each.area_px):
-        if all(passage.start_s > own.end_s or passage.end_s < own.start_s for own in chosen):
-            chosen.append(passage)
-    return [passage.view for passage in sorted(chosen, key=lambda each: each.start_s)]

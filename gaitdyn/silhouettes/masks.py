@@ -57,10 +57,13 @@ def label_mask(image: AnyArray) -> ByteArray:
 
 def label_stack(planes: AnyArray) -> ByteArray:
     """`label_mask` for each of (masks, height, width), and quick where they have no labels."""
+    if planes.dtype in (np.uint8, np.bool_) and planes.view(np.uint8).max() <= 1:
+        return _on_empty_scene(planes.view(np.uint8))
     # Labels show where most is left over, or lost, by a threshold.
-    flat, (low, high) = planes.reshape(len(planes), -1), _ranges(planes)
+    low, high = _ranges(planes)
     if planes.dtype.kind == "f" or (high.astype(float) - low).max() > 1:
-        between = pixel_sums(((flat > low[:, None]) & (flat < high[:, None])).view(np.uint8))
+        is_between = (planes > low[:, None, None]) & (planes < high[:, None, None])
+        between = pixel_sums(is_between.view(np.uint8))
         if between.any() and _labels(planes[between.argmax()]) is not None:
             return np.array(list(map(label_mask, planes)))
     return _thresholded(planes, low, high)
@@ -166,7 +169,11 @@ def _thresholded(planes: AnyArray, low: AnyArray, high: AnyArray) -> ByteArray:
     middle = (middle if planes.dtype.kind == "f" else np.floor(middle)).astype(planes.dtype)
     # NumPy compares far faster with one number than with one for each mask.
     bars = middle[0] if (middle == middle[0]).all() else middle[:, None, None]
-    masks = (planes > bars).view(np.uint8)
-    rims = np.hstack([masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1]])
-    masks[2 * pixel_sums(rims) > rims.shape[1]] ^= 1
-    return masks
+    return _on_empty_scene((planes > bars).view(np.uint8))
+
+
+def _on_empty_scene(masks: ByteArray) -> ByteArray:
+    """Masks of 0 and 1, with those inverted whose rim is mostly 1."""
+    rims = np.concatenate([masks[:, 0], masks[:, -1], masks[:, :, 0], masks[:, :, -1]], axis=1)
+    is_inverted = 2 * pixel_sums(rims[:, None]) > rims.shape[1]
+    return masks ^ is_inverted[:, None, None] if is_inverted.any() else masks

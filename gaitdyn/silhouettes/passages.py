@@ -1,6 +1,6 @@
 """Cuts one person's track into passages, each in one direction and made to face left."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from gaitdyn.arrays import AnyArray, BoolArray, FloatArray, median
 from gaitdyn.errors import InputError
 from gaitdyn.limits import MAX_WALK_FRAMES
 from gaitdyn.silhouettes import plausibility, reasons, screening
-from gaitdyn.silhouettes.bodies import Body
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.direction import faces_right
 from gaitdyn.silhouettes.sequence import DroppedFrame, Silhouettes, slices_between
@@ -75,16 +74,13 @@ class Passage(NamedTuple):
 
 
 def cut_passages(
-    bodies: Sequence[Body],
-    times: Sequence[float],
-    missed: Iterable[DroppedFrame] = (),
-    from_video: bool = False,
+    everything: Course, missed: Iterable[DroppedFrame] = (), from_video: bool = False
 ) -> tuple[list[Passage], list[DroppedFrame]]:
     """One person's passages, and every frame left out, with those already `missed`."""
-    everything = Course.of(bodies, times)
-    times_s, verdicts = everything.times_s, np.full(len(bodies), reasons.KEPT, object)
+    times_s = everything.times_s
+    verdicts = np.full(len(times_s), reasons.KEPT, object)
     parts = []
-    for stay in _split_at_gaps(np.arange(len(bodies)), times_s):
+    for stay in _split_at_gaps(np.arange(len(times_s)), times_s):
         verdicts[stay] = screening.screen(everything.at(stay), from_video)
         for stretch in _split_at_gaps(stay[verdicts[stay] == reasons.KEPT], times_s):
             parts += [stretch[way] for way in _ways(everything.at(stretch))]
@@ -98,7 +94,7 @@ def cut_passages(
         turning = _is_turning(everything.at(whole))
         verdicts[whole[turning]] = reasons.TURNING
         part = whole[~turning]
-        course, own = everything.at(part), [bodies[i] for i in part.tolist()]
+        course = everything.at(part)
         boxes = np.array([course.left, course.top, course.right, course.bottom], "f4").T.copy()
         view = Silhouettes(course.frames, course.times_s, boxes)
         away_s = np.maximum(view.times_s[0] - times_s, times_s - view.times_s[-1])
@@ -106,9 +102,9 @@ def cut_passages(
         if fault := _fault(view, course, within, around, from_video):
             verdicts[part] = fault
         else:
-            colours = [body.colours for body in own if body.colours is not None]
+            colours = [each for each in course.colours.tolist() if each is not None]
             usual = np.median(colours, axis=0) if colours else None
-            snapshots = [body.snapshot for body in own if body.snapshot]
+            snapshots = list(filter(None, course.snapshots.tolist()))
             snapshot = snapshots[len(snapshots) // 2] if snapshots else None
             facing_left, turns = _facing_left(view, course.travel())
             passages.append(Passage(facing_left, median(course.area), usual, turns, snapshot))
@@ -120,7 +116,7 @@ def cut_passages(
 
 def _split_at_gaps(indices: AnyArray, times_s: FloatArray) -> list[AnyArray]:
     own_s = times_s[indices]
-    cuts = np.flatnonzero(own_s[1:] - own_s[:-1] > PASSAGE_GAP_S) + 1
+    cuts = (own_s[1:] - own_s[:-1] > PASSAGE_GAP_S).nonzero()[0] + 1
     return [indices[part] for part in slices_between(cuts, len(indices)) if len(indices)]
 
 
@@ -170,9 +166,9 @@ def is_long_enough(passage: Silhouettes) -> bool:
     if len(passage) < 4:
         return False
     walked_s = _walked_s(passage)
-    return bool(
-        walked_s + median(np.diff(passage.times_s)) >= MIN_WALK_S - 1e-6
-        and walked_s >= MIN_WALK_S / 2
+    return walked_s >= MIN_WALK_S or (
+        walked_s >= MIN_WALK_S / 2
+        and walked_s + median(np.diff(passage.times_s)) >= MIN_WALK_S - 1e-6
     )
 
 
@@ -225,6 +221,8 @@ def _facing_left(passage: Silhouettes, travel: FloatArray) -> tuple[Silhouettes,
 
 
 def _with_nearest_dropped(passages: list[Passage], dropped: list[DroppedFrame]) -> list[Passage]:
+    if not dropped:
+        return passages
     starts = [passage.start_s for passage in passages[1:]]
     ends = [passage.end_s for passage in passages[:-1]]
     cuts = np.searchsorted([frame.time_s for frame in dropped], np.add(starts, ends) / 2)

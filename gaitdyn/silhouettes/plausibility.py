@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import FloatArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles
-from gaitdyn.silhouettes.sequence import SIZE, Silhouettes, pixel_sums
+from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
 
 _HEAD, _UPPER, _TRUNK, _WAIST = slice(0, 7), slice(0, 32), slice(10, 32), slice(18, 40)
 
@@ -36,8 +37,8 @@ _HEAD_ON_SWINGS_PX, _HEAD_ON_COVER, _HEAD_ON_CONSTANCY = {True: 0.25, False: 0.6
 
 def is_stacked(view: Silhouettes) -> bool:
     """Whether it is beyond doubt that the shape is two people, one above the other."""
-    rows_px = pixel_sums(view.frames[::4].reshape(-1, SIZE)).reshape(-1, SIZE).mean(axis=0) / 255
-    return bool(rows_px.mean() < min(_LEAST_COVERS) * SIZE) and _is_pinched(rows_px)
+    rows_px = _core.mean_frame(np.ascontiguousarray(view.frames[::4])).sum(axis=1) / 255
+    return bool(rows_px.sum() < min(_LEAST_COVERS) * SIZE**2) and _is_pinched(rows_px)
 
 
 def of_shape(view: Silhouettes) -> str:

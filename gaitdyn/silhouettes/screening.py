@@ -19,7 +19,7 @@ _NEIGHBOURHOOD_S = 0.6
 _LEAST_COVER, _MOST_COVER = {False: 0.04, True: 0.075}, 0.48
 
 # Over this time, the shins of someone walking straight at the camera still change by this share.
-_STEP_S, _LEAST_LEG_CHANGE = 0.24, 0.04
+_STEP_S, _SHINS, _LEAST_LEG_CHANGE = 0.24, slice(48, SIZE), 0.04
 
 # In video, light and noise change them as much. So someone who covers less than this many heights
 # a second needs the larger change of a treadmill.
@@ -76,7 +76,7 @@ def is_cropped(course: Course) -> bool:
     return bool(
         np.count_nonzero(course.height >= 0.95 * course.scene_height) / count >= 0.6
         and np.count_nonzero(off_centre < 0.15 * course.scene_height) / count >= 0.8
-        and median(pixel_sums(course.frames[:, 0])) / 255 < 0.14 * SIZE
+        and median(pixel_sums(course.frames, slice(1))) / 255 < 0.14 * SIZE
     )
 
 
@@ -125,10 +125,9 @@ def _is_broken(course: Course, heights: FloatArray, cover: FloatArray) -> BoolAr
 
 def _leg_change(course: Course) -> FloatArray:
     frames, times_s = course.frames, course.times_s
-    shins = np.ascontiguousarray(frames[:, 3 * SIZE // 4 :]).reshape(len(frames), -1)
-    area = pixel_sums(shins) + 1.0
+    area = pixel_sums(frames, _SHINS) + 1.0
     later = np.minimum(np.searchsorted(times_s, times_s + _STEP_S - 1e-6), len(frames) - 1)
     earlier = np.maximum(np.searchsorted(times_s, times_s - _STEP_S + 1e-6) - 1, 0)
     # Slight changes of grey along the edge are noise, so only clear ones count.
-    change = 255 * np.maximum(*(_core.clear_changes(shins, at) for at in (earlier, later))) / area
-    return course.running_median(change, _NEIGHBOURHOOD_S)
+    changes = (_core.clear_changes(frames, _SHINS.start, at) for at in (earlier, later))
+    return course.running_median(255 * np.maximum(*changes) / area, _NEIGHBOURHOOD_S)

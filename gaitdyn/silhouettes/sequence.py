@@ -66,7 +66,7 @@ class Silhouettes:
 
     def runs(self) -> list[slice]:
         """The stretches between gaps."""
-        return unbroken_runs(self.times_s)
+        return [slice(0, len(self))] if _is_steady(self) else unbroken_runs(self.times_s)
 
     def ticks(self) -> IntArray:
         """Each frame's time in samples at `RATE_HZ`, counted from the first."""
@@ -77,9 +77,9 @@ class Silhouettes:
 
         Gaps stay gaps, unless they would leave no two samples in a row, and so no motion.
         """
-        clock = (self.times_s - self.times_s[0]) * RATE_HZ
-        if len(clock) > 1 and np.abs(clock - np.arange(len(clock))).max() < 1e-3:
+        if _is_steady(self):
             return self
+        clock = (self.times_s - self.times_s[0]) * RATE_HZ
         ticks = np.concatenate(
             [
                 np.arange(np.ceil(clock[run][0] - 1e-3), np.floor(clock[run][-1] + 1e-3) + 1)
@@ -149,9 +149,10 @@ def slices_between(cuts: IntArray, length: int) -> list[slice]:
     return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], length], strict=True)]
 
 
-def pixel_sums(frames: ByteArray) -> IntArray:
-    """Of each frame. Ten times as fast as NumPy, which widens every byte first."""
-    return _core.pixel_sums(np.ascontiguousarray(frames, np.uint8).reshape(len(frames), -1))
+def pixel_sums(images: ByteArray, rows: slice = slice(None)) -> IntArray:
+    """Of some rows of each image. Ten times as fast as NumPy, which widens every byte first."""
+    first, end, _ = rows.indices(images.shape[1])
+    return _core.pixel_sums(np.ascontiguousarray(images, np.uint8), first, end)
 
 
 def smoothed(values: FloatArray, sigma_samples: float) -> FloatArray:
@@ -179,8 +180,15 @@ def remembered(measure: Callable[[Silhouettes], Measured]) -> Callable[[Silhouet
 
     @wraps(measure)
     def recalled(silhouettes: Silhouettes) -> Measured:
-        if silhouettes not in known:
-            known[silhouettes] = measure(silhouettes)
-        return known[silhouettes]
+        if (found := known.get(silhouettes)) is None:
+            found = known[silhouettes] = measure(silhouettes)
+        return found
 
     return recalled
+
+
+@remembered
+def _is_steady(view: Silhouettes) -> bool:
+    """Whether it is at `RATE_HZ` throughout, without a gap."""
+    clock = (view.times_s - view.times_s[0]) * RATE_HZ
+    return len(clock) > 1 and bool(np.abs(clock - np.arange(len(clock))).max() < 1e-3)

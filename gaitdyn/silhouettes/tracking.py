@@ -1,13 +1,17 @@
 """Follows each body from frame to frame, and notes when two of them overlap."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter, mul
 
 import numpy as np
 
 from gaitdyn.arrays import FloatArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body
+from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.sequence import DroppedFrame
 
 #: With no whole body for this long, the passage is over.
@@ -59,12 +63,15 @@ class Track:
         if body.colours is not None and not body.fault:
             usual = body.colours if self._colours is None else self._colours
             self._colours = usual + _COLOUR_RATE * (body.colours - usual)
-        first = int(np.searchsorted(self.times_s[-60:], time_s - _RECENT_S))
-        recent, since_s = self.bodies[-60:][first:], np.array(self.times_s[-60:][first:]) - time_s
-        places = np.array([_across(each) for each in recent])
-        centred_s = since_s - since_s.mean()
-        self._speed = float(centred_s @ places / (centred_s @ centred_s + 1e-3))
-        self._place = float(places.mean() - self._speed * since_s.mean())
+        # A frame has too few numbers for NumPy to pay.
+        first = bisect_left(self.times_s, time_s - _RECENT_S, max(len(self.times_s) - 60, 0))
+        recent, times_s = self.bodies[first:], self.times_s[first:]
+        places, mean_s = list(map(_across, recent)), sum(times_s) / len(times_s)
+        centred_s = [each - mean_s for each in times_s]
+        self._speed = sum(map(mul, centred_s, places)) / (
+            sum(map(mul, centred_s, centred_s)) + 1e-3
+        )
+        self._place = sum(places) / len(places) + self._speed * (time_s - mean_s)
         self._fitted_s = time_s
         middle = len(recent) // 2
         self._top = sorted(each.top for each in recent)[middle]
@@ -80,7 +87,7 @@ class Track:
         aside = abs(_across(body) - self._expected(time_s))
         aside = min(aside, abs(_across(body) - self._place) + 0.3 * height)
         above = max(self._top - body.bottom, body.top - self._top - self.height, 0)
-        unlike = abs(np.log(body.height / self.height)) + abs(body.top - self._top) / height
+        unlike = abs(math.log(body.height / self.height)) + abs(body.top - self._top) / height
         # A mask may be a piece of its body, but what a person model vouches for is whole.
         is_whole = body.is_vouched and not body.fault and self._colours is not None
         away = (aside + 2 * above) / height + (0.6 if is_whole else 0.15) * min(unlike, 2)
@@ -172,17 +179,15 @@ class Tracker:
 
     def _nearest(self, bodies: Sequence[Body], time_s: float) -> dict[int, Track]:
         """Pairs, best first. Where there is a choice, established tracks and like clothes win."""
-        distances: FloatArray = np.array(
-            [[track.distance(body, time_s) for body in bodies] for track in self.tracks]
-        ).reshape(len(self.tracks), len(bodies))
-        costs = distances.copy()
-        for row, index in np.argwhere(distances < 1).tolist() if distances.size > 1 else ():
-            costs[row, index] += self.tracks[row].doubt(bodies[index])
+        pairs = [
+            (distance + track.doubt(body), index, track)
+            for track in self.tracks
+            for index, body in enumerate(bodies)
+            if (distance := track.distance(body, time_s)) < 1
+        ]
         owners: dict[int, Track] = {}
-        for flat in np.argsort(costs, axis=None).tolist():
-            row, index = divmod(flat, len(bodies))
-            track = self.tracks[row]
-            if distances[row, index] < 1 and index not in owners and track not in owners.values():
+        for _, index, track in sorted(pairs, key=itemgetter(0)):
+            if index not in owners and track not in owners.values():
                 owners[index] = track
         return owners
 
@@ -207,12 +212,13 @@ class Tracker:
                 track.parent = None
 
 
-def is_one_track(frames: Sequence[Sequence[Body]]) -> bool:
+def is_one_track(everyone: Course, times_s: FloatArray) -> bool:
     """Whether every frame has one body, so near the last that there is nothing to track."""
-    if not frames or any(len(bodies) != 1 for bodies in frames):
+    if not 0 < len(times_s) == len(everyone.times_s) or (everyone.times_s != times_s).any():
         return False
-    across, top, height = np.array([(_across(b), b.top, b.height) for (b,) in frames]).T
-    return bool((np.hypot(np.diff(across), np.diff(top)) < _REACH / 2 * height[1:]).all())
+    across, top = everyone.centre_x - everyone.scene_width / 2, everyone.top
+    moves = np.hypot(across[1:] - across[:-1], top[1:] - top[:-1])
+    return bool((moves < _REACH / 2 * everyone.height[1:]).all())
 
 
 def _unpick(parent: Track, child: Track) -> None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes.direction import FAINT_DRIFT, stance_drift
 from gaitdyn.silhouettes.phase import step_rhythm
@@ -18,16 +19,19 @@ from gaitdyn.silhouettes.summaries import SKETCH_COLUMNS, sketch
 #: Two people's walks from one view lie further apart than this about once in fifty.
 OTHER_VIEW = 0.13
 
-_SHINS = slice(24 * SKETCH_COLUMNS, None)
+_SHINS_START = 24 * SKETCH_COLUMNS
 
 # A single stride is noisier than a walk, and a straight path changes its view a little too.
 _TURNED = 0.16
 
 
 def view_distances(first: ByteArray, others: ByteArray) -> FloatArray:
-    """From one `sketch` to each of others: the shins' root-mean-square difference, 0 to 1."""
-    differences = others[..., _SHINS].astype(np.float32) - first[_SHINS]
-    return np.sqrt(np.vecdot(differences, differences) / differences.shape[-1]) / 255
+    """From one `sketch` to others: the shins' root-mean-square difference, 0 to 1.
+
+    Of others that come in groups, as (groups, each, bytes), it is that to each group's nearest.
+    """
+    groups = np.ascontiguousarray(others if others.ndim == 3 else others.reshape(-1, 1, len(first)))
+    return _core.nearest_distances(np.ascontiguousarray(first), groups, _SHINS_START) / 255
 
 
 def is_same_view(first: ByteArray, others: ByteArray) -> bool:
