@@ -1,11 +1,8 @@
 /* Finds people in a mask: labels its runs, joins the pieces of a broken body, drops specks, and
  * scales what is left. Working on runs makes the cost follow the outline, not the area. */
 #include <string.h>
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
 
-#include "internal.h"
+#include "bits.h"
 #include "silhouettes.h"
 
 #define MIN_HEIGHT 16
@@ -25,41 +22,6 @@ enum { FREE, CORE, FRAGMENT, TAKEN };
 GD_INLINE int32_t least(int32_t a, int32_t b) { return a < b ? a : b; }
 GD_INLINE int32_t most(int32_t a, int32_t b) { return a > b ? a : b; }
 
-/* A bit for each of up to 64 pixels that is not zero, from the lowest. */
-GD_INLINE uint64_t covered_bits(const uint8_t *pixels, size_t count)
-{
-    uint64_t bits = 0;
-    size_t x = 0;
-#if defined(__SSE2__)
-    for (; x + 16 <= count; x += 16) {
-        __m128i empty = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(pixels + x)), _mm_setzero_si128());
-        bits |= (uint64_t)(_mm_movemask_epi8(empty) ^ 0xffff) << x;
-    }
-#elif defined(_MSC_VER) || __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
-    for (uint64_t eight, low = UINT64_C(0x7f7f7f7f7f7f7f7f); x + 8 <= count; x += 8) {
-        memcpy(&eight, pixels + x, sizeof eight);
-        /* Sets the top bit of each byte that has any; the product brings those together. */
-        uint64_t tops = (((eight & low) + low) | eight) & ~low;
-        bits |= tops * UINT64_C(0x0002040810204081) >> 56 << x;
-    }
-#endif
-    for (; x < count; x++)
-        bits |= (uint64_t)(pixels[x] != 0) << x;
-    return bits;
-}
-
-GD_INLINE size_t lowest_bit(uint64_t bits)
-{
-#if defined(__GNUC__)
-    return (size_t)__builtin_ctzll(bits);
-#else
-    size_t place = 0;
-    while (!(bits >> place & 1))
-        place++;
-    return place;
-#endif
-}
-
 size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *runs, size_t room)
 {
     size_t count = 0;
@@ -68,9 +30,9 @@ size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *ru
         int32_t left = 0;
         for (size_t x = 0; x <= width; x += 64) {
             const uint8_t *pixels = mask + y * width + x;
-            uint64_t bits = x + 64 <= width ? covered_bits(pixels, 64) : covered_bits(pixels, width - x);
+            uint64_t bits = x + 64 <= width ? gd_covered_bits(pixels, 64) : gd_covered_bits(pixels, width - x);
             for (uint64_t edges = bits ^ (bits << 1 | carry); edges; edges &= edges - 1) {
-                int32_t at = (int32_t)(x + lowest_bit(edges));
+                int32_t at = (int32_t)(x + gd_lowest_bit(edges));
                 gd_box box = {left, (int32_t)y, at, (int32_t)y + 1};
                 if (is_inside && count++ < room)
                     runs[count - 1] = (gd_run){box, box, count - 1, 0, 0.0, TAKEN};
@@ -96,15 +58,15 @@ static gd_box united(gd_box a, gd_box b)
                     most(a.bottom, b.bottom)};
 }
 
-/* Connects runs that touch, diagonally too. A piece's first run then holds its measures. */
-static void connect(gd_run *runs, size_t count)
+void gd_connect(gd_run *runs, size_t count, int diagonally)
 {
     for (size_t i = 0, above = 0; i < count; i++) {
         gd_box own = runs[i].box;
+        int32_t left = own.left + !diagonally, right = own.right - !diagonally;
         while (above < i && (runs[above].box.bottom < own.top
-                             || (runs[above].box.bottom == own.top && runs[above].box.right < own.left)))
+                             || (runs[above].box.bottom == own.top && runs[above].box.right < left)))
             above++;
-        for (size_t j = above; runs[j].box.bottom == own.top && runs[j].box.left <= own.right; j++) {
+        for (size_t j = above; runs[j].box.bottom == own.top && runs[j].box.left <= right; j++) {
             size_t a = root_of(runs, i), b = root_of(runs, j);
             runs[a > b ? a : b].root = a > b ? b : a;
         }
@@ -246,7 +208,7 @@ GD_CLONED static void draw(const gd_run *runs, size_t count, const gd_body *body
 size_t gd_find_bodies(gd_run *runs, size_t count, size_t room, gd_body *bodies, uint8_t *frames)
 {
     gd_run *pieces[MOST_PIECES];
-    connect(runs, count);
+    gd_connect(runs, count, 1);
     size_t ranked = rank_pieces(runs, count, pieces), found = 0;
     for (size_t seed = 0; seed < ranked && found < room; seed++) {
         if (pieces[seed]->state != FREE)

@@ -36,6 +36,13 @@ extern const gd_kernels gd_kernels_portable;
 #define GD_AS_VECTOR
 #endif
 
+/* For a loop whose arrays do not overlap, and are too many for the compiler to check. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define GD_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define GD_INDEPENDENT
+#endif
+
 /* A plain loop over pixels, compiled for AVX2 as well. Both give the same result. */
 #if defined(GD_X86_KERNELS) && defined(__GLIBC__) && !defined(__clang__)
 #define GD_CLONED __attribute__((target_clones("avx2", "default")))

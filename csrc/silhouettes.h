@@ -54,6 +54,9 @@ typedef struct {
 /* Counts the runs of nonzero pixels in a mask of under 2^31, and writes the first `room`. */
 size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *runs, size_t room);
 
+/* Connects runs that touch. Each one's root is then its piece's first, which holds the measures. */
+void gd_connect(gd_run *runs, size_t count, int diagonally);
+
 /* Writes up to `room` bodies, largest piece first, each with its normalized frame of
  * (GD_FRAME, GD_FRAME), and returns their number. */
 size_t gd_find_bodies(gd_run *runs, size_t count, size_t room, gd_body *bodies, uint8_t *frames);

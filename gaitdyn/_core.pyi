@@ -6,6 +6,8 @@ SKETCH_AXES: int
 COLUMNS: int
 LEG_STATES: int
 LATTICE_AXES: int
+BORDER: int
+BODY: int
 
 def kernel_names() -> tuple[str, ...]: ...
 def bank_errors(
@@ -114,3 +116,11 @@ def band_nearness(
     noise: FloatArray,
     tiny: float,
 ) -> FloatArray: ...
+def fit_pose(
+    pixels: FloatArray, taps: FloatArray, free: ByteArray, bordered: AnyArray, pose: FloatArray
+) -> FloatArray: ...
+def colour_distance(one: AnyArray, other: AnyArray) -> ByteArray: ...
+def seeds(
+    frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: ByteArray
+) -> tuple[ByteArray, ByteArray, ByteArray, FloatArray]: ...
+def spread(mask: ByteArray, reaches: IntArray, inverse: bool) -> ByteArray: ...

@@ -138,14 +138,17 @@ def side_by_side(tasks: Iterable[Iterator[None]]) -> Iterator[None]:
                     yield
 
 
-def read_ahead(items: Iterable[Item], count: int = 8) -> Iterator[Item]:
+def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
     """`items`, made on another thread up to `count` ahead of their use."""
     if thread_count() == 1:
         yield from items
         return
     source, end = iter(items), object()
-    with ThreadPoolExecutor(1, "gaitdyn-reader") as reader:
+    reader = ThreadPoolExecutor(1, "gaitdyn-reader")
+    try:
         coming = deque(reader.submit(next, source, end) for _ in range(count))
         while (item := coming.popleft().result()) is not end:
             coming.append(reader.submit(next, source, end))
             yield cast(Item, item)
+    finally:
+        reader.shutdown(cancel_futures=True)

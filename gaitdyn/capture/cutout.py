@@ -3,18 +3,12 @@
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray
+from gaitdyn import _core
+from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
+from gaitdyn.capture.morphology import dilated, eroded, oval, rectangle
 
 #: Masks are this many times larger than the frame, so that edges fall between its pixels.
 ZOOM = 2
-
-# A shadow keeps the scene's hue, and at least the first share of its light. A shadow that was in
-# the scene and has gone leaves a glow of up to the second.
-_DARKEST_SHADOW, _BRIGHTEST_GLOW = 0.45, 1.1
-
-# As shares of the threshold: how far a body's rim stands out from its surroundings, and how little
-# any pixel of a soft shadow does.
-_RIM, _GENTLE = 0.5, 0.35
 
 # In body heights: the top of the zone where the ground can be, how far a foot reaches from its
 # shin, and a run of pixels too tall for a foot or a shadow on the ground.
@@ -30,12 +24,6 @@ _STREAK, _SHADOW_SPREAD = 0.12, 0.12
 # and has at least this share of the height.
 _FAINT, _MIRRORED, _LEAST_MIRRORED = 0.6, 0.85, 0.06
 
-# Within a square of this side, a change under this share of the strongest is not believed.
-_SMEAR, _SMEAR_PX = 0.15, 13
-
-_BODY, _SCENE = 1, 2
-_AROUND = np.ones((3, 3), np.uint8)
-
 
 def cut_out(
     frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: BoolArray, at_bottom: bool
@@ -45,81 +33,41 @@ def cut_out(
     Pixels that no shadow could explain are the body's, and so are those just inside a sharp
     edge, since a shadow on a wall fades gently. Unchanged pixels are the scene's. The two then
     flood the remainder, and meet at the steepest edge between them. `at_bottom` says that
-    these pixels reach the frame's lower edge.
+    these pixels reach the frame's lower edge. csrc/seeds.c has the first rules.
     """
-    behind = scene.astype(np.float32) + 1
-    change = frame.astype(np.float32) + 1 - behind
-    smooth = cv2.GaussianBlur(change, (3, 3), 0)
-    size = largest_channel(np.abs(smooth))
-    light = 1 + _brightness(smooth) / _brightness(behind)
-    hue_change = largest_channel(cv2.absdiff(smooth, cv2.merge([light - 1] * 3) * behind))
-    same_hue = hue_change < threshold
-    darkened = same_hue & (light < 1)
-
-    # Compression smears a strong edge faintly over the pixels around it.
-    smear = _SMEAR * cv2.dilate(size, np.ones((_SMEAR_PX, _SMEAR_PX), np.uint8))
-    changed = (size > np.maximum(threshold, smear)) & region
-    shade = (light - 1) * np.float32(cv2.mean(behind)[1])
-    detail = shade - cv2.GaussianBlur(shade, (9, 9), 1.5)
-    rim = detail * np.sign(shade) > _RIM * threshold
-    lighting = same_hue & (light > _DARKEST_SHADOW) & (light < _BRIGHTEST_GLOW)
-    gentle = cv2.dilate(np.abs(detail), _AROUND) < _GENTLE * threshold
-    outside = _reached_from(~changed & gentle, lighting & gentle)
-    past_half = size > 0.6 * cv2.dilate(size, _AROUND)
-    body = changed & (rim | (~lighting & past_half))
-
-    seeds = np.where(body, _BODY, np.where(changed & ~outside, 0, _SCENE)).astype(np.uint8)
-    mask = _mended(_flooded(seeds, change))
+    given = map(np.ascontiguousarray, (frame, scene, threshold, region.view(np.uint8)))
+    seeds, relief, darkened, light = _core.seeds(*given)
+    mask = _mended(_flooded(seeds, relief))
     if at_bottom and mask[-ZOOM:].any():
-        mask = _without_reflection(mask, smooth)
+        change = cv2.GaussianBlur(frame.astype(np.float32) - scene, (3, 3), 0)
+        mask = _without_reflection(mask, change)
     return _without_ground_shadow(mask, darkened, light)
 
 
-def largest_channel(image: AnyArray) -> AnyArray:
-    """The largest of each pixel's three values."""
-    blue, green, red = cv2.split(image)
-    return cv2.max(cv2.max(blue, green), red)
+def _zoomed(plane: ByteArray) -> ByteArray:
+    # Each byte times 257 is that byte twice, which is far quicker than resizing.
+    return (plane * np.uint16(257)).repeat(ZOOM, axis=0).view(np.uint8)
 
 
-def _reached_from(start: BoolArray, passable: BoolArray) -> BoolArray:
-    count, labels = cv2.connectedComponents((start | passable).view(np.uint8), connectivity=4)
-    labels = labels.astype(np.intp)
-    reached = np.bincount(labels[start], minlength=count) > 0.1 * np.bincount(labels.ravel())
-    reached[0] = False
-    return reached.take(labels)
-
-
-def _brightness(image: AnyArray) -> FloatArray:
-    return np.asarray(cv2.transform(image, np.full((1, 3), 1 / 3)))
-
-
-def _zoomed(image: AnyArray, interpolation: int = cv2.INTER_NEAREST) -> AnyArray:
-    return cv2.resize(image, None, fx=ZOOM, fy=ZOOM, interpolation=interpolation)
-
-
-def _flooded(seeds: ByteArray, change: FloatArray) -> ByteArray:
-    relief = _zoomed(cv2.convertScaleAbs(change, alpha=0.7, beta=128), cv2.INTER_LINEAR)
+def _flooded(seeds: ByteArray, relief: ByteArray) -> ByteArray:
     # The flood overwrites the outermost pixels, where a body may meet the edge of the frame.
-    labels, relief = (
+    labels, heights = (
         cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        for image in (_zoomed(seeds), relief)
+        for image in (_zoomed(seeds), cv2.resize(relief, None, fx=ZOOM, fy=ZOOM))
     )
-    flooded = cv2.watershed(relief, labels.astype(np.int32))[1:-1, 1:-1]
-    return (flooded == _BODY).view(np.uint8)
+    flooded = cv2.watershed(heights, labels.astype(np.int32))
+    return (flooded == _core.BODY).view(np.uint8)[1:-1, 1:-1]
 
 
 def _mended(mask: ByteArray) -> ByteArray:
     """Close the cracks and small holes where clothes match the scene, and drop the specks."""
     height = cv2.boundingRect(mask)[3]
-    tall, wide = (2 * int(share * height) + 1 for share in (0.02, 0.008))
-    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (wide, tall))
-    closed: AnyArray = cv2.medianBlur(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, brush), 3)
+    brush = oval(int(0.02 * height), int(0.008 * height))
+    closed: AnyArray = cv2.medianBlur(eroded(dilated(mask, brush), brush), 3)
     top = cv2.boundingRect(closed)[1]
-    trunk = slice(top, top + int(_TRUNK * height) + 1)
-    across = np.ones((1, 2 * int(_TRUNK_GAP * height / 2) + 1), np.uint8)
-    closed[trunk] = (
-        cv2.erode(cv2.dilate(closed[trunk], across), across, borderValue=0) | closed[trunk]
-    )
+    trunk, reach = closed[top : top + int(_TRUNK * height) + 1], int(_TRUNK_GAP * height / 2)
+    inner = slice(reach, trunk.shape[1] - reach)
+    trunk[:, inner] |= eroded(dilated(trunk, rectangle(0, reach)), rectangle(0, reach))[:, inner]
     outlines, family = cv2.findContours(closed, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for index, points in enumerate(outlines):
         _, y, _, extent = cv2.boundingRect(points)
@@ -144,24 +92,24 @@ def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
     return mask
 
 
-def _without_ground_shadow(mask: ByteArray, darkened: BoolArray, light: FloatArray) -> ByteArray:
+def _without_ground_shadow(mask: ByteArray, darkened: ByteArray, light: FloatArray) -> ByteArray:
     """Drop the dark, flat streak that starts at the feet. The last two are not zoomed."""
     _, top, _, height = cv2.boundingRect(mask)
     if height < 16 * ZOOM:
         return mask
     waist = (top + height // 2) // ZOOM
-    legs, shaded = mask[ZOOM * waist :], _zoomed(darkened[waist:].view(np.uint8))
-    run, reach = (2 * int(share * height) + 1 for share in (_UPRIGHT / 2, _FOOT))
-    upright = cv2.morphologyEx(legs, cv2.MORPH_OPEN, np.ones((run, 1), np.uint8), borderValue=0)
-    near = cv2.dilate(upright, np.ones((reach, reach), np.uint8))
+    legs, shaded, lit = mask[ZOOM * waist :], darkened[waist:], light[waist:]
+    run, reach = (int(share * height) for share in (_UPRIGHT / 2, _FOOT))
+    cores = eroded(legs, rectangle(run, 0))
+    cores[:run] = cores[len(cores) - run :] = 0
     knee = int((0.5 - _GROUND) * height)
-    streak = ((legs & shaded) > near)[knee:]
+    streak = ((legs & _zoomed(shaded)) > dilated(cores, rectangle(run + reach, reach)))[knee:]
     if np.count_nonzero(streak.any(axis=0)) < _STREAK * height:
         return mask
-    lit = _zoomed(light[waist:])
-    alike = (shaded > 0) & (np.abs(lit - np.median(lit[knee:][streak])) < _SHADOW_SPREAD)
+    usual = median(lit.repeat(ZOOM, axis=0)[knee:].take(np.flatnonzero(streak) // ZOOM))
+    alike = _zoomed(shaded & (np.abs(lit - usual) < _SHADOW_SPREAD)).view(bool)
     # Trousers as dark as the shadow can be told from it only by standing upright.
     if np.count_nonzero(alike[:knee] & legs[:knee]) > 0.3 * np.count_nonzero(legs[:knee]):
-        alike &= upright == 0
+        alike &= dilated(cores, rectangle(run, 0)) == 0
     legs[knee:][streak | alike[knee:]] = 0
     return mask

@@ -29,6 +29,9 @@ from gaitdyn.walk import PERSON, SCENE
 
 _EMPTY_SCENE_FRAMES = 25
 
+# Decoding goes on while a scene model is fitted or a passage is named, as far as memory allows.
+_SHOTS_AHEAD, _LARGE_SHOTS_AHEAD = 128, 8
+
 
 def detections(
     path: Path, setup: Setup, on_repeat: Callable[[float], None] | None = None
@@ -39,9 +42,11 @@ def detections(
         return _of_masks(images, setup)
     prepared = shots(starmap(Frame, images), left_to_do, on_repeat)
     # A user's function stays on the user's thread. The networks get their own, for each camera.
-    prepared = prepared if callable(setup.segmenter) else read_ahead(prepared)
+    if not callable(setup.segmenter):
+        are_large = setup.segmenter == PERSON or setup.snapshots
+        prepared = read_ahead(prepared, _LARGE_SHOTS_AHEAD if are_large else _SHOTS_AHEAD)
     found = detect(prepared, setup.segmenter, read_empty_scene(setup))
-    return read_ahead(found) if setup.segmenter == PERSON else found
+    return read_ahead(found, _LARGE_SHOTS_AHEAD) if setup.segmenter == PERSON else found
 
 
 def pictures(path: Path, setup: Setup) -> Iterator[Frame]:

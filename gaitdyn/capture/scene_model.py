@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray
-from gaitdyn.capture.cutout import ZOOM, cut_out, largest_channel
+from gaitdyn.capture.cutout import ZOOM, cut_out
+from gaitdyn.capture.morphology import dilated, rectangle
 from gaitdyn.capture.steadying import Steadier
 
 # A pixel has changed if it lies this many deviations, and grey levels, from its mean.
@@ -167,7 +169,7 @@ class RunningGaussian:
         self._soft_scene: AnyArray = _softened(self.scene)
 
     def _distance(self, frame: ByteArray) -> ByteArray:
-        return largest_channel(cv2.absdiff(_softened(frame), self._soft_scene))
+        return _core.colour_distance(_softened(frame), self._soft_scene)
 
     def _changed(self, distance: ByteArray) -> ByteArray:
         return np.asarray(cv2.medianBlur((distance > self._threshold).view(np.uint8), 3))
@@ -213,7 +215,7 @@ def _sprawls(region: BoolArray, frame: ByteArray) -> bool:
 def _light(image: AnyArray) -> tuple[float, float]:
     """Brightness and contrast."""
     means, spreads = cv2.meanStdDev(image[::4])
-    return float(means.mean()), float(spreads.max())
+    return sum(means.ravel().tolist()) / len(means), max(spreads.ravel().tolist())
 
 
 def _is_blank(light: tuple[float, float]) -> bool:
@@ -246,7 +248,7 @@ def _ranked(frames: ByteArray, rank: int) -> ByteArray:
 
 
 def _distance(frame: ByteArray, scene: ByteArray) -> ByteArray:
-    return largest_channel(cv2.absdiff(_softened(frame), _softened(scene)))
+    return _core.colour_distance(_softened(frame), _softened(scene))
 
 
 def _softened(image: AnyArray) -> AnyArray:
@@ -265,7 +267,7 @@ def _reach(image: ByteArray) -> int:
 
 
 def _grown(changed: ByteArray) -> AnyArray:
-    return cv2.dilate(changed, np.ones((2 * _reach(changed) + 1, _reach(changed)), np.uint8))
+    return dilated(changed, rectangle(_reach(changed), _reach(changed) // 2))
 
 
 def _patches(marked: ByteArray, least_height_px: int) -> Iterator[tuple[_Box, BoolArray]]:

@@ -17,7 +17,7 @@ from gaitdyn.capture.video import BrokenVideoError
 from gaitdyn.errors import InputError
 from gaitdyn.person import Follower, bodies_of
 from gaitdyn.person.poses import Crop
-from gaitdyn.silhouettes import Body, binary_mask, find_bodies
+from gaitdyn.silhouettes import SIZE, Body, binary_mask, find_bodies
 from gaitdyn.silhouettes.masks import is_mask
 from gaitdyn.walk import CUSTOM, MASKS, PERSON, SCENE
 
@@ -32,6 +32,7 @@ _SNAPSHOT_PX = 240
 # Where colours are sampled, in a normalized frame: four bands from shoulders to knees.
 _COLOUR_ROWS = np.linspace(11, 47, 20).round().astype(int).reshape(4, 5, 1)
 _COLOUR_COLUMNS = np.arange(20, 44)
+_COLOUR_PLACES = (SIZE * _COLOUR_ROWS + _COLOUR_COLUMNS).reshape(4, 1, -1)
 
 
 class Detection(NamedTuple):
@@ -86,8 +87,8 @@ def detect(
 def _by_person_model(shots: Iterable[Shot]) -> Iterator[Detection]:
     follower, motion = Follower(), Motion()
     for shot in shots:
-        poses = follower.poses(shot.image, shot.time_s, motion.changed(shot.grey, shot.time_s))
-        bodies, mask = bodies_of(poses, (len(shot.image), shot.image.shape[1]), shot.grey.shape)
+        poses = follower.poses(shot.sharpest, shot.time_s, motion.changed(shot.grey, shot.time_s))
+        bodies, mask = bodies_of(poses, (len(shot.sharpest), shot.width), shot.grey.shape)
         yield _detection(shot, bodies, mask, PERSON, 1.0)
 
 
@@ -97,8 +98,7 @@ def _by_scene_model(shots: Iterator[Shot], empty_scene: ByteArray | None) -> Ite
     broken = None
     try:
         for shot in shots:
-            # Only its width is needed, and seconds of large frames would fill the memory.
-            start.append(shot._replace(image=np.empty((0, shot.image.shape[1]), np.uint8)))
+            start.append(shot._replace(image=None))  # seconds of those would fill the memory
             if shot.time_s - start[0].time_s >= _LOOK_AHEAD_S:
                 break
     except BrokenVideoError as error:
@@ -149,7 +149,7 @@ def _of_mask(shot: Shot, mask: ByteArray, segmenter: str) -> Detection:
         width, margin_px = body.scene[1], _EDGE_PX * zoom
         body.left = 0 if body.left <= margin_px else body.left
         body.right = width if body.right >= width - margin_px else body.right
-    return _detection(shot, bodies, mask, segmenter, shot.image.shape[1] / mask.shape[1])
+    return _detection(shot, bodies, mask, segmenter, shot.width / mask.shape[1])
 
 
 def _detection(
@@ -158,7 +158,7 @@ def _detection(
     for body in bodies:
         body.colours = _colours(body, shot.picture)
         if shot.takes_snapshots and not body.fault:
-            body.snapshot = _snapshot(body, shot.image if len(shot.image) else shot.picture)
+            body.snapshot = _snapshot(body, shot.sharpest)
     return Detection(shot.time_s, bodies, mask, segmenter, shot.picture, scale, shot.clip)
 
 
@@ -174,7 +174,8 @@ def _colours(body: Body, picture: ByteArray) -> FloatArray:
     (height, width), step = picture.shape[:2], body.height / len(body.frame)
     y = (body.top + step * (_COLOUR_ROWS + 0.5)) * height / body.scene[0]
     x = (body.centre_x + step * (_COLOUR_COLUMNS - 31.5)) * width / body.scene[1]
-    seen = picture[y.astype(int).clip(0, height - 1), x.astype(int).clip(0, width - 1)]
-    covered = body.frame[_COLOUR_ROWS, _COLOUR_COLUMNS, None] > 200
-    means = (seen * covered).sum(axis=(1, 2)) / (covered.sum(axis=(1, 2)) + 1e-6)
-    return means / (picture[::12, ::12].mean() + 1)
+    places = y.astype(int).clip(0, height - 1) * width + x.astype(int).clip(0, width - 1)
+    seen = picture.reshape(-1, 3).take(places.reshape(len(y), -1), axis=0)
+    covered = (body.frame.take(_COLOUR_PLACES) > 200).astype(float)
+    means = (covered @ seen)[:, 0] / (covered.sum(axis=2) + 1e-6)
+    return means / (sum(cv2.mean(picture[::12, ::12])) / 3 + 1)

@@ -13,6 +13,7 @@ from gaitdyn.capture.options import Setup
 from gaitdyn.capture.video import Frame
 from gaitdyn.errors import InputError
 from gaitdyn.silhouettes.masks import label_mask
+from gaitdyn.walk import PERSON
 
 # Larger frames are shrunk by a whole factor: 1080p becomes 480 x 270.
 _WORKING_PIXELS = 140_000
@@ -33,8 +34,12 @@ class Shot(NamedTuple):
     ----------
     clip : int
         Rises at every cut.
-    image, picture, grey : uint8 ndarray
-        At full size, at the working size, and that softened and without colour.
+    width : int
+        At full size.
+    image : uint8 ndarray or None
+        At full size, if the person model or a snapshot needs that.
+    picture, grey : uint8 ndarray
+        At the working size, and that softened and without colour.
     mask : uint8 ndarray or None
         What a user's function made of it.
     takes_snapshots : bool
@@ -42,11 +47,17 @@ class Shot(NamedTuple):
 
     time_s: float
     clip: int
-    image: ByteArray
+    width: int
+    image: ByteArray | None
     picture: ByteArray
     grey: ByteArray
     mask: ByteArray | None
     takes_snapshots: bool = False
+
+    @property
+    def sharpest(self) -> ByteArray:
+        """The image if it is kept, or else the picture."""
+        return self.picture if self.image is None else self.image
 
 
 def shots(
@@ -69,7 +80,8 @@ def shots(
             clip, last = clip + bool(grey.max() >= BLACK and cuts.is_cut(grey)), mask
             takes_snapshots = setup.snapshots and time_s - snapped_s >= _SNAPSHOT_EVERY_S
             snapped_s = time_s if takes_snapshots else snapped_s
-            yield Shot(time_s, clip, image, picture, grey, mask, takes_snapshots)
+            kept = image if takes_snapshots or setup.segmenter == PERSON else None
+            yield Shot(time_s, clip, width, kept, picture, grey, mask, takes_snapshots)
         elif on_repeat:
             on_repeat(time_s)
 

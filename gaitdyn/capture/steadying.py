@@ -3,15 +3,16 @@
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray
+from gaitdyn import _core
+from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
 
 _EXPOSURE_SAMPLES, _DARKEST = 600, 12
 
 # Motion is measured at the steepest pixel of each cell in a grid of about this many.
 _CELLS = 900
 
-# The most rounds of Gauss-Newton at each level of blur.
-_ROUNDS = 3
+# Motion is measured on a picture blurred by the first of these, and then by the second.
+_BLURS = np.convolve(np.ones(3), np.ones(7)).astype("f4") / 21, np.full(3, 1 / 3, "f4")
 
 # Edges that span less of the width than this may all be the walker's own.
 _LEAST_SPAN, _LEAST_SLOPE = 0.35, 0.8
@@ -34,17 +35,19 @@ class Steadier:
     def __init__(self, scene: ByteArray, pose: FloatArray = _STILL) -> None:
         self.pose = pose
         height, width = scene.shape[:2]
-        self._corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+        self._corners = (0, 0), (width, 0), (0, height), (width, height)
         self._stride = max(1, int((height * width / _EXPOSURE_SAMPLES) ** 0.5))
         self._light = self._sampled(scene) + np.float32(1)
         # Black bars stay black at any exposure.
         self._lit = self._light.max(axis=1) > min(_DARKEST, self._light.max() / 2)
-        self._edges = [_Edges(grey) for grey in _coarse_to_fine(scene)]
+        grey = cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY)
+        self._edges = [_Edges(grey, taps) for taps in _BLURS]
 
     @property
     def motion_px(self) -> float:
         """How far the latest frame lies from the scene, at the worst corner."""
-        return float(np.abs((self.pose - _STILL) @ self._corners).max())
+        rows = (self.pose - _STILL).tolist()
+        return max(abs(a * x + b * y + c) for a, b, c in rows for x, y in self._corners)
 
     def steadied(self, frame: ByteArray, covered: BoolArray | None = None) -> ByteArray:
         """The frame as the scene's camera would have taken it. `covered` pixels have no say."""
@@ -52,13 +55,16 @@ class Steadier:
         telling = self._lit
         if covered is not None and (free := ~self._sampled(covered)[:, 0])[telling].mean() > 0.3:
             telling = telling & free
-        exposed: AnyArray = cv2.transform(frame, np.diag(np.median(ratios[telling], axis=0)))
+        gains = list(map(median, ratios[telling].T))
+        exposed: AnyArray = cv2.transform(frame, np.diag(gains))
         # Many cameras spoil the outermost line, which moving the frame would smear inwards.
-        exposed[[0, -1]] = exposed[[1, -2]]
-        exposed[:, [0, -1]] = exposed[:, [1, -2]]
+        exposed[0], exposed[-1] = exposed[1], exposed[-2]
+        exposed[:, 0], exposed[:, -1] = exposed[:, 1], exposed[:, -2]
         if self._edges[-1].are_spread:
-            for edges, grey in zip(self._edges, _coarse_to_fine(exposed), strict=True):
-                self.pose = edges.fitted(grey, self.pose, covered)
+            grey, sides = cv2.cvtColor(exposed, cv2.COLOR_BGR2GRAY), (_core.BORDER,) * 4
+            bordered = cv2.copyMakeBorder(grey, *sides, cv2.BORDER_REFLECT_101)
+            for edges in self._edges:
+                self.pose = edges.fitted(bordered, self.pose, covered)
             if self.motion_px > 0.25 * frame.shape[1]:
                 self.pose = _STILL
         if self.motion_px < _LEAST_MOTION_PX:
@@ -73,50 +79,25 @@ class Steadier:
 
 
 class _Edges:
-    """The steepest pixels of a grey picture, and how each changes as the camera moves."""
+    """The steepest pixels of a grey picture, once it is blurred."""
 
-    def __init__(self, grey: FloatArray) -> None:
-        height, width = grey.shape
+    def __init__(self, picture: AnyArray, taps: FloatArray) -> None:
+        grey = cv2.sepFilter2D(picture, cv2.CV_32F, taps, taps)
         across, down = (cv2.Sobel(grey, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
         # Not cv2.magnitude, whose rounding under IPP depends on where the arrays lie in memory.
-        slope = np.sqrt(across**2 + down**2)[4:-4, 4:-4]
-        side = max(2, int((slope.size / _CELLS) ** 0.5))
-        rows, columns = slope.shape[0] // side, slope.shape[1] // side
-        grid = slope[: rows * side, : columns * side].reshape(rows, side, columns, side)
-        cells = grid.swapaxes(1, 2).reshape(rows, columns, -1)
-        y, x = np.divmod(cells.argmax(axis=2), side)
-        self._y = y = (4 + y + side * np.arange(rows)[:, None]).ravel()
-        self._x = x = (4 + x + side * np.arange(columns)).ravel()
-        self.are_spread = (cells.max(axis=2) > _LEAST_SLOPE).any(axis=0).mean() > _LEAST_SPAN
+        squared = (across**2 + down**2)[4:-4, 4:-4]
+        side = max(2, int((squared.size / _CELLS) ** 0.5))
+        rows, columns = squared.shape[0] // side, squared.shape[1] // side
+        grid = squared[: rows * side, : columns * side].reshape(rows, side, columns, side)
+        y, x = np.divmod(grid.swapaxes(1, 2).reshape(rows, columns, -1).argmax(axis=2), side)
+        y, x = side * np.arange(rows)[:, None] + y, side * np.arange(columns) + x
+        self.are_spread = (squared[y, x] > _LEAST_SLOPE**2).any(axis=0).mean() > _LEAST_SPAN
 
-        self._middle, self._radius = np.array([width, height]) / 2, max(width, height) / 2
-        u, v = (x - width / 2) / self._radius, (y - height / 2) / self._radius
-        gx, gy = across[y, x], down[y, x]
-        self._effects = np.array([gx, gy, gx * u + gy * v, gy * u - gx * v, np.ones(len(x))])
-        self._slopes = np.hypot(gx, gy)
-        self._places = np.array([x, y, np.ones(len(x))])
-        self._values = grey[y, x]
+        y, x = y.ravel() + 4, x.ravel() + 4
+        self._taps, self._places = taps, y * grey.shape[1] + x
+        self._pixels = np.column_stack([x, y, grey[y, x], across[y, x], down[y, x]]).astype("f4")
 
-    def fitted(self, grey: FloatArray, pose: FloatArray, covered: BoolArray | None) -> FloatArray:
-        """The pose near `pose` under which `grey` looks most like the picture."""
-        free = 1.0 if covered is None else ~covered[self._y, self._x]
-        for _ in range(_ROUNDS):
-            x, y = (pose @ self._places).astype(np.float32)[:, None]
-            seen = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
-            errors = seen - self._values
-            # What a move of a pixel or so cannot explain is someone passing.
-            weights = free / (1 + (errors / (2 + self._slopes)) ** 2) ** 2 / (1 + self._slopes / 4)
-            weighted = self._effects * weights
-            # Damped, so that nothing slides along a scene whose edges all run one way.
-            curvature = weighted @ self._effects.T + np.diag([20, 20, 40, 40, 1])
-            right, down, zoom, roll, _ = -np.linalg.solve(curvature, weighted @ errors)
-            turn = np.array([[zoom, -roll], [roll, zoom]]) / self._radius
-            pose = pose + np.column_stack([turn, np.array([right, down]) - turn @ self._middle])
-            if max(abs(right), abs(down), abs(zoom), abs(roll)) < 0.1:
-                break
-        return pose
-
-
-def _coarse_to_fine(image: ByteArray) -> list[FloatArray]:
-    fine = cv2.blur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32), (3, 3))
-    return [np.asarray(cv2.blur(fine, (7, 7)), np.float32), np.asarray(fine, np.float32)]
+    def fitted(self, bordered: AnyArray, pose: FloatArray, covered: BoolArray | None) -> FloatArray:
+        """The pose near `pose` under which a grey frame looks most like the picture."""
+        free = np.ones(len(self._places), bool) if covered is None else ~covered.take(self._places)
+        return _core.fit_pose(self._pixels, self._taps, free.view(np.uint8), bordered, pose)

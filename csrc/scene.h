@@ -1,0 +1,54 @@
+/* The scene model's work on every frame. The rules of gaitdyn.h hold. Pictures have three channels. */
+#ifndef GAITDYN_SCENE_H
+#define GAITDYN_SCENE_H
+
+#include "silhouettes.h"
+
+typedef struct {
+    size_t height, width;
+} gd_size;
+
+/* The steepest pixels of a grey picture that was blurred by `taps` along each axis. */
+typedef struct {
+    size_t count, reach;  /* the reach is at most GD_MOST_REACH */
+    const float *taps;    /* (2 reach + 1) */
+    const float *pixels;  /* (count, 5): x, y, the value, and its slopes across and down */
+} gd_edges;
+
+#define GD_MOST_REACH 4
+
+/* Improves the pose (2, 3) under which a grey frame, blurred alike, looks most like that picture.
+ * The frame has a border of GD_BORDER on every side. Edges that are not `free` have no say. */
+#define GD_BORDER 12
+void gd_fit_pose(const gd_edges *edges, const uint8_t *free, const uint8_t *bordered, gd_size size,
+                 double *pose);
+
+/* The largest difference among each pixel's channels. */
+void gd_colour_distance(const uint8_t *one, const uint8_t *other, size_t pixels, uint8_t *out);
+
+/* A patch of change: what the frame and the scene show in its box, and which pixels belong to it. */
+typedef struct {
+    gd_size size;
+    const uint8_t *frame, *scene, *threshold, *region;
+} gd_patch;
+
+enum { GD_UNDECIDED, GD_BODY, GD_SCENE };
+
+typedef struct {
+    uint8_t *seeds;    /* one of the three above */
+    uint8_t *relief;   /* a picture of the change, around 128 */
+    uint8_t *darkened; /* 1 where the scene has only lost light */
+    float *light;      /* the frame's brightness over the scene's */
+} gd_seeds;
+
+/* scratch holds gd_seeds_scratch_size floats, and `runs` one for every second pixel and each row. */
+void gd_sow(const gd_patch *patch, float *scratch, gd_run *runs, gd_seeds *out);
+size_t gd_seeds_scratch_size(gd_size size);
+
+/* Dilates a mask of 0 and 1, or its inverse, which erodes it. Each of the brush's rows, an odd
+ * number, reaches so far to either side. scratch holds gd_spread_scratch_size words. */
+void gd_spread(const uint8_t *mask, gd_size size, const int64_t *reaches, size_t rows, int inverse,
+               uint64_t *scratch, uint8_t *out);
+size_t gd_spread_scratch_size(gd_size size);
+
+#endif
