@@ -29,6 +29,7 @@ from gaitdyn.gallery.store import Store
 from gaitdyn.matching.fused import Fused
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline
 from gaitdyn.matching.prepared import Prepared
+from gaitdyn.parallel import serial_blas
 from gaitdyn.plots import draw_across
 from gaitdyn.silhouettes import Silhouettes
 
@@ -159,7 +160,7 @@ def shared_work(corpus: Corpus, background: Background) -> str:
         store.add({p: [Walk({"": w.views[camera]}) for w in own] for p, own in people.items()})
         galleries.append(Pipeline(store, store.contents(), Fused(), background, DEFAULT_SHORTLIST))
     times_s = {"For every gallery": 0.0, "Once, as `evaluate` does": 0.0}
-    with limit_threads(1):
+    with limit_threads(1), serial_blas:
         for (number, person), label in product(enumerate(people), times_s):
             if walk := few.walk(person, "nm-05", [f"{number % 11 * 18:03}"]):
                 start, shared = time.perf_counter(), Prepared() if "Once" in label else None

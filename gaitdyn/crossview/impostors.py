@@ -40,16 +40,13 @@ class ImpostorTable:
         """False for `unknown`."""
         return bool(np.isfinite(self.spread).all())
 
-    def levelled(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
-        """What they would be between average views, so that no enrolled view has an advantage."""
-        if not self.is_measured:
-            return similarities
-        deviates = self.deviates(similarities, first, second)
+    def levelled(self, deviates: FloatArray) -> FloatArray:
+        """Their similarities between average views, so that no enrolled view has an advantage."""
         return 1 - np.exp(-self.mean.mean() - self.spread.mean() * deviates)
 
     def deviates(self, similarities: FloatArray, first: IntArray, second: IntArray) -> FloatArray:
         """Standard deviations above an impostor's, for rows and columns from these views."""
-        cells = np.ix_(first, second)
+        cells = first[:, None], second
         return (_stretched(similarities) - self.mean[cells]) / self.spread[cells]
 
     @classmethod

@@ -55,7 +55,7 @@ class Embedding(NamedTuple):
     frames: int
     cadence_hz: float
     template: FloatArray
-    runs: list[FloatArray]
+    path: Trajectory
     novelty: float
     sketch: ByteArray
     image: ByteArray
@@ -88,7 +88,7 @@ def sightings_of(background: Background, views: Iterable[Silhouettes]) -> list[E
             sum(map(len, segment.phases)),
             segment.cadence_hz,
             template,
-            state_runs(segment, template, background.axes),
+            Trajectory.from_runs(state_runs(segment, template, background.axes)),
             novelty,
             segment.sketch,
             segment.images[0],
@@ -136,7 +136,7 @@ def _by_view(embeddings: Sequence[Embedding]) -> dict[tuple[int, bool], list[Emb
 
 
 def _path(embeddings: Sequence[Embedding]) -> Trajectory:
-    return Trajectory.from_runs(run for each in embeddings for run in each.runs)
+    return Trajectory.joined([each.path for each in embeddings])
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,10 +154,11 @@ class SharedModel:
         view_templates, table = self._view_templates, self.background.impostors
         views = np.array([each.view for each in embeddings]), view_templates["view"]
         weights = self._weights(embeddings)
-        alike = similarity(np.stack([each.template for each in embeddings]), self._templates)
-        scores = table.levelled(alike, *views)
+        alike = similarity(np.array([each.template for each in embeddings]), self._templates)
+        deviates = table.deviates(alike, *views)
+        scores = table.levelled(deviates) if table.is_measured else alike
         if dynamics_share:
-            explained = [self._bank.explained(Trajectory.from_runs(s.runs)) for s in embeddings]
+            explained = [self._bank.explained(each.path) for each in embeddings]
             paces = np.log(
                 [[each.cadence_hz] for each in embeddings] / view_templates["cadence_hz"]
             )
@@ -167,11 +168,11 @@ class SharedModel:
             [each.familiar for each in embeddings], view_templates["familiar"]
         )
         vouched *= table.is_measured
-        ease = (np.sqrt(table.weight) / table.spread)[np.ix_(*views)]
-        parts = [weights * scores, vouched * table.deviates(alike, *views), vouched * ease]
+        ease = (np.sqrt(table.weight) / table.spread)[views[0]][:, views[1]]
+        parts = [weights * scores, vouched * deviates, vouched * ease]
         sums = np.add.reduceat(np.sum([*parts, weights, vouched, vouched], axis=1), self._starts, 1)
         means = sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan)
-        in_view = np.logical_or.reduceat(np.isin(views[1], views[0]), self._starts)
+        in_view = np.logical_or.reduceat((views[0][:, None] == views[1]).any(axis=0), self._starts)
         return SharedScores(means[0], means[1], means[2], in_view)
 
     def explain(
@@ -189,7 +190,7 @@ class SharedModel:
             accounts.append(BandAccount(title, candidates.names, means, rows, image))
         if dynamics_share:
             views = [int(own.argmax()) for own in np.split(weights[segment], self._starts[1:])]
-            path = _path([embeddings[segment]])
+            path = embeddings[segment].path
             seen = (view for walk in candidates.walks for view in walk.views.values())
             enrolled = list(_by_view(sightings_of(self.background, seen)).values())[views[0]]
             driven = [(place, path) for place in (self._starts + np.array(views)).tolist()]
@@ -200,7 +201,7 @@ class SharedModel:
     def _weights(self, embeddings: Sequence[Embedding]) -> FloatArray:
         own = self._view_templates
         views = np.array([each.view for each in embeddings])
-        ease = self.background.impostors.weight[np.ix_(views, own["view"])]
+        ease = self.background.impostors.weight[views][:, own["view"]]
         frames = np.array([each.frames for each in embeddings])[:, None]
         return ease * frames * np.minimum(own["frames"], _ENOUGH_FRAMES)
 

@@ -1,6 +1,6 @@
 """Sampled trajectories: what the identifier and the estimators are driven by."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -46,6 +46,12 @@ class Trajectory:
             np.concatenate([np.diff(run, axis=0) for run in usable]),
             np.concatenate([np.arange(len(run) - 1) == 0 for run in usable]),
         )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """One after another."""
+        fields = ((part.states, part.steps, part.restarts) for part in parts)
+        return cls(*map(np.concatenate, zip(*fields, strict=True)))
 
     def __len__(self) -> int:
         return len(self.states)

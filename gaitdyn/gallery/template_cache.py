@@ -8,7 +8,6 @@ import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import chain
 
 import numpy as np
 
@@ -49,14 +48,16 @@ class StoredTemplates:
 
     def members(self) -> IntArray:
         """A row for everyone whom the camera saw: their id, rising, and their number of walks."""
-        # In this order the indexes answer alone. The rows of `views` lie far apart in a large file.
+        # In this order, and with `+` against the index by camera, the primary keys answer alone:
+        # the rows of `views` lie far apart in a large file. One text is read faster than many rows.
         query = f"""
-            SELECT person + 0, count(*) FROM walks CROSS JOIN views ON walk = walks.id
-            WHERE camera {"IS NOT" if self._camera is None else "="} ? GROUP BY person
+            SELECT coalesce(group_concat(person), '') FROM views CROSS JOIN walks ON walk = walks.id
+            WHERE +camera {"IS NOT" if self._camera is None else "="} ?
+              AND typeof(person) = 'integer'
         """
         with self._database.transaction() as sql:
-            rows = sql.execute(query, (self._camera,))
-            return np.fromiter(chain.from_iterable(rows), int).reshape(-1, 2)
+            (owners,) = sql.execute(query, (self._camera,)).fetchone()
+        return np.column_stack(np.unique(np.fromstring(owners, int, sep=","), return_counts=True))
 
     def views(self, person: int) -> list[Silhouettes]:
         """What the camera has of the person with that id."""

@@ -137,7 +137,7 @@ class TemplateIndex(Generic[OwnBasis]):
     def score(self, probe: Any, places: IntArray) -> Scores:
         """For the people at some sorted places of the gallery."""
         if np.array_equal(places, self.places) and not self._cohort:
-            return self._everyone(probe)
+            return self._everyone(probe)  # the usual case, with nobody to pick out or leave out
         rows = np.searchsorted(self.places, places).clip(max=len(self.places) - 1)
         rows = rows[self.places[rows] == places]
         found = (self._everyone if len(rows) == len(self.places) else self._scorer(rows))(probe)

@@ -1,15 +1,14 @@
 """Matches a walk with those who were enrolled from its view, in each camera's own shape space."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import or_
-from typing import NamedTuple
 
 import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import Arrays, ByteArray, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, FloatArray, IntArray
 from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
 from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_template
 from gaitdyn.matching.fused import FusedModel
@@ -25,7 +24,7 @@ from gaitdyn.matching.spread import (
 )
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import mean_of_known, spread_sample
-from gaitdyn.shape import LEG_STATES, WalkPixels, WalkShape
+from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkPixels
 from gaitdyn.shape.pixels import compact
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
@@ -38,12 +37,12 @@ _VIEWS_CHECKED = 16
 _SKETCHES_IN_BASIS = 64
 
 
-class Probe(NamedTuple):
-    """One camera's view: its shape for each way that it may face, and its sketch."""
+class Probe:
+    """One camera's view. Its shapes wait until they are asked for: another view needs none."""
 
-    camera: str
-    facings: list[WalkShape]
-    sketch: ByteArray
+    def __init__(self, camera: str, view: Silhouettes, space: ShapeSpace, prepared: Prepared):
+        self.camera, self.sketch = camera, sketch(view)
+        self.facings = cache(lambda: list(map(space.shape_of, prepared.facings(view))))
 
 
 class ShapeBasis:
@@ -100,10 +99,10 @@ class ShapeBasis:
         return _over_leg_states(template), template.astype("<f2").tobytes(), record.tobytes()
 
     def digest_vectors(self, probe: Probe) -> list[FloatArray]:
-        return [_over_leg_states(by_band(each.template)) for each in probe.facings]
+        return [_over_leg_states(by_band(each.template)) for each in probe.facings()]
 
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
-        return np.max(list(map(self._bands(coarse).score_shape, probe.facings)), axis=0)
+        return np.max(list(map(self._bands(coarse).score_shape, probe.facings())), axis=0)
 
     def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         own = _unpacked(fine, self._fine)
@@ -114,7 +113,7 @@ class ShapeBasis:
             in_view = distances <= OTHER_VIEW
             if not (self._ranks_other_views or in_view.any()):
                 return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
-            similarity, facing = model.score_facings(probe.facings)
+            similarity, facing = model.score_facings(probe.facings())
             if not in_view[np.argsort(-similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             return Scores(similarity, spreads.normalized(facing, distances), in_view)
@@ -125,13 +124,13 @@ class ShapeBasis:
         self, coarse: Blobs, fine: Blobs, probe: Probe, candidates: Candidates
     ) -> list[Account]:
         model = self._model(coarse, _unpacked(fine, self._fine))
-        return model.accounts(probe.camera, probe.facings, candidates)
+        return model.accounts(probe.camera, probe.facings(), candidates)
 
     def embed(self, probe: Probe | None) -> FloatArray:
         """Zeros for a camera that did not see the walk."""
         if probe is None:
             return np.zeros(self._coarse["template"].shape, np.float32).ravel()
-        return embedding(probe.facings)
+        return embedding(probe.facings())
 
     def _model(self, coarse: Blobs, own: Arrays) -> FusedModel:
         return FusedModel(self._dynamics.banks(self._states, own), self._bands(coarse), self._share)
@@ -178,11 +177,10 @@ class SameViewMatcher:
             }
             if any(near.values()):
                 views[max(near, key=near.__getitem__)] = view
-        probes = {}
-        for camera, view in views.items():
-            facings = map(self._indexes[camera].basis.space.shape_of, prepared.facings(view))
-            probes[camera] = Probe(camera, list(facings), sketch(view))
-        return probes
+        return {
+            camera: Probe(camera, view, self._indexes[camera].basis.space, prepared)
+            for camera, view in views.items()
+        }
 
     def shortlist(self, probes: Mapping[str, Probe], length: int) -> IntArray:
         """Everyone who is on any camera's."""
