@@ -161,6 +161,8 @@ def shared_work(corpus: Corpus, background: Background) -> str:
         galleries.append(Pipeline(store, store.contents(), Fused(), background, DEFAULT_SHORTLIST))
     times_s = {"For every gallery": 0.0, "Once, as `evaluate` does": 0.0}
     with limit_threads(1), serial_blas:
+        for gallery in galleries:  # the first probe also reads the templates
+            gallery.compare(Walk({"": next(iter(people.values()))[0].views[camera]}))
         for (number, person), label in product(enumerate(people), times_s):
             if walk := few.walk(person, "nm-05", [f"{number % 11 * 18:03}"]):
                 start, shared = time.perf_counter(), Prepared() if "Once" in label else None

@@ -62,7 +62,7 @@ def label_stack(planes: AnyArray) -> ByteArray:
     # Labels show where most is left over, or lost, by a threshold.
     low, high = _ranges(planes)
     if planes.dtype.kind == "f" or (high.astype(float) - low).max() > 1:
-        is_between = (planes > low[:, None, None]) & (planes < high[:, None, None])
+        is_between = (planes > _for_each(low)) & (planes < _for_each(high))
         between = pixel_sums(is_between.view(np.uint8))
         if between.any() and _labels(planes[between.argmax()]) is not None:
             return np.array(list(map(label_mask, planes)))
@@ -167,9 +167,12 @@ def _thresholded(planes: AnyArray, low: AnyArray, high: AnyArray) -> ByteArray:
     # In the masks' own type, which spares converting them.
     middle = np.where(high - low < _MIN_SCORE_RANGE, high, (low + high) / 2)
     middle = (middle if planes.dtype.kind == "f" else np.floor(middle)).astype(planes.dtype)
-    # NumPy compares far faster with one number than with one for each mask.
-    bars = middle[0] if (middle == middle[0]).all() else middle[:, None, None]
-    return _on_empty_scene((planes > bars).view(np.uint8))
+    return _on_empty_scene((planes > _for_each(middle)).view(np.uint8))
+
+
+def _for_each(values: AnyArray) -> AnyArray:
+    """To compare masks with. NumPy is far faster with one number than with one for each."""
+    return values[0] if (values == values[0]).all() else values[:, None, None]
 
 
 def _on_empty_scene(masks: ByteArray) -> ByteArray:
