@@ -147,6 +147,13 @@ def start_table(path: Path, probe: ByteArray) -> str:
     return table(["", "ms", "Ratio"], rows)
 
 
+class FloatBank(EstimatorBank):
+    """Stands in for a `ByteBank` that scores everyone."""
+
+    def explained(self, trajectory, among=None):
+        return super().explained(trajectory)
+
+
 def precision_table(gallery: Gallery, probes: Masks) -> str:
     """`shape-dynamics` with the same networks in single precision and in 8 bits."""
     method = ShapeDynamics()
@@ -154,7 +161,7 @@ def precision_table(gallery: Gallery, probes: Masks) -> str:
     rounded = method.fit_view(people)
     shapes = (list(map(rounded.states.space.shape_of, own)) for own in people)
     networks = (method.networks(rounded.states, own) for own in shapes)
-    banks = [EstimatorBank.from_networks(own, method.pole) for own in zip(*networks, strict=True)]
+    banks = [FloatBank.from_networks(own, method.pole) for own in zip(*networks, strict=True)]
     walks, names, rows = readable(probes), gallery.names, []
     for label, model in ("Single precision", replace(rounded, banks=banks)), ("8-bit", rounded):
         best = {

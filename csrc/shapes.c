@@ -63,15 +63,15 @@ GD_INLINE void write_unit(const float *restrict values, const gd_space *space, f
         out[j] = scale * values[j];
 }
 
-GD_INLINE void weighted_sum(const float *rows, const float *shares, size_t count, size_t width,
-                            float *restrict out)
+GD_INLINE void weighted_sum(const float *rows, const float *shares, size_t count, size_t pitch,
+                            size_t width, float *restrict out)
 {
     for (size_t start = 0; start < width; start += GD_PAD) {
         float sums[GD_PAD] = {0};
         for (size_t t = 0; t < count; t++)
             GD_AS_VECTOR
             for (size_t j = 0; j < GD_PAD; j++)
-                sums[j] += shares[t] * rows[t * width + start + j];
+                sums[j] += shares[t] * rows[t * pitch + start + j];
         memcpy(out + start, sums, sizeof sums);
     }
 }
@@ -116,9 +116,9 @@ GD_CLONED void gd_shape_of(const gd_kernels *kernels, const gd_space *space, con
         out->noise[band] = 0;
         for (size_t state = 0; state < GD_LEG_STATES; state++) {
             size_t at = (band * GD_LEG_STATES + state) * axes;
-            weighted_sum(whitened, halves[state], halved, width, own);
+            weighted_sum(whitened, halves[state], halved, width, width, own);
             out->noise[band] += squared_length(own, width) / GD_LEG_STATES;
-            weighted_sum(whitened, walk->shares + state * walk->count, walk->count, width, own);
+            weighted_sum(whitened, walk->shares + state * walk->count, walk->count, width, width, own);
             for (size_t j = 0; j < axes; j++) {
                 out->offsets[at + j] = own[j] -= space->means[at + j];
                 centre[j] += space->means[at + j] / GD_LEG_STATES;
@@ -145,6 +145,22 @@ GD_CLONED void gd_frame_deviations(const gd_pixels *walk, const float *images, s
                    images + state * SIZE, out);
             out += SIZE;
         }
+}
+
+GD_CLONED void gd_direction(const float *row, const float *matrix, size_t axes, float length,
+                            float *restrict out)
+{
+    size_t whole = axes / GD_PAD * GD_PAD;
+    weighted_sum(matrix, row, axes, axes, whole, out);
+    float squared = squared_length(out, whole) + 1e-12f;
+    for (size_t j = whole; j < axes; j++) {
+        out[j] = 0;
+        for (size_t i = 0; i < axes; i++)
+            out[j] += row[i] * matrix[i * axes + j];
+        squared += out[j] * out[j];
+    }
+    for (size_t j = 0; j < axes; j++)
+        out[j] *= length / sqrtf(squared);
 }
 
 GD_CLONED void gd_steps(const float *rows, size_t count, size_t width, size_t axes,

@@ -81,6 +81,9 @@ size_t gd_shape_scratch_size(const gd_space *space, const gd_pixels *walk);
 /* Every stride-th frame of each run, smoothed as states are, less its leg state's compact image. */
 void gd_frame_deviations(const gd_pixels *walk, const float *images, size_t stride, float *out);
 
+/* A row times a square matrix, scaled to a length. Zero stays zero. */
+void gd_direction(const float *row, const float *matrix, size_t axes, float length, float *out);
+
 /* The first `axes` of each of `count` rows, and of the step to the row that follows it. */
 void gd_steps(const float *rows, size_t count, size_t width, size_t axes, float *states,
               float *steps);

@@ -95,11 +95,11 @@ class Space:
         self, ends: IntArray, pixels: IntArray, rows: FloatArray, means: FloatArray
     ) -> None: ...
     def shape_of(
-        self, frames: FloatArray, run_ends: IntArray, phase: FloatArray, shares: FloatArray
+        self, frames: ByteArray, run_ends: IntArray, phase: FloatArray, shares: FloatArray
     ) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]: ...
 
 def frame_deviations(
-    frames: FloatArray, run_ends: IntArray, phase: FloatArray, images: FloatArray, stride: int
+    frames: ByteArray, run_ends: IntArray, phase: FloatArray, images: FloatArray, stride: int
 ) -> FloatArray: ...
 def reduced_trajectory(
     states: FloatArray, run_ends: IntArray, first_axis: int, reduction: FloatArray, axes: int
@@ -108,12 +108,18 @@ def soft_excess(values: FloatArray, level: float, softness: float) -> FloatArray
 def band_likeness(
     kernel: int, people: FloatArray, probe: FloatArray, level: float, softness: float
 ) -> FloatArray: ...
-def band_nearness(
+def band_directions(rows: FloatArray, matrices: FloatArray, length: float) -> FloatArray: ...
+def spread_terms(
     kernel: int,
-    people: FloatArray,
-    probe: FloatArray,
+    means: FloatArray,
+    directions: FloatArray,
     spreads: FloatArray,
+    offsets: FloatArray,
+    direction: FloatArray,
     noise: FloatArray,
+    shares: FloatArray,
+    chance: tuple[float, float],
+    far: tuple[float, float],
     tiny: float,
 ) -> FloatArray: ...
 def fit_pose(

@@ -166,7 +166,7 @@ def test_a_walks_shape_matches_the_equations(lengths, axes):
 
     nearest = [np.round(5 * walk.phase[run][::4]).astype(int) % 5 for run in walk.runs]
     deviations = np.vstack([own[::4] for own in steady]) - space.mean_images[np.hstack(nearest)]
-    found = _core.frame_deviations(frames, walk.run_ends, walk.phase, space.mean_images, 4)
+    found = _core.frame_deviations(walk.source, walk.run_ends, walk.phase, space.mean_images, 4)
     np.testing.assert_allclose(found, deviations, atol=1e-5)
 
     reductions = [rng.normal(size=(bands * axes, 19)).astype("f4") for bands in (15, 7)]

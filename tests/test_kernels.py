@@ -229,6 +229,18 @@ def test_bands_are_compared_as_the_equations_say(kernel, people, size):
     given = index, known.astype("f4"), probe.astype("f4")
     excess = 0.1 * np.logaddexp(0, (np.einsum("bpi,bi->bp", known, probe) - 0.3) / 0.1)
     np.testing.assert_allclose(_core.band_likeness(*given, 0.3, 0.1), excess, 1e-4, 1e-12)
-    ratios = (spreads + noise[:, None]) / np.square(known - probe[:, None]).sum(axis=2)
-    found = _core.band_nearness(*given, spreads, noise, 0)
-    np.testing.assert_allclose(found, np.log(ratios), atol=1e-3)
+    shares, distances = rng.random(3, "f4"), np.square(known - probe[:, None]).sum(axis=2) / 5
+    nearness = np.log((spreads + noise[:, None]) / distances)
+    terms = shares @ [0.2 * np.logaddexp(0, (nearness + 0.5) / 0.2), excess, excess * nearness]
+    _, people, own = given
+    bars = (0.3, 0.1), (-0.5, 0.2)
+    found = _core.spread_terms(index, people, people, spreads, own, own, noise, shares, *bars, 0)
+    np.testing.assert_allclose(found, terms, atol=1e-3)
+
+
+@given(axes=st.integers(1, 40))
+def test_directions_are_products_of_one_length(axes):
+    rng = np.random.default_rng(axes)
+    rows, matrices = rng.random((2, 3, axes), "f4"), rng.random((2, axes, axes), "f4")
+    expected = rows @ matrices / np.linalg.norm(rows @ matrices, axis=2, keepdims=True)
+    np.testing.assert_allclose(_core.band_directions(rows, matrices, 2), 2 * expected, rtol=1e-4)

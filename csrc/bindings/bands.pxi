@@ -1,5 +1,9 @@
 # A walk's energy images against people's.
 
+cdef extern from "shapes.h" nogil:
+    void gd_direction(const float *, const float *, size_t, float, float *)
+
+
 cdef gd_bands _bands(const float[:, :, ::1] people, const float[:, ::1] probe) except *:
     if probe.shape[0] != people.shape[0] or probe.shape[1] != people.shape[2]:
         raise ValueError("the probe does not fit the people")
@@ -31,25 +35,57 @@ def band_likeness(
     return likeness
 
 
-def band_nearness(
+def band_directions(const float[:, :, ::1] rows, const float[:, :, ::1] matrices, float length):
+    """Each of (bands, count, axes) times its band's square matrix, and scaled to a length."""
+    if (rows.shape[0], rows.shape[2], rows.shape[2]) != (matrices.shape[0], matrices.shape[1], matrices.shape[2]):
+        raise ValueError("the factors do not fit")
+    directions = np.empty((rows.shape[0], rows.shape[1], rows.shape[2]), np.float32)
+    cdef float[:, :, ::1] out = directions
+    cdef Py_ssize_t band, k
+    for band in range(rows.shape[0]):
+        for k in range(rows.shape[1]):
+            gd_direction(&rows[band, k, 0], &matrices[band, 0, 0], rows.shape[2], length, &out[band, k, 0])
+    return directions
+
+
+def spread_terms(
     size_t kernel,
-    const float[:, :, ::1] people,
-    const float[:, ::1] probe,
+    const float[:, :, ::1] means,
+    const float[:, :, ::1] directions,
     const float[:, ::1] spreads,
+    const float[:, ::1] offsets,
+    const float[:, ::1] direction,
     const float[::1] noise,
+    const float[::1] shares,
+    (float, float) chance,
+    (float, float) far,
     float tiny,
 ):
-    """(bands, people): the logarithm of spread and noise over the squared distance."""
+    """(3, people): see `Spreads._terms`."""
     cdef const gd_kernels *kernels = _kernels(kernel)
-    cdef gd_bands bands = _bands(people, probe)
-    if (spreads.shape[0], noise.shape[0], spreads.shape[1]) != (bands.bands, bands.bands, bands.count):
-        raise ValueError("the spreads do not fit the people")
-    nearness = np.empty((bands.bands, bands.count), np.float32)
-    cdef float[:, ::1] out = nearness
-    cdef size_t band, k
+    cdef gd_bands places = _bands(means, offsets), ways = _bands(directions, direction)
+    cdef size_t band, k, bands = places.bands, count = places.count
+    if (ways.bands, spreads.shape[0], noise.shape[0], shares.shape[0]) != (bands,) * 4:
+        raise ValueError("the bands differ in number")
+    if (ways.count, spreads.shape[1]) != (count, count):
+        raise ValueError("the people differ in number")
+    terms = np.zeros((3, count), np.float32)
+    cdef float[:, ::1] out = terms
+    cdef float[:, :, ::1] each = np.empty((3, bands, count), np.float32)
+    cdef float[:, ::1] nearness = each[0], excess = each[1], alike = each[2]
     with nogil:
-        kernels.compare_bands(&bands, &probe[0, 0], True, &out[0, 0])
-        for band in range(bands.bands):
-            for k in range(bands.count):
-                out[band, k] = logf((spreads[band, k] + noise[band] + tiny) / max(out[band, k], tiny))
-    return nearness
+        kernels.compare_bands(&ways, &direction[0, 0], False, &alike[0, 0])
+        kernels.soft_excess(&alike[0, 0], bands * count, chance[0], chance[1], &alike[0, 0])
+        kernels.compare_bands(&places, &offsets[0, 0], True, &nearness[0, 0])
+        for band in range(bands):
+            for k in range(count):
+                nearness[band, k] = logf(
+                    (spreads[band, k] + noise[band] + tiny) / max(nearness[band, k] / GD_LEG_STATES, tiny)
+                )
+        kernels.soft_excess(&nearness[0, 0], bands * count, far[0], far[1], &excess[0, 0])
+        for band in range(bands):
+            for k in range(count):
+                out[0, k] += shares[band] * excess[band, k]
+                out[1, k] += shares[band] * alike[band, k]
+                out[2, k] += shares[band] * alike[band, k] * nearness[band, k]
+    return terms

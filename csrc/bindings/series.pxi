@@ -1,4 +1,4 @@
-# Measures over the frames of a walk.
+# Measures over the frames of a walk. Most keep the GIL: passing it on would take longer than they do.
 
 cdef extern from "silhouettes.h" nogil:
     ctypedef struct gd_walk:
@@ -80,8 +80,7 @@ def mean_frame(const uint8_t[:, :, ::1] frames):
     _check_frames(frames.shape[1], frames.shape[2], 0, GD_FRAME)
     mean = np.empty((GD_FRAME, GD_FRAME), np.float32)
     cdef float[:, ::1] out = mean
-    with nogil:
-        gd_mean_frame(&frames[0, 0, 0], frames.shape[0], &out[0, 0])
+    gd_mean_frame(&frames[0, 0, 0], frames.shape[0], &out[0, 0])
     return mean
 
 
@@ -122,10 +121,8 @@ def step_rhythm(
     turning, bob = np.empty((2, ticks[count - 1] + 1, 2)), np.empty(ticks[count - 1] + 1)
     cdef double[:, :, ::1] out = turning
     cdef double[::1] bob_view = bob, scratch = np.empty(gd_rhythm_scratch_size(&walk))
-    cdef double cadence_hz
-    with nogil:
-        cadence_hz = gd_step_rhythm(
-            &walk, rate_hz, &scratch[0], &out[0, 0, 0], &bob_view[0], &out[1, 0, 0]
-        )
+    cadence_hz = gd_step_rhythm(
+        &walk, rate_hz, &scratch[0], &out[0, 0, 0], &bob_view[0], &out[1, 0, 0]
+    )
     legs, stride = turning.view(complex)[..., 0]
     return cadence_hz, legs, bob, stride

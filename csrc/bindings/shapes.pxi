@@ -38,16 +38,21 @@ cdef _check_ends(const int64_t[::1] ends, Py_ssize_t last):
 
 
 cdef gd_pixels _pixels(
-    const float[:, :, ::1] frames, const int64_t[::1] run_ends, const double[::1] phase
+    const uint8_t[:, :, ::1] frames, const int64_t[::1] run_ends, const double[::1] phase
 ) except *:
-    if frames.shape[1] != <Py_ssize_t>GD_FRAME or frames.shape[2] != <Py_ssize_t>GD_COLUMNS:
-        raise ValueError("frames have the wrong size")
+    """Without the frames, which `_compact` adds."""
+    _check_frames(frames.shape[1], frames.shape[2], 0, GD_FRAME)
     if not 0 < phase.shape[0] == frames.shape[0]:
         raise ValueError("frames and phases differ in length")
     _check_ends(run_ends, frames.shape[0])
-    return gd_pixels(
-        frames.shape[0], run_ends.shape[0], &frames[0, 0, 0], NULL, &run_ends[0], &phase[0], NULL
-    )
+    return gd_pixels(frames.shape[0], run_ends.shape[0], NULL, NULL, &run_ends[0], &phase[0], NULL)
+
+
+cdef void _compact(const uint8_t *frames, float *room, gd_pixels *walk) noexcept nogil:
+    cdef size_t i
+    for i in range(walk.count):
+        gd_compact_frame(frames + i * GD_FRAME * GD_FRAME, room + i * GD_FRAME * GD_COLUMNS)
+    walk.frames = room
 
 
 cdef class Space:
@@ -84,7 +89,7 @@ cdef class Space:
 
     def shape_of(
         self,
-        const float[:, :, ::1] frames,
+        const uint8_t[:, :, ::1] frames,
         const int64_t[::1] run_ends,
         const double[::1] phase,
         const float[:, ::1] shares,
@@ -107,13 +112,15 @@ cdef class Space:
             &states_view[0, 0, 0], &images_view[0, 0, 0, 0], &images_view[1, 0, 0, 0], &noise_view[0]
         )
         cdef float[::1] scratch = np.empty(gd_shape_scratch_size(&self.c, &walk), np.float32)
+        cdef float[::1] room = np.empty(walk.count * GD_FRAME * GD_COLUMNS, np.float32)
         with nogil:
+            _compact(&frames[0, 0, 0], &room[0], &walk)
             gd_shape_of(kernels, &self.c, &walk, &scratch[0], &out)
         return states, images[0], images[1], noise
 
 
 def frame_deviations(
-    const float[:, :, ::1] frames,
+    const uint8_t[:, :, ::1] frames,
     const int64_t[::1] run_ends,
     const double[::1] phase,
     const float[:, :, ::1] images,
@@ -129,7 +136,9 @@ def frame_deviations(
         count += (run_ends[i] - (run_ends[i - 1] if i else 0) + stride - 1) // stride
     deviations = np.empty((count, GD_FRAME, GD_COLUMNS), np.float32)
     cdef float[:, :, ::1] out = deviations
+    cdef float[::1] room = np.empty(walk.count * GD_FRAME * GD_COLUMNS, np.float32)
     with nogil:
+        _compact(&frames[0, 0, 0], &room[0], &walk)
         gd_frame_deviations(&walk, &images[0, 0, 0], stride, &out[0, 0, 0])
     return deviations
 

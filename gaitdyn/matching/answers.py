@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from gaitdyn.accounts import Account
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would make a ranking cost a tenth of the whole answer.
+@dataclass(slots=True, unsafe_hash=True)
 class Candidate:
     """An enrolled person, and how alike the walk is to theirs; higher is more alike."""
 

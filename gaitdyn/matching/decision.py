@@ -12,7 +12,7 @@ import numpy as np
 from gaitdyn.arrays import BoolArray, FloatArray
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching.answers import Candidate, Identification, Verification
-from gaitdyn.matching.scores import Scores
+from gaitdyn.matching.scores import Scores, best_first
 
 #: The share of strangers' walks that get a name, unless the user says otherwise.
 DEFAULT_FALSE_NAME_RATE = 0.01
@@ -78,7 +78,7 @@ _ROUNDING = 1e-3
 
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
     """The weighted sum of one matcher's normalized scores; −∞ where it cannot vouch."""
-    total = np.dot([WEIGHTS[name] for name in normalized], list(normalized.values()))
+    total = sum((WEIGHTS[name] * values for name, values in normalized.items()), np.float64(0))
     return np.where(np.isnan(total) | (not normalized), -np.inf, total)
 
 
@@ -136,11 +136,9 @@ class Comparison:
 
     def identification(self, rate: float) -> Identification:
         """Name the best candidate, if few enough impostors would come as close."""
-        scored = np.count_nonzero(~np.isnan(self.similarity))
-        if not scored:
-            raise CameraError("nobody in the gallery can be compared with this walk.")
-        order = np.argsort(-self.similarity, kind="stable")[:scored].tolist()
         scores = self.similarity.tolist()
+        if not (order := best_first(self.similarity)):
+            raise CameraError("nobody in the gallery can be compared with this walk.")
         ranking = [Candidate(self.names[i], scores[i]) for i in order]
         chance, reason = self.chance(order[0]), None
         if chance > rate:

@@ -12,6 +12,7 @@ from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.dynamics.shapes import ShapeBanks, ShapeDynamics
 from gaitdyn.ehi.bands import BandTemplates
 from gaitdyn.errors import InputError
+from gaitdyn.matching.scores import best_first
 from gaitdyn.recognizer import PerCameraRecognizer, Recognizer
 from gaitdyn.shape import WalkShape
 from gaitdyn.silhouettes import Silhouettes
@@ -38,7 +39,7 @@ class FusedModel:
     def score_facings(self, facings: Sequence[WalkShape]) -> tuple[FloatArray, WalkShape]:
         """`score`, and the facing that comes closest to anyone."""
         scores = np.array([self.score_shape(walk) for walk in facings])
-        return scores.max(axis=0), facings[int(scores.max(axis=1, initial=0).argmax())]
+        return scores.max(axis=0), facings[best_first(scores.max(axis=1, initial=0))[0]]
 
     def score_shape(self, walk: WalkShape) -> FloatArray:
         """`score`, for one way of facing."""
@@ -46,7 +47,7 @@ class FusedModel:
         if share in (0, 1):
             return (self.dynamics if share else self.bands).score_shape(walk)
         by_bands = self.bands.score_shape(walk)
-        contenders = np.argsort(-by_bands, kind="stable")[:_ESTIMATORS]
+        contenders = np.array(best_first(by_bands)[:_ESTIMATORS], int)
         found = self.dynamics.score_shape(walk, contenders)
         explained = np.full(len(by_bands), found.min())
         explained[contenders] = found

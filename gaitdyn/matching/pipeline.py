@@ -95,9 +95,9 @@ class Pipeline:
                 everyone[0][places], everyone[1][places] = evidence, in_view
                 names, (evidence, in_view) = self.contents.names, everyone
             else:
-                names = tuple(self.contents.names[place] for place in places.tolist())
+                names = tuple(map(self.contents.names.__getitem__, places.tolist()))
                 ranking = self._ranking(walk, places, own, across)
-        evidence, obstacle = np.broadcast_to(evidence, len(names)), self._obstacle(own, across)
+        evidence, obstacle = evidence + np.zeros(len(names)), self._obstacle(own, across)
         return Comparison(
             names, ranking, evidence, in_view, self._method.name, walk.cameras, obstacle
         )
@@ -112,7 +112,7 @@ class Pipeline:
         if self._background and self._cross_view:
             embeddings = prepared.embeddings(self._background, tuple(walk.views.values()))
             listed.append(self._cross_view.shortlist(embeddings, self._shortlist))
-        places = np.unique(np.concatenate(listed))
+        places = np.array(sorted(set(np.concatenate(listed).tolist())), int)
         across = self._cross_view.score(embeddings, places) if self._cross_view else None
         return places, self._same_view.score(probes, places), across
 

@@ -1,13 +1,26 @@
 """The work on a probe that does not depend on the gallery."""
 
-from functools import cache
-
-from gaitdyn.crossview import sightings_of
-from gaitdyn.shape.pixels import facings_of
+from gaitdyn.crossview import Background, sightings_of
+from gaitdyn.crossview.people import Embedding
+from gaitdyn.shape.pixels import WalkPixels, facings_of
+from gaitdyn.silhouettes import Silhouettes
 
 
 class Prepared:
     """Does it once, for as many galleries as one probe is compared with."""
 
     def __init__(self) -> None:
-        self.facings, self.embeddings = cache(facings_of), cache(sightings_of)
+        self._facings: dict[Silhouettes, list[WalkPixels]] = {}
+        self._embeddings: dict[object, list[Embedding]] = {}
+
+    def facings(self, view: Silhouettes) -> list[WalkPixels]:
+        """See `facings_of`."""
+        if view not in self._facings:
+            self._facings[view] = facings_of(view)
+        return self._facings[view]
+
+    def embeddings(self, background: Background, views: tuple[Silhouettes, ...]) -> list[Embedding]:
+        """See `sightings_of`."""
+        if (background, views) not in self._embeddings:
+            self._embeddings[background, views] = sightings_of(background, views)
+        return self._embeddings[background, views]

@@ -30,7 +30,8 @@ def for_probing(walk: Walk, cameras: Collection[str]) -> Walk:
         if not shared:
             raise CameraError(message)
         warnings.warn(message, GaitWarning, stacklevel=3)
-    return replace(walk, views=shared)
+        return replace(walk, views=shared)
+    return walk
 
 
 def under_known_cameras(walk: Walk, cameras: Collection[str]) -> Walk:
@@ -44,6 +45,8 @@ def _under_only_camera(walk: Walk, cameras: Collection[str]) -> Walk:
             f"the gallery has the cameras {_listed(cameras)}. Say which one saw this walk, "
             f"as in {min(cameras)}=PATH or {{{min(cameras)!r}: ...}}."
         )
+    if walk.cameras == tuple(cameras):
+        return walk
     return replace(walk, views=dict(zip(cameras, walk.views.values(), strict=True)), offsets_s={})
 
 

@@ -1,7 +1,7 @@
 """Matches a walk with those who were enrolled from its view, in each camera's own shape space."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from operator import or_
 
 import numpy as np
@@ -15,7 +15,7 @@ from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
 from gaitdyn.matching.population import Contents, Population
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.matching.scores import Crowd, Scores
+from gaitdyn.matching.scores import Crowd, Scores, best_first
 from gaitdyn.matching.spread import (
     SKETCHES_EACH,
     Spreads,
@@ -24,7 +24,7 @@ from gaitdyn.matching.spread import (
 )
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import mean_of_known, spread_sample
-from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkPixels
+from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkPixels, WalkShape
 from gaitdyn.shape.pixels import compact
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
@@ -42,7 +42,14 @@ class Probe:
 
     def __init__(self, camera: str, view: Silhouettes, space: ShapeSpace, prepared: Prepared):
         self.camera, self.sketch = camera, sketch(view)
-        self.facings = cache(lambda: list(map(space.shape_of, prepared.facings(view))))
+        self._view, self._space, self._prepared = view, space, prepared
+        self._facings: list[WalkShape] = []
+
+    def facings(self) -> list[WalkShape]:
+        """For each way that it may face."""
+        if not self._facings:
+            self._facings = list(map(self._space.shape_of, self._prepared.facings(self._view)))
+        return self._facings
 
 
 class ShapeBasis:
@@ -114,7 +121,7 @@ class ShapeBasis:
             if not (self._ranks_other_views or in_view.any()):
                 return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
             similarity, facing = model.score_facings(probe.facings())
-            if not in_view[np.argsort(-similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
+            if not in_view[best_first(similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             return Scores(similarity, spreads.normalized(facing, distances), in_view)
 

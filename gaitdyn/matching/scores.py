@@ -48,6 +48,18 @@ class Crowd(NamedTuple):
         return (own.sum() - own) / np.maximum(counted.sum() - counted, 1)
 
 
+def best_first(scores: FloatArray) -> list[int]:
+    """The places of those that are not NaN. NumPy's sort would hand the GIL to another probe.
+
+    Examples
+    --------
+    >>> best_first(np.array([1, np.nan, 3, 1]))
+    [2, 0, 3]
+    """
+    known = (~np.isnan(scores)).nonzero()[0].tolist()
+    return sorted(known, key=scores.tolist().__getitem__, reverse=True)
+
+
 def best_of_others(values: FloatArray) -> FloatArray:
     """For each, the highest among the others. 0 if no other has a value.
 
@@ -56,5 +68,5 @@ def best_of_others(values: FloatArray) -> FloatArray:
     >>> best_of_others(np.array([5.0, 3.0, np.nan, 1.0])).tolist()
     [3.0, 5.0, 5.0, 5.0]
     """
-    second, first = [0.0, 0.0, *np.sort(values[~np.isnan(values)])[-2:].tolist()][-2:]
+    second, first = [0.0, 0.0, *sorted(values[~np.isnan(values)].tolist())][-2:]
     return np.where(values == first, second, first)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, ByteArray, FloatArray, stacked, unit_length
+from gaitdyn.arrays import Arrays, ByteArray, FloatArray, stacked
 from gaitdyn.matching import decision
 from gaitdyn.matching.scores import Crowd, best_of_others
 from gaitdyn.parallel import thread_map
@@ -53,7 +53,7 @@ class Spreads:
     """Some people, as their `person_spread`s stacked."""
 
     def __init__(self, whitening: FloatArray, own: Arrays, crowd: Crowd) -> None:
-        self._whitening, self._crowd = whitening, crowd
+        self._whitening, self._crowd = np.ascontiguousarray(whitening), crowd
         self._spread, self._noise = own["spread"].T.copy(), own["noise"]
         self._trunks_px, self._walks, self._sketches = (
             own["trunk_px"],
@@ -68,11 +68,8 @@ class Spreads:
 
     def normalized(self, probe: WalkShape, view_distances: FloatArray) -> dict[str, FloatArray]:
         """The same-view terms of `decision.WEIGHTS`."""
-        offsets, direction = (each[:, 0] for each in self._banded(probe.offsets[:, None]))
-        alike = _core.band_likeness(0, self._directions, direction, *decision.CHANCE_COSINE)
-        nearness, excess = self._nearness(offsets, probe.noise)
-        weighed = decision.BAND_SHARES @ np.array([excess, alike, alike * nearness])
-        (closeness, resemblance), agreement = np.sqrt(weighed[:2]), weighed[2]
+        terms = self._terms(probe, probe.noise, decision.BAND_SHARES)
+        (closeness, resemblance), agreement = np.sqrt(terms[:2]), terms[2]
         ones, is_alone = np.ones(len(closeness)), self._crowd.size == 1
         lead = resemblance - best_of_others(resemblance)
         view_lead = self._crowd.mean_of_others(view_distances) - view_distances
@@ -84,30 +81,36 @@ class Spreads:
             "lead": np.minimum(lead, decision.MOST_LEAD) * (not is_alone),
             "rival_closeness": best_of_others(closeness),
             "view_lead": np.maximum(view_lead - decision.USUAL_VIEW_LEAD, 0),
-            "bulk": np.clip(probe.pixels.trunk_px - self._trunks_px, *decision.BULK_RANGE_PX),
+            "bulk": (probe.pixels.trunk_px - self._trunks_px).clip(*decision.BULK_RANGE_PX),
             "alone": ones * is_alone,
-            "lone_closeness": self._whole_closeness(offsets) if is_alone else 0 * ones,
+            "lone_closeness": self._whole_closeness(probe) if is_alone else 0 * ones,
             "lone_resemblance": resemblance * is_alone,
             "few_people": ones / self._crowd.size,
             "few_walks": 1 / self._walks,
             "few_frames": ones / max(len(probe.states), decision.FEWEST_FRAMES),
         }
 
-    def _nearness(self, offsets: FloatArray, noise: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Minus the logarithm of each band's distance over its spread, and its soft excess."""
-        nearness = _core.band_nearness(0, self._means, offsets, self._spread, noise, _TINY)
-        return nearness, _core.soft_excess(nearness, *decision.FAR_RATIO)
+    def _terms(self, probe: WalkShape, noise: FloatArray, shares: FloatArray) -> FloatArray:
+        """Three weighted sums over the bands, for each person.
 
-    def _whole_closeness(self, offsets: FloatArray) -> FloatArray:
+        A band's nearness is minus the logarithm of its squared distance over spread and noise. The
+        sums are of its soft excess, of that of the cosine, and of nearness times the latter.
+        """
+        offsets, direction = (each[:, 0] for each in self._banded(probe.offsets[:, None]))
+        given = self._means, self._directions, self._spread, offsets, direction, noise, shares
+        return _core.spread_terms(0, *given, decision.CHANCE_COSINE, decision.FAR_RATIO, _TINY)
+
+    def _whole_closeness(self, probe: WalkShape) -> FloatArray:
         """For one person: with all bands alike, and their own noise in place of the probe's."""
-        return self._nearness(offsets, self._noise[0])[1].mean(axis=0)
+        noise = self._noise[0]
+        return self._terms(probe, noise, np.full_like(noise, 1 / len(noise)))[0]
 
     def _banded(self, offsets: FloatArray) -> tuple[FloatArray, FloatArray]:
         """(bands, people, 5, axes) to (bands, people, 5 × axes): as they are, and as directions."""
-        rows = np.ascontiguousarray(offsets, np.float32)
-        directions = unit_length(rows.reshape(len(rows), -1, rows.shape[3]) @ self._whitening)
-        shape, scale = (*rows.shape[:2], -1), rows.shape[2] ** -0.5
-        return scale * rows.reshape(shape), scale * directions.reshape(shape)
+        bands, people, states, axes = offsets.shape
+        rows = np.ascontiguousarray(offsets, np.float32).reshape(bands, -1, axes)
+        directions = _core.band_directions(rows, self._whitening, states**-0.5)
+        return rows.reshape(bands, people, -1), directions.reshape(bands, people, -1)
 
 
 @dataclass(frozen=True, eq=False)

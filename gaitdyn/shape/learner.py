@@ -133,7 +133,7 @@ def _samples(
         images = walk.energy_images
         plain, changes = compact(images), rng.uniform(-stride_change, stride_change, outfits)
         copies += [plain[None], compact(dressed_copies(images, changes.tolist(), rng))]
-        given = walk.frames, walk.run_ends, walk.phase
+        given = walk.source, walk.run_ends, walk.phase
         frames.append(_core.frame_deviations(*given, plain, _FRAME_STRIDE))
     every = np.concatenate(copies)
     means = every.mean(axis=0)

@@ -73,7 +73,7 @@ class WalkPixels:
 @remembered
 def _measures(walk: Silhouettes) -> tuple[list[slice], FloatArray, FloatArray, float]:
     phase, areas = step_rhythm(walk).phase, pixel_sums(walk.frames) + 1
-    excess = np.maximum(areas / np.sort(areas)[2 * len(areas) // 5] - _SWOLLEN, 0)
+    excess = np.maximum(areas / sorted(areas.tolist())[2 * len(areas) // 5] - _SWOLLEN, 0)
     shares = _core.leg_state_shares(phase, np.exp(-excess / _SWOLLEN_SCALE) + _LEAST_WEIGHT)
     trunk = np.add.reduce(shares * pixel_sums(walk.frames, _TRUNK), axis=None) / LEG_STATES
     return walk.runs(), phase, shares, float(trunk) / 255 / (_TRUNK.stop - _TRUNK.start)

@@ -62,7 +62,7 @@ class ShapeSpace:
     def shape_of(self, walk: Silhouettes | WalkPixels) -> WalkShape:
         """Everything that the methods compare."""
         own = walk if isinstance(walk, WalkPixels) else WalkPixels.of(walk)
-        given = own.frames, own.run_ends, own.phase, own.shares
+        given = own.source, own.run_ends, own.phase, own.shares
         return WalkShape(own, *self._packed.shape_of(*given))
 
     def facings_of(self, probe: Silhouettes) -> list[WalkShape]:
