@@ -32,7 +32,7 @@ from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 from gaitdyn.watching import watch
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 
 __all__ = [
     "METHODS",

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import fits
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -19,6 +20,12 @@ def plain_install(request, monkeypatch, tmp_path_factory):
         empty = tmp_path_factory.getbasetemp() / "no-model"
         monkeypatch.setattr(files, "model_folder", lambda: empty)
         monkeypatch.setenv("XDG_CACHE_HOME", str(empty))
+
+
+@pytest.fixture(autouse=True)
+def remembered_fits(request, monkeypatch):
+    if not request.node.get_closest_marker("refits") and "real_data" not in request.fixturenames:
+        fits.remember(monkeypatch)
 
 
 @pytest.fixture(scope="session")

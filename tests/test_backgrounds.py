@@ -8,6 +8,7 @@ import pickle
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,8 @@ from walkers import NAMES, gallery_of, masks, rig_walk, silhouettes, turning_wal
 
 import gaitdyn
 from gaitdyn import Background, Gallery, GalleryError, InputError, Walk, train_background
+from gaitdyn.crossview import training
+from gaitdyn.crossview.encoders import step_encoder
 from gaitdyn.evaluation import Corpus, Key, Protocol, to_table
 from gaitdyn.plots import draw_report
 
@@ -29,7 +32,10 @@ def recordings(people, views=VIEWS):
 
 @pytest.fixture(scope="module")
 def background():
-    return train_background(recordings(range(100, 136)), steps=120)
+    """With fewer filters than real people need. `tiny` has them all."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(training, "step_encoder", partial(step_encoder, counts=(16, 32, 32)))
+        return train_background(recordings(range(100, 136)), steps=120)
 
 
 @pytest.fixture(scope="module")

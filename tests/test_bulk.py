@@ -84,6 +84,7 @@ class FatalGei(Gei):
 @pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
+@pytest.mark.refits
 def test_a_cluster_that_loses_a_worker_gives_the_result_of_one_machine(tree, tmp_path):
     rows = (f"{path.parent.name},{path.stem},{path}" for path in tree.glob("*/*.npy"))
     (tmp_path / "m.csv").write_text("\n".join(["person,walk,path", *rows]))

@@ -163,6 +163,7 @@ def test_a_file_with_a_lost_page_is_not_written_to(path):
     assert path.read_bytes() == data
 
 
+@pytest.mark.refits
 def test_the_order_of_enrolment_and_of_questions_does_not_change_the_answers():
     stepwise = Gallery()
     for person, name in (2, "Chen"), (0, "Ada"), (1, "Ben"):

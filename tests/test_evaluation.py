@@ -53,6 +53,7 @@ def test_scores_are_those_of_a_gallery(corpus, method):
     assert (str(result.rank()), result.chance()) == ("100.0 (4/4)", 25)
 
 
+@pytest.mark.refits
 def test_any_number_of_jobs_gives_the_same_scores(corpus):
     one, two = (evaluate(corpus, RULES, ["fused", "gei"], jobs=jobs).results for jobs in (1, 2))
     assert len(one) == 4

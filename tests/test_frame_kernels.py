@@ -156,7 +156,8 @@ def test_a_walks_shape_matches_the_equations(lengths, axes):
 
     offsets = whitened(compact(walk.energy_images) - space.mean_images)
     np.testing.assert_allclose(shape.offsets, offsets, atol=1e-4)
-    np.testing.assert_allclose(shape.template, unit(offsets), atol=1e-3)
+    templates = shape.template, space.template(walk).transpose(1, 0, 2)
+    np.testing.assert_allclose(templates, [unit(offsets)] * 2, atol=1e-3)
     halves = map(energy_images, *(np.array_split(each[:150], 2) for each in (frames, walk.phase)))
     noise = np.square(whitened(np.subtract(*halves) / 2)).sum(axis=2).mean(axis=1)
     np.testing.assert_allclose(shape.noise, noise, rtol=1e-3, atol=1e-6)

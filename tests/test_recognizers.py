@@ -60,6 +60,7 @@ def test_someone_whom_a_camera_never_saw_gets_no_score_from_it(method):
     assert fitted.score(rig_walk(1)).argmax() == 1
 
 
+@pytest.mark.refits
 def test_the_number_of_threads_does_not_change_the_scores(method):
     scores = []
     for threads in 1, 3:

@@ -21,7 +21,7 @@ from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
-from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkShape
+from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkPixels, WalkShape
 from gaitdyn.silhouettes import Silhouettes
 
 #: The bands that each bank watches. A coat spoils the whole body's state, but hardly the legs'.
@@ -48,8 +48,9 @@ class StateMap:
         """Keep the principal axes of the walks' states."""
 
         def sample(walk: Silhouettes) -> FloatArray:
-            shape = space.shape_of(walk)
-            return np.vstack([shape.states[run][:_SAMPLES_FOR_AXES:2] for run in shape.pixels.runs])
+            return np.vstack(
+                [run[:_SAMPLES_FOR_AXES:2] for run in space.states(WalkPixels.of(walk))]
+            )
 
         def principal(region: tuple[slice, int]) -> FloatArray:
             joined = states[:, region[0]].reshape(len(states), -1)

@@ -42,8 +42,8 @@ def person_spread(views: Sequence[Silhouettes], walks: Sequence[WalkShape]) -> A
 
 
 def whitening_of(means: FloatArray) -> FloatArray:
-    """(bands, ..., axes) to (bands, axes, axes), which damps what many people differ in alike."""
-    rows = means.reshape(len(means), -1, means.shape[-1]).astype(float)
+    """(..., bands, axes) to (bands, axes, axes), which damps what many people differ in alike."""
+    rows = means.reshape(-1, *means.shape[-2:]).transpose(1, 0, 2).astype(float)
     scatter, eye = rows.transpose(0, 2, 1) @ rows, np.eye(rows.shape[2])
     scatter /= np.trace(scatter, axis1=1, axis2=2)[:, None, None] / len(eye) + _TINY
     return np.linalg.inv(np.linalg.cholesky(scatter + eye)).transpose(0, 2, 1).astype(np.float32)
@@ -130,7 +130,7 @@ class SmallGallery:
         return cls(
             space,
             Spreads(
-                whitening_of(own["mean"].transpose(2, 0, 1, 3)),
+                whitening_of(own["mean"]),
                 own,
                 Crowd(len(people), np.ones(len(people), bool), len(people)),
             ),

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, unit_length
 from gaitdyn.shape.pixels import COLUMNS, WalkPixels, facings_of
 from gaitdyn.silhouettes import SIZE, Silhouettes
 
@@ -60,7 +60,7 @@ class ShapeSpace:
     axes: FloatArray
 
     def shape_of(self, walk: Silhouettes | WalkPixels) -> WalkShape:
-        """Everything that the methods compare."""
+        """Everything that the methods compare, at once."""
         own = walk if isinstance(walk, WalkPixels) else WalkPixels.of(walk)
         given = own.source, own.run_ends, own.phase, own.shares
         return WalkShape(own, *self._packed.shape_of(*given))
@@ -69,11 +69,23 @@ class ShapeSpace:
         """For each way that it may face."""
         return list(map(self.shape_of, facings_of(probe)))
 
+    def states(self, walk: WalkPixels) -> list[FloatArray]:
+        """The walk's runs, each of shape (frames, bands, axes)."""
+        return np.split(self.shape_of(walk).states, walk.run_ends[:-1])
+
+    def template(self, walk: WalkPixels) -> FloatArray:
+        """The walk's energy images against the average person's: (5, bands, axes)."""
+        return unit_length(self.offsets(walk))
+
+    def offsets(self, walk: WalkPixels) -> FloatArray:
+        """`template`, before each band is scaled to length one."""
+        return self.shape_of(walk).offsets.transpose(1, 0, 2)
+
     def whitened(self, images: FloatArray) -> FloatArray:
-        """Compact images (count, 64, 22) to (bands, count, axes)."""
-        flat = images.reshape(len(images), -1)
+        """Differences of compact frames (count, 64, 22) to (count, bands, axes)."""
+        flat = np.asarray(images, np.float32).reshape(len(images), -1)
         each = (flat[:, band] @ own for band, own in zip(BANDS, self.axes, strict=True))
-        return np.array(list(each), np.float32)
+        return np.stack(list(each), axis=1, dtype=np.float32)
 
     @cached_property
     def _packed(self) -> _core.Space:
@@ -82,7 +94,8 @@ class ShapeSpace:
         ends: IntArray = np.bincount(bands, minlength=len(BANDS)).cumsum()
         rows = np.pad(self.axes[bands, pixels], ((0, 0), (0, -self.axes.shape[2] % _core.PAD)))
         places = bands * BANDS[1].start + pixels
-        return _core.Space(ends, places, rows.astype(np.float32), self.whitened(self.mean_images))
+        means = self.whitened(self.mean_images).transpose(1, 0, 2).copy()
+        return _core.Space(ends, places, rows.astype(np.float32), means)
 
     def to_arrays(self) -> Arrays:
         """The space as bare arrays."""

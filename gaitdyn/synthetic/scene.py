@@ -69,7 +69,7 @@ class Scene:
             place = self.empty(size) if place is None else place
             frame = place.astype(np.float32)
             for mask in masks if self.shadow else ():
-                frame *= 1 - np.float32(self.shadow / 255) * _shadow(mask)[..., None]
+                frame *= cv2.merge([1 - np.float32(self.shadow / 255) * _shadow(mask)] * 3)
             for mask, outfit in zip(masks, dressed, strict=False):
                 _paint(frame, mask, outfit)
             if self.shake_px:
@@ -78,8 +78,9 @@ class Scene:
                     cv2.warpAffine(frame, move, size[::-1], borderMode=cv2.BORDER_REFLECT)
                 )
             frame *= np.float32(1 + self.exposure_drift * np.sin(2 * np.pi * number / 200))
-            frame += self.noise * rng.standard_normal((*size, 1), np.float32)
-            yield frame.clip(0, 255).astype(np.uint8)
+            # NumPy is slow to spread one plane over three channels.
+            frame += cv2.merge([self.noise * rng.standard_normal(size, np.float32)] * 3)
+            yield frame.clip(0, 255, out=frame).astype(np.uint8)
 
 
 def write_video(path: Path | str, frames: Iterable[ByteArray], fps: float = 25.0) -> None:
