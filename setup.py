@@ -23,6 +23,7 @@ def core_files(pattern: str) -> list[str]:
     return sorted(path.as_posix() for path in Path("csrc").glob(pattern))
 
 
+# The maths library is Python's own. Linking it here would tie the wheel to this machine's glibc.
 core = Extension(
     "gaitdyn._core",
     sources=["gaitdyn/_core.pyx", *core_files("*.c")],

@@ -30,7 +30,8 @@ size_t gd_find_runs(const uint8_t *mask, size_t height, size_t width, gd_run *ru
         int32_t left = 0;
         for (size_t x = 0; x <= width; x += 64) {
             const uint8_t *pixels = mask + y * width + x;
-            uint64_t bits = x + 64 <= width ? gd_covered_bits(pixels, 64) : gd_covered_bits(pixels, width - x);
+            uint64_t bits = x + 64 <= width ? gd_covered_bits(pixels, 64) /* unrolled */
+                                            : gd_covered_bits(pixels, width - x);
             for (uint64_t edges = bits ^ (bits << 1 | carry); edges; edges &= edges - 1) {
                 int32_t at = (int32_t)(x + gd_lowest_bit(edges));
                 gd_box box = {left, (int32_t)y, at, (int32_t)y + 1};
@@ -180,7 +181,8 @@ GD_INLINE void draw_columns(const gd_run *runs, size_t count, const gd_body *bod
         while (froms[highest] + side <= y)
             highest++;
         for (size_t v = highest; froms[v] < y + 1; v++) {
-            float share = overlap(y, y + 1, froms[v], froms[v] + side), *row = sums + v * (size_t)columns;
+            float share = overlap(y, y + 1, froms[v], froms[v] + side);
+            float *row = sums + v * (size_t)columns;
             GD_AS_VECTOR
             for (int u = 0; u < columns; u++)
                 row[u] += share * overlap(left, right, starts[u], ends[u]);

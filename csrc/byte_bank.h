@@ -129,7 +129,8 @@ TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t ax
         undo_offset[c] = i_zero();
     for (size_t i = 0; STATE_OFFSET && i < axes; i += 4)
         for (size_t c = 0; c < columns; c++)
-            undo_offset[c] = add_products(undo_offset[c], offsets, i_load(centres + i * units + 4 * c * LANES));
+            undo_offset[c] =
+                add_products(undo_offset[c], offsets, i_load(centres + i * units + 4 * c * LANES));
     for (size_t c = 0; c < columns; c++) {
         undo_offset[c] = i_sub(i_zero(), undo_offset[c]);
         own[c] = v_mul(v_set(LOG2_E), v_load(biases + c * LANES));

@@ -14,7 +14,8 @@ GD_INLINE void add_unit(const gd_lattice *bank, size_t centre, float active, flo
     const int32_t *owners = bank->owners;
     for (int64_t i = bank->starts[centre], end = bank->starts[centre + 1]; i < end; i++) {
         /* Through copies, which compilers take as one vector each. */
-        float sums[GD_LATTICE_AXES], own[GD_LATTICE_AXES], *to = misfits + GD_LATTICE_AXES * (size_t)owners[i];
+        float sums[GD_LATTICE_AXES], own[GD_LATTICE_AXES];
+        float *to = misfits + GD_LATTICE_AXES * (size_t)owners[i];
         memcpy(sums, to, sizeof sums);
         memcpy(own, weights + GD_LATTICE_AXES * i, sizeof own);
         GD_AS_VECTOR

@@ -112,9 +112,11 @@ GD_INLINE void weigh(const uint8_t *restrict scene, const uint8_t *restrict thre
                      uint8_t *restrict is_light)
 {
     for (size_t i = 0; i < count; i++) {
-        float b = (float)(scene[3 * i] + 1), g = (float)(scene[3 * i + 1] + 1), r = (float)(scene[3 * i + 2] + 1);
+        float b = (float)(scene[3 * i] + 1), g = (float)(scene[3 * i + 1] + 1);
+        float r = (float)(scene[3 * i + 2] + 1);
         float gain = (blue[i] + green[i] + red[i]) / (b + g + r);
-        float hue = larger(larger(fabsf(blue[i] - gain * b), fabsf(green[i] - gain * g)), fabsf(red[i] - gain * r));
+        float hue = larger(fabsf(blue[i] - gain * b), fabsf(green[i] - gain * g));
+        hue = larger(hue, fabsf(red[i] - gain * r));
         size[i] = larger(larger(fabsf(blue[i]), fabsf(green[i])), fabsf(red[i]));
         light[i] = 1 + gain;
         is_light[i] = hue < threshold[i];
@@ -154,14 +156,16 @@ GD_CLONED void gd_sow(const gd_patch *patch, float *scratch, gd_run *runs, gd_se
     float *planes[7], *line = scratch + 7 * count;
     for (size_t i = 0; i < 7; i++)
         planes[i] = scratch + i * count;
-    float brightness = subtract(patch->frame, patch->scene, count, planes[0], planes[1], planes[2], out->relief);
+    float brightness =
+        subtract(patch->frame, patch->scene, count, planes[0], planes[1], planes[2], out->relief);
     for (size_t c = 0; c < 3; c++)
         filter(planes[c], shape, SLIGHT, 1, line, planes[3 + c]);
 
     float *size = planes[0], *detail = planes[1], *strongest = planes[2], *beside = planes[3];
     float *sharpness = planes[4], *sharpest = planes[5], *light = out->light;
     uint8_t *darkened = out->darkened, *seeds = out->seeds;
-    weigh(patch->scene, patch->threshold, count, planes[3], planes[4], planes[5], size, light, darkened);
+    uint8_t *soft = (uint8_t *)planes[6], *unchanged = soft + count, *is_light = unchanged + count;
+    weigh(patch->scene, patch->threshold, count, planes[3], planes[4], planes[5], size, light, is_light);
     filter(size, shape, NULL, SMEAR_REACH, line, strongest);
     filter(size, shape, NULL, 1, line, beside);
     filter(light, shape, BROAD, 4, line, detail);
@@ -171,20 +175,19 @@ GD_CLONED void gd_sow(const gd_patch *patch, float *scratch, gd_run *runs, gd_se
     }
     filter(sharpness, shape, NULL, 1, line, sharpest);
 
-    uint8_t *soft = (uint8_t *)planes[6], *unchanged = soft + count;
     const uint8_t *threshold = patch->threshold, *region = patch->region;
     GD_INDEPENDENT
     for (size_t i = 0; i < count; i++) {
         float bar = threshold[i], lit = light[i], own = detail[i];
         int32_t changed = (size[i] > larger(bar, SMEAR * strongest[i])) & region[i];
-        int32_t lighting = fabsf(2 * lit - (DARKEST_SHADOW + BRIGHTEST_GLOW)) < BRIGHTEST_GLOW - DARKEST_SHADOW;
-        lighting &= darkened[i];
-        int32_t is_rim = (lit > 1 ? own : -own) > RIM * bar, is_past_half = size[i] > PAST_HALF * beside[i];
+        int32_t lighting = (lit > DARKEST_SHADOW) & (lit < BRIGHTEST_GLOW) & is_light[i];
+        int32_t is_rim = (lit > 1 ? own : -own) > RIM * bar;
+        int32_t is_past_half = size[i] > PAST_HALF * beside[i];
         int32_t is_body = changed & (is_rim | (is_past_half & ~lighting));
         seeds[i] = (uint8_t)(is_body * GD_BODY + (changed ^ 1) * GD_SCENE);
         soft[i] = (uint8_t)((sharpest[i] < GENTLE * bar) & (lighting | ~changed));
         unchanged[i] = (uint8_t)(changed ^ 1);
-        darkened[i] = (uint8_t)(darkened[i] & (lit < 1));
+        darkened[i] = (uint8_t)(is_light[i] & (lit < 1));
     }
     give_outside(soft, unchanged, shape, runs, seeds);
 }

@@ -231,6 +231,17 @@ def test_a_gallery_of_format_2_opens_whole(tmp_path):
     assert gallery.identify(gallery.walks("Ben")[0]).name == "Ben"
 
 
+def test_a_background_of_format_2_keeps_its_meaning(tmp_path):
+    """From 0.5.0, with weights that repeat so that the file packs small."""
+    path = tmp_path / "views.bg"
+    path.write_bytes(lzma.decompress((DATA / "format-2.bg.xz").read_bytes()))
+    (found,) = gaitdyn.crossview.sightings_of(Background.load(path), [silhouettes(0)])
+    expected = [[-0.2345, 0.1973], [-0.1279, 0.0228], [-0.023, 0.0878], [-0.0089, 0.0684]]
+    np.testing.assert_allclose(found.template[[0, 15, 16, 90], :2], expected, atol=2e-3)
+    np.testing.assert_allclose(found.path.states[3, :2], [0.096, 0.0476], atol=2e-3)
+    assert (found.view, found.novelty) == (0, pytest.approx(-5.01, abs=0.02))
+
+
 class Trap:
     def __reduce__(self):
         return os.mkdir, ("sprung",)

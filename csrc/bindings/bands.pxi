@@ -37,7 +37,7 @@ def band_likeness(
 
 def band_directions(const float[:, :, ::1] rows, const float[:, :, ::1] matrices, float length):
     """Each of (bands, count, axes) times its band's square matrix, and scaled to a length."""
-    if (rows.shape[0], rows.shape[2], rows.shape[2]) != (matrices.shape[0], matrices.shape[1], matrices.shape[2]):
+    if rows.shape[0] != matrices.shape[0] or not rows.shape[2] == matrices.shape[1] == matrices.shape[2]:
         raise ValueError("the factors do not fit")
     directions = np.empty((rows.shape[0], rows.shape[1], rows.shape[2]), np.float32)
     cdef float[:, :, ::1] out = directions

@@ -158,10 +158,11 @@ def read_corpus(
     # Refuse before the long read, where the names alone show a fault.
     listed = [key for each in sources if isinstance(each, Recording) for key in each.keys()]  # noqa: SIM118
     rules.check_overlap(listed)
-    if all(isinstance(each, Recording) for each in sources):
+    if are_listed := all(isinstance(each, Recording) for each in sources):
         check_spelling(rules, listed, with_background)
     corpus = Corpus.read(sources, rules.uses if with_background else rules.tests, jobs)
-    check_spelling(rules, [*listed, *corpus, *corpus.skipped], with_background)
+    if not are_listed:  # an archive's names are known only now
+        check_spelling(rules, [*listed, *corpus, *corpus.skipped], with_background)
     return corpus, rules
 
 
