@@ -97,6 +97,10 @@ static inline size_t gd_most_units(const gd_bank *bank)
 
 #define GD_PI 3.14159265358979323846
 
+/* Unlike fmaxf and fminf, these are one instruction. If either is NaN, they give the second. */
+GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
+GD_INLINE float smaller(float a, float b) { return a < b ? a : b; }
+
 GD_INLINE float gd_sum_of_eight(const float *x)
 {
     return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));

@@ -8,9 +8,6 @@
 /* How sharply a frame belongs to its nearest leg state. */
 #define CONCENTRATION 2.1f
 
-/* Frames are added to the energy images so many at a time. */
-#define BLOCK 4
-
 void gd_leg_state_shares(const double *phase, const double *weights, size_t count, float *shares)
 {
     for (size_t state = 0; state < GD_LEG_STATES; state++) {
@@ -87,16 +84,15 @@ GD_CLONED void gd_compact_frame(const uint8_t *frame, float *out)
 }
 
 GD_CLONED void gd_energy_images(const uint8_t *frames, size_t count, const float *shares,
-                                float *restrict images)
+                                float *restrict centred, float *restrict images)
 {
-    enum { SIZE = GD_FRAME * GD_FRAME };
-    float centred[BLOCK][SIZE];
+    enum { SIZE = GD_FRAME * GD_FRAME, BLOCK = GD_FRAMES_AT_ONCE };
     memset(images, 0, GD_LEG_STATES * SIZE * sizeof(float));
     for (size_t first = 0; first < count; first += BLOCK) {
         float own[GD_LEG_STATES][BLOCK];
         for (size_t k = 0; k < BLOCK; k++) {
             size_t t = first + k < count ? first + k : first;
-            centre_ends(frames + t * SIZE, centred[k]);
+            centre_ends(frames + t * SIZE, centred + k * SIZE);
             for (size_t state = 0; state < GD_LEG_STATES; state++)
                 own[state][k] = first + k < count ? shares[state * count + t] : 0;
         }
@@ -104,7 +100,7 @@ GD_CLONED void gd_energy_images(const uint8_t *frames, size_t count, const float
             for (size_t i = 0; i < SIZE; i++) {
                 float sum = images[state * SIZE + i];
                 for (size_t k = 0; k < BLOCK; k++)
-                    sum += own[state][k] * centred[k][i];
+                    sum += own[state][k] * centred[k * SIZE + i];
                 images[state * SIZE + i] = sum;
             }
     }

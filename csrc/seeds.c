@@ -29,8 +29,6 @@
 static const float SLIGHT[] = {0.5f, 0.25f};
 static const float BROAD[] = {0.26655997f, 0.21344542f, 0.10958608f, 0.03607497f, 0.00761442f};
 
-GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
-
 /* Where `place - reach` lies in a line that is mirrored about its ends. */
 GD_INLINE size_t mirrored(size_t place, size_t reach, size_t length)
 {

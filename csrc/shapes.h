@@ -21,7 +21,11 @@ void gd_leg_state_shares(const double *phase, const double *weights, size_t coun
 
 /* With head and shins centred. */
 void gd_compact_frame(const uint8_t *frame, float *out);
-void gd_energy_images(const uint8_t *frames, size_t count, const float *shares, float *images);
+
+/* The same at full size, summed by their shares. `centred` is scratch for so many images. */
+#define GD_FRAMES_AT_ONCE 4
+void gd_energy_images(const uint8_t *frames, size_t count, const float *shares, float *centred,
+                      float *images);
 
 void gd_compact(const float *image, float *out);
 

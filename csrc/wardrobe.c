@@ -7,9 +7,6 @@
 
 #define SIZE (GD_FRAME * GD_FRAME)
 
-GD_INLINE float larger(float a, float b) { return a > b ? a : b; }
-GD_INLINE float smaller(float a, float b) { return a < b ? a : b; }
-
 /* NaN becomes `low`. */
 GD_INLINE float clipped(float x, float low, float high) { return smaller(larger(x, low), high); }
 
@@ -50,7 +47,7 @@ GD_INLINE void stretch(const float *row, float first, float step, float *restric
         right -= 4;
     float one = ((float)left - 1 - first) / step, other = ((float)right - first) / step;
     int start = (int)clipped(smaller(one, other), 0, GD_FRAME);
-    int end = (int)smaller(larger(one, other) + 1, GD_FRAME);
+    int end = (int)clipped(larger(one, other) + 1, 0, GD_FRAME);
     float parts[GD_FRAME];
     int32_t places[GD_FRAME];
     for (int x = 0; x < GD_FRAME; x++) {

@@ -131,18 +131,11 @@ def cameras_of(people: Iterable[Iterable[Walk]]) -> list[str]:
 
 def mean_scores(people: int, parts: Iterable[tuple[IntArray, FloatArray]]) -> FloatArray:
     """Each person's mean over the (people, scores) parts that hold them; NaN if none does."""
-    given = list(parts)
-    rows = np.full((len(given), people), np.nan)
-    for row, (seen, scores) in zip(rows, given, strict=True):
-        row[seen] = scores
-    return mean_of_known(rows)
-
-
-def mean_of_known(rows: FloatArray) -> FloatArray:
-    """Along the first axis, over the values that are not NaN; NaN if none is."""
-    is_known = ~np.isnan(rows)
-    counts = is_known.sum(axis=0)
-    return np.where(is_known, rows, 0).sum(axis=0) / np.where(counts, counts, np.nan)
+    totals, counts = np.zeros((2, people))
+    for seen, scores in parts:
+        totals[seen] += scores
+        counts[seen] += 1
+    return totals / np.where(counts, counts, np.nan)
 
 
 def spread_sample(items: Sequence[Item], count: int) -> list[Item]:

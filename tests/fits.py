@@ -5,6 +5,7 @@ import pickle
 
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.ehi.mlp import Mlp
+from gaitdyn.parallel import thread_count
 from gaitdyn.silhouettes.summaries import fingerprint
 
 _STATE_MAP, _TRAIN = ShapeDynamics.state_map, Mlp.train
@@ -21,7 +22,10 @@ def _state_map(method, people):
     views = [
         [(fingerprint(v), v.times_s.tolist(), v.boxes_px.tolist()) for v in own] for own in people
     ]
-    return _once(_digest(method.shapes, method.axes, views), lambda: _STATE_MAP(method, people))
+    return _once(
+        _digest(method.shapes, method.axes, views, thread_count()),
+        lambda: _STATE_MAP(method, people),
+    )
 
 
 def _train(*given, **named):

@@ -146,6 +146,7 @@ def test_a_shortlist_keeps_the_best_and_the_claimed(background):
     assert not any(short.verify(name, walk(4, take=3)) for name in NAMES[:4])
 
 
+@pytest.mark.refits
 def test_training_does_not_depend_on_cores_order_or_cameras_names(tiny):
     people = {
         name: Walk({camera: each.views[""] for camera, each in zip("ab", walks, strict=True)})

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from walkers import masks, silhouettes
+from walkers import masks, rig_walk, silhouettes
 
 from gaitdyn import GaitWarning, Walk
-from gaitdyn.cameras import align, outline, synthesize, synthesized_widths
+from gaitdyn.cameras import align, outline, synthesize, synthesize_by_phase, synthesized_widths
 from gaitdyn.silhouettes import step_rhythm
 
 
@@ -59,3 +59,10 @@ def test_a_camera_that_shows_nobody_is_left_out_with_a_warning():
     with pytest.warns(GaitWarning, match="camera front: no walk found"):
         walk = Walk.from_masks({"side": masks(0), "front": np.zeros((30, 40, 40))})
     assert walk.cameras == ("side",)
+
+
+def test_changing_an_outline_changes_no_later_one():
+    rig = rig_walk(0)
+    before = synthesize_by_phase(*rig.views.values()).width_px
+    rig.outline("side").width_px[:] = 0
+    np.testing.assert_array_equal(synthesize_by_phase(*rig.views.values()).width_px, before)

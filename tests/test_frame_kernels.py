@@ -132,7 +132,7 @@ def test_head_and_shins_are_centred_and_frames_compacted(column):
     expected[np.ix_([0, 4], [*range(10), *range(44, 64)])] = 0.5 * np.isin(np.arange(64), (31, 32))
     shares = np.arange(25, dtype="f4").reshape(5, 5)
     sums = np.tensordot(shares, expected, 1)
-    np.testing.assert_allclose(_core.energy_images(frames, shares), sums, atol=1e-4)
+    np.testing.assert_allclose(_core.summed_frames(frames, shares), sums, atol=1e-4)
     halved = expected[..., 10:54].reshape(5, 64, 22, 2).mean(-1)
     np.testing.assert_allclose(
         [_core.compact_frames(frames), compact(expected)], [halved] * 2, atol=1e-6
@@ -202,6 +202,7 @@ def test_a_stride_stretches_each_row_about_its_middle(change):
 @pytest.mark.parametrize("value", [0, 1, np.nan, np.inf])
 @pytest.mark.parametrize("change", [-1, -0.5, 1e30, np.nan])
 def test_drawing_stays_within_any_images(value, change):
+    """For the sanitizers, under which CI runs this file."""
     images, rng = np.full((2, 64, 64), value), np.random.default_rng(0)
     drawn = [draw(images, rng) for draw in (with_coat, with_bag, dressed)]
     assert {each.shape for each in [*drawn, with_stride(images, change)]} == {images.shape}

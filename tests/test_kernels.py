@@ -217,7 +217,7 @@ def test_centres_are_those_of_five_rounds_of_k_means(samples, axes, count):
     for _ in range(5):
         nearest = np.square(states[:, None] - centres).sum(axis=2).argmin(axis=1)
         centres = np.array([states[nearest == k].mean(axis=0) for k in np.unique(nearest)])
-    np.testing.assert_allclose(clustered_centres(states, count), centres, atol=1e-9)
+    np.testing.assert_allclose(clustered_centres(states + 1e4, count) - 1e4, centres, atol=1e-9)
 
 
 @each_kernel

@@ -1,14 +1,14 @@
 # The pixels of the shape space, and the coats, bags and strides that are drawn on them.
 
 cdef extern from "shapes.h" nogil:
-    const size_t GD_COLUMNS, GD_LEG_STATES
+    const size_t GD_COLUMNS, GD_LEG_STATES, GD_FRAMES_AT_ONCE
 
     ctypedef struct gd_outfit:
         float is_coat
 
     void gd_leg_state_shares(const double *, const double *, size_t, float *)
     void gd_compact_frame(const uint8_t *, float *)
-    void gd_energy_images(const uint8_t *, size_t, const float *, float *)
+    void gd_energy_images(const uint8_t *, size_t, const float *, float *, float *)
     void gd_compact(const float *, float *)
     void gd_stretch_row(const float *, float, float, float *)
     void gd_wear(const gd_outfit *, float *, size_t)
@@ -40,14 +40,15 @@ def compact_frames(const uint8_t[:, :, ::1] frames):
     return compacted
 
 
-def energy_images(const uint8_t[:, :, ::1] frames, const float[:, ::1] shares):
+def summed_frames(const uint8_t[:, :, ::1] frames, const float[:, ::1] shares):
     _check_frames(frames.shape[1], frames.shape[2], 0, GD_FRAME)
     if shares.shape[0] != <Py_ssize_t>GD_LEG_STATES or shares.shape[1] != frames.shape[0]:
         raise ValueError("the shares do not fit")
     images = np.empty((GD_LEG_STATES, GD_FRAME, GD_FRAME), np.float32)
     cdef float[:, :, ::1] out = images
+    cdef float[::1] scratch = np.empty(GD_FRAMES_AT_ONCE * GD_FRAME * GD_FRAME, np.float32)
     with nogil:
-        gd_energy_images(&frames[0, 0, 0], frames.shape[0], &shares[0, 0], &out[0, 0, 0])
+        gd_energy_images(&frames[0, 0, 0], frames.shape[0], &shares[0, 0], &scratch[0], &out[0, 0, 0])
     return images
 
 

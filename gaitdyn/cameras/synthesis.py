@@ -48,12 +48,15 @@ def synthesized_widths(first_px: FloatArray, second_px: FloatArray) -> FloatArra
     return np.hypot(first_px, second_px)
 
 
-@remembered
 def outline(silhouettes: Silhouettes) -> Outline:
     """One camera's own rows."""
     walk = silhouettes.resampled()
     profiles = row_profiles(walk.frames)
     return Outline(profiles.width_px, profiles.area_px, walk.times_s)
+
+
+# Both cameras' frames are synthesized with the other's. No caller gets these arrays to change.
+_kept_outline = remembered(outline)
 
 
 def synthesize(first: Silhouettes, second: Silhouettes, offset_s: float) -> Outline:
@@ -92,7 +95,7 @@ def synthesize_by_phase(own: Silhouettes, other: Silhouettes, own_share: float =
     own_share : float
         s, in the width √(2s w₁² + 2(1 − s) w₂²). One half gives `synthesized_widths`.
     """
-    one, two = outline(own), outline(other)
+    one, two = _kept_outline(own), _kept_outline(other)
     lags = np.arange(_PHASES)[:, None] / _PHASES - step_rhythm(other).stride_phase
     weights = np.exp(_CONCENTRATION * np.cos(2 * np.pi * lags), dtype=np.float32)
     weights /= weights.sum(axis=1, keepdims=True)

@@ -25,6 +25,10 @@ _STREAK, _SHADOW_SPREAD = 0.12, 0.12
 _FAINT, _MIRRORED, _LEAST_MIRRORED = 0.6, 0.85, 0.06
 
 
+# A byte times this is that byte `ZOOM` times over, which is far quicker than resizing.
+_REPEATING = np.ones(ZOOM, np.uint8).view(f"u{ZOOM}")
+
+
 def cut_out(
     frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: BoolArray, at_bottom: bool
 ) -> ByteArray:
@@ -45,8 +49,7 @@ def cut_out(
 
 
 def _zoomed(plane: ByteArray) -> ByteArray:
-    # Each byte times 257 is that byte twice, which is far quicker than resizing.
-    return (plane * np.uint16(257)).repeat(ZOOM, axis=0).view(np.uint8)
+    return (plane * _REPEATING).repeat(ZOOM, axis=0).view(np.uint8)
 
 
 def _flooded(seeds: ByteArray, relief: ByteArray) -> ByteArray:

@@ -68,7 +68,8 @@ def clustered_centres(states: FloatArray, count: int) -> FloatArray:
     """
     if count < 1:
         raise InputError("a network needs at least one centre.")
-    rows = np.ascontiguousarray(states, np.float32)
+    # About one of them, since single precision could not tell far states apart.
+    rows = np.ascontiguousarray(states - states[0], np.float32)
     nearest = _core.clusters(rows, min(count, len(states)), _LLOYD_ROUNDS)
     sizes = np.bincount(nearest)
     members = (nearest == np.flatnonzero(sizes)[:, None]).astype(states.dtype)

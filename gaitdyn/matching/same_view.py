@@ -15,7 +15,7 @@ from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
 from gaitdyn.matching.population import Contents, Population
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.matching.scores import Crowd, Scores, best_first
+from gaitdyn.matching.scores import Crowd, Scores, best_first, mean_of_known
 from gaitdyn.matching.spread import (
     SKETCHES_EACH,
     Spreads,
@@ -23,7 +23,7 @@ from gaitdyn.matching.spread import (
     whitening_of,
 )
 from gaitdyn.parallel import thread_map
-from gaitdyn.recognizer import mean_of_known, spread_sample
+from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkPixels, WalkShape
 from gaitdyn.shape.pixels import compact
 from gaitdyn.silhouettes import Silhouettes

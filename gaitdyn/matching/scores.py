@@ -70,3 +70,10 @@ def best_of_others(values: FloatArray) -> FloatArray:
     """
     second, first = [0.0, 0.0, *sorted(values[~np.isnan(values)].tolist())][-2:]
     return np.where(values == first, second, first)
+
+
+def mean_of_known(rows: FloatArray) -> FloatArray:
+    """Along the first axis, over the values that are not NaN; NaN if none is."""
+    is_known = ~np.isnan(rows)
+    counts = is_known.sum(axis=0)
+    return np.where(is_known, rows, 0).sum(axis=0) / np.where(counts, counts, np.nan)

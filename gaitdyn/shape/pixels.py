@@ -62,7 +62,7 @@ class WalkPixels:
     @property
     def energy_images(self) -> FloatArray:
         """(5, 64, 64): a soft average of the frames around each leg state."""
-        return _core.energy_images(self.source, self.shares)
+        return _core.summed_frames(self.source, self.shares)
 
     @property
     def run_ends(self) -> IntArray:

@@ -17,8 +17,9 @@ def pack_silhouettes(view: Silhouettes) -> bytes:
         view.boxes_px,
         view.frames,
     )
-    # The standard library's zlib takes three times as long to pack these, and six to unpack them.
-    return zlib_ng.compress(records.view(np.uint8).data, 1)
+    # The standard library's zlib takes twice as long to pack these, and four times to unpack them.
+    stream = zlib_ng.compressobj(strategy=zlib_ng.Z_RLE)
+    return stream.compress(records.view(np.uint8).data) + stream.flush()
 
 
 def unpack_silhouettes(blob: bytes, frames: int) -> Silhouettes:

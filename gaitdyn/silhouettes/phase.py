@@ -67,5 +67,6 @@ def step_rhythm(silhouettes: Silhouettes) -> Rhythm:
     ticks = walk.ticks()
     seen = np.zeros(ticks[-1] + 1, bool)
     seen[ticks] = True
-    frames, boxes_px = np.ascontiguousarray(walk.frames), np.ascontiguousarray(walk.boxes_px, float)
+    frames = np.ascontiguousarray(walk.frames, np.uint8)
+    boxes_px = np.ascontiguousarray(walk.boxes_px, float)
     return Rhythm(*_core.step_rhythm(frames, boxes_px, ticks, RATE_HZ), seen)
