@@ -134,12 +134,11 @@ def lattice_table() -> str:
     weights = np.zeros((len(lattice), people, 4), "f4")
     for person, own in enumerate(cells):
         weights[np.ravel_multi_index((own - low).T, shape), person] = networks[person].weights
-    bank = EstimatorBank.from_networks(networks, method.pole)
     runners: Runners = {
         "NumPy": partial(
             rivals.whole_lattice, lattice, weights, paths[1], method.width, method.pole
         ),
-        "Local": partial(LatticeBank(bank, method.spacing).errors, paths[1]),
+        "Local": partial(LatticeBank(networks, method.spacing, method.pole).errors, paths[1]),
     }
     check_agreement(runners)
     times = race(runners, rounds=3)

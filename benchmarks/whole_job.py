@@ -80,8 +80,8 @@ def widths_table(casia_b: Path) -> str:
     people = walks_by_person(corpus, filter(rules.in_gallery, corpus), ("000", "090"))
     gallery, times_s = Gallery(), {"fused": 0.0, "width-dynamics": 0.0}
     gallery.enroll_all(people, check=False)
-    for method in times_s:
-        gallery.fit(method)
+    for method in times_s:  # fits, and reads the models
+        gallery.identify(people["001"][0], method)
     with limit_threads(1):
         for person, method in product(people, times_s):
             if walk := corpus.walk(person, "nm-05", ["000", "090"]):

@@ -148,11 +148,13 @@ TARGET GD_INLINE void exponents_of(const uint8_t *states, size_t rows, size_t ax
     }
 }
 
-/* From a chunk's exponents to its filtered activations, in place. */
+/* From a chunk's exponents to its filtered activations, in place. That needs little memory, so it
+ * also fetches the `size` bytes of the coming network. */
 TARGET static void activate_rows(const drive *d, const gd_trajectory *walk, size_t start,
-                                 size_t rows, size_t units)
+                                 size_t rows, size_t units, const int8_t *coming, size_t size)
 {
     const float *previous = d->last;
+    size_t fetched = 0;
     for (size_t t = 0; t < rows; t++) {
         float *row = d->active + t * units;
         vec own = v_set(LOG2_E * d->x.biases[start + t]);
@@ -161,6 +163,8 @@ TARGET static void activate_rows(const drive *d, const gd_trajectory *walk, size
             vec now = rough_power_of_two(v_add(own, v_load(row + j)));
             v_store(row + j, v_fma(pole, v_load(previous + j), now));
         }
+        for (size_t end = fetched + size / rows; fetched < end && fetched < size; fetched += GD_ALIGNMENT)
+            __builtin_prefetch(coming + fetched, 0, 2);
         previous = row;
     }
     memcpy(d->last, previous, units * sizeof(float));
@@ -248,12 +252,14 @@ TARGET static void byte_bank_errors(const gd_byte_bank *bank, const gd_trajector
             to_bytes(d.x.states, gd_tiled(samples) * axes, rounded_by = step, STATE_OFFSET, states);
         float scale = 2 * bank->sharpness * step * floats[units];
         float room = room_beside(longest_column(weights, units, axes), span_from(0, units));
+        size_t next = (size_t)bank->places[k + 1 < bank->networks ? k + 1 : k];
+        const int8_t *coming = bank->bytes + 2 * next * units * axes;
         double total = 0.0;
         memset(d.last, 0, units * sizeof(float));
         for (size_t start = 0; start < samples; start += GD_CHUNK) {
             size_t rows = samples - start < GD_CHUNK ? samples - start : GD_CHUNK;
             chunk_exponents(states + start * axes, rows, axes, centres, floats, scale, units, d.active);
-            activate_rows(&d, walk, start, rows, units);
+            activate_rows(&d, walk, start, rows, units, coming, start ? 0 : 2 * units * axes);
             /* Each sample has its own step, because far from every centre all units are faint. */
             for (size_t t = 0; t < rows; t++)
                 scales[t] = step_for(d.active + t * units, units, room);

@@ -1,7 +1,8 @@
 /* A matrix product whose left factor is read in place from overlapping patches of images. */
 
-/* With 32 registers there is room for a taller tile. */
-#define PATCH_ROWS (LANES == 16 ? 8 : 4)
+/* With 32 registers, or fewer columns, there is room for a taller tile. */
+#define MOST_PATCH_ROWS 8
+#define PATCH_ROWS (LANES == 16 ? 8u : columns < 3 ? 6u : 4u)
 #define PATCH_COLUMNS 3
 
 /* So many rows of the right factor stay in the first cache. */
@@ -13,8 +14,8 @@ TARGET GD_INLINE void add_patch_columns(const gd_patches *left, size_t first, si
 {
     for (size_t i = 0; i < left->rows; i += PATCH_ROWS) {
         size_t rows = left->rows - i < PATCH_ROWS ? left->rows - i : PATCH_ROWS;
-        const float *patch[PATCH_ROWS];
-        vec tile[PATCH_ROWS][PATCH_COLUMNS];
+        const float *patch[MOST_PATCH_ROWS];
+        vec tile[MOST_PATCH_ROWS][PATCH_COLUMNS];
         for (size_t r = 0; r < PATCH_ROWS; r++) {
             /* A last, short tile repeats its first row, and stores the same sums there again. */
             size_t row = i + (r < rows ? r : 0);

@@ -17,6 +17,8 @@ IntArray: TypeAlias = NDArray[np.integer[Any]]
 #: A fitted model as it is stored: bare arrays by name, never objects.
 Arrays: TypeAlias = dict[str, AnyArray]
 
+_CACHE_LINE_BYTES = 64
+
 
 def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
     """File one part's arrays under `prefix`, so that parts can share a dictionary."""
@@ -58,6 +60,16 @@ def unpack_arrays(blob: bytes) -> Arrays:
             }
     except Exception as error:  # zipfile and NumPy raise a dozen kinds between them
         raise ValueError("a fitted model does not unpack") from error
+
+
+def aligned(array: AnyArray, kind: type = np.float32) -> AnyArray:
+    """A copy that starts on a cache line, so that no vector load spans two."""
+    size = array.size * np.dtype(kind).itemsize
+    space = np.empty(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -space.ctypes.data % _CACHE_LINE_BYTES
+    out: AnyArray = space[start : start + size].view(kind).reshape(array.shape)
+    out[...] = array
+    return out
 
 
 def median(values: ArrayLike) -> float:

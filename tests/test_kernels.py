@@ -193,7 +193,7 @@ def test_the_bank_on_a_lattice_matches_the_equations(people, samples, pole):
     cells = [np.unique(rng.integers(-2, 3, (1 + 40 * k, 4)), axis=0) for k in range(people)]
     networks = [RbfNetwork(1.3 * own, rng.normal(size=own.shape), WIDTH) for own in cells]
     runs = [rng.normal(size=(count, 4)) for count in (samples, 3)]
-    bank = LatticeBank(EstimatorBank.from_networks(networks, pole), spacing=1.3)
+    bank = LatticeBank(networks, 1.3, pole)
     expected = [np.mean(estimator_errors(network, runs, pole)) for network in networks]
     np.testing.assert_allclose(bank.errors(Trajectory.from_runs(runs)), expected, rtol=1e-3)
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned
 from gaitdyn.dynamics import kernels
 from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory
@@ -44,9 +44,9 @@ class EstimatorBank:
         weights = [kernels.padded(each.weights, rows=True, columns=True) for each in networks]
         return cls(
             np.cumsum([0, *map(len, biases)], dtype=np.int64),
-            kernels.aligned(np.concatenate(centres)),
-            kernels.aligned(np.concatenate(biases)),
-            kernels.aligned(np.concatenate(weights)),
+            aligned(np.concatenate(centres)),
+            aligned(np.concatenate(biases)),
+            aligned(np.concatenate(weights)),
             networks[0].centres.shape[1],
             width,
             pole,
@@ -96,9 +96,9 @@ class EstimatorBank:
         """The inverse of `to_arrays`."""
         return cls(
             arrays["offsets"],
-            kernels.aligned(arrays["centres"]),
-            kernels.aligned(arrays["biases"]),
-            kernels.aligned(arrays["weights"]),
+            aligned(arrays["centres"]),
+            aligned(arrays["biases"]),
+            aligned(arrays["weights"]),
             int(arrays["axes"]),
             float(arrays["width"]),
             float(arrays["pole"]),

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.arrays import ByteArray, FloatArray, IntArray, aligned
 from gaitdyn.dynamics import kernels
 from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory
@@ -25,6 +25,9 @@ class ByteBank:
     floats: FloatArray
     width: float
     pole: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "networks", aligned(self.networks, np.int8))
 
     @classmethod
     def from_networks(cls, networks: Sequence[RbfNetwork], pole: float = 0.5) -> Self:

@@ -11,8 +11,6 @@ from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
 from gaitdyn.parallel import thread_count, thread_map
 
-_CACHE_LINE_BYTES = 64
-
 # Below this many multiplications, handing work to a thread costs more than it saves.
 _WORK_PER_THREAD = 20_000_000
 _PARTS_PER_THREAD = 6
@@ -62,15 +60,6 @@ def padded(array: FloatArray, *, rows: bool = False, columns: bool = False) -> F
         (height + rows * (-height % _core.PAD), width + columns * (-width % _core.PAD)), "f4"
     )
     out[:height, :width] = array
-    return out
-
-
-def aligned(array: FloatArray) -> FloatArray:
-    """A single-precision copy that starts on a cache line, so that no vector load spans two."""
-    space = np.empty(array.size + _CACHE_LINE_BYTES // 4, np.float32)
-    start = -space.ctypes.data % _CACHE_LINE_BYTES // 4
-    out = space[start : start + array.size].reshape(array.shape)
-    out[...] = array
     return out
 
 

@@ -1,19 +1,20 @@
 """The estimator bank for networks of four axes whose centres lie on one lattice."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.arrays import FloatArray
 from gaitdyn.dynamics import kernels
-from gaitdyn.dynamics.bank import EstimatorBank
+from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory
 
 
 class LatticeBank:
-    """An `EstimatorBank` sorted by centre, so that a sample visits only the centres near it."""
+    """All networks' units sorted by centre, so that a sample visits only the centres near it."""
 
-    def __init__(self, bank: EstimatorBank, spacing: float) -> None:
-        networks = list(map(bank.network, range(len(bank))))
+    def __init__(self, networks: Sequence[RbfNetwork], spacing: float, pole: float) -> None:
         cells = np.round(np.concatenate([each.centres for each in networks]) / spacing).astype(int)
         order = np.lexsort(cells.T[::-1])
         cells = cells[order]
@@ -21,15 +22,15 @@ class LatticeBank:
         # The centres that fill the last vector have no units.
         starts = np.append(firsts, np.full(1 + -len(firsts) % _core.PAD, len(cells)))
         centres = np.ascontiguousarray(spacing * cells.take(starts[:-1], 0, mode="clip").T, "f4")
-        owners = np.repeat(np.arange(len(bank), dtype="i4"), [len(n.centres) for n in networks])
-        weights = np.concatenate([each.weights for each in networks])
-        self._pole = bank.pole
+        owners = np.repeat(np.arange(len(networks), dtype="i4"), [len(n.centres) for n in networks])
+        weights = np.concatenate([each.weights for each in networks], dtype=np.float32)
+        self._pole = pole
         self._packed = _core.Lattice(
-            len(bank), centres, starts, owners[order], weights[order], bank.width**-2
+            len(networks), centres, starts, owners[order], weights[order], networks[0].width ** -2
         )
 
     def errors(self, trajectory: Trajectory) -> FloatArray:
-        """See `EstimatorBank.errors`."""
+        """Average L1 norm of χₖ − x for each estimator."""
         walk = kernels.packed_trajectory(trajectory, _core.LATTICE_AXES)
         return self._packed.errors(*walk, self._pole)
 

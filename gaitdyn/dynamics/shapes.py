@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, stacked, under_prefix, with_prefix
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned, stacked, under_prefix, with_prefix
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import ByteBank, rounded
 from gaitdyn.dynamics.identifier import Identifier
@@ -73,11 +73,11 @@ class StateMap:
     @cached_property
     def _packed(self) -> list[tuple[int, FloatArray, int]]:
         """Each region's first axis, its reduction for states of unit length, and its axes."""
-        axes = self.space.axes.shape[2]
-        return [
-            (bands.start * axes, padded(own * (axes / len(own)) ** 0.5, columns=True), own.shape[1])
-            for bands, own in zip(REGIONS.values(), self.reductions, strict=True)
-        ]
+        axes, packed = self.space.axes.shape[2], []
+        for bands, own in zip(REGIONS.values(), self.reductions, strict=True):
+            matrix = aligned(padded(own * (axes / len(own)) ** 0.5, columns=True))
+            packed.append((bands.start * axes, matrix, own.shape[1]))
+        return packed
 
     def to_arrays(self) -> Arrays:
         """The map as bare arrays."""

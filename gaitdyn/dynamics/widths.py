@@ -8,7 +8,15 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, covariance, under_prefix, with_prefix
+from gaitdyn.arrays import (
+    Arrays,
+    BoolArray,
+    FloatArray,
+    IntArray,
+    covariance,
+    under_prefix,
+    with_prefix,
+)
 from gaitdyn.cameras import Outline, synthesize_by_phase
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.bank import EstimatorBank
@@ -102,7 +110,7 @@ class WidthDynamics:
         for index in range(int(arrays["rigs"])):
             own = under_prefix(str(index), arrays)
             bank = EstimatorBank.from_arrays(under_prefix("bank", own))
-            rigs[tuple(own["cameras"].tolist())] = self._rig_bank(own["seen"], own["scale"], bank)
+            rigs[tuple(own["cameras"].tolist())] = _RigBank(own["seen"], own["scale"], bank)
         return _WidthModel(self, int(arrays["people"]), rigs)
 
     def feature_runs(self, walk: Walk, rig: Rig) -> list[FloatArray]:
@@ -131,17 +139,13 @@ class WidthDynamics:
             return self.identifier.learn(trajectory, centres, self.width)
 
         networks = progress(thread_map(learn, seen.tolist()), "learning", len(seen))
-        return self._rig_bank(seen, scale, EstimatorBank.from_networks(list(networks), self.pole))
-
-    def _rig_bank(self, seen: IntArray, scale: FloatArray, bank: EstimatorBank) -> "_RigBank":
-        return _RigBank(seen, scale, bank, LatticeBank(bank, self.spacing))
+        return _RigBank(seen, scale, EstimatorBank.from_networks(list(networks), self.pole))
 
 
 class _RigBank(NamedTuple):
     seen: IntArray
     scale: FloatArray
     bank: EstimatorBank
-    lattice: LatticeBank
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,11 +153,13 @@ class _WidthModel:
     method: WidthDynamics
     people: int
     rigs: Mapping[Rig, _RigBank]
+    lattices: dict[tuple[Rig, bytes], LatticeBank] = field(default_factory=dict)
 
     def score(self, walk: Walk) -> FloatArray:
-        scores = self._score(walk, cameras=2)
-        if np.isnan(scores).any():
-            scores = np.where(np.isnan(scores), self._score(walk, cameras=1), scores)
+        scores = np.full(self.people, np.nan)
+        for cameras in 2, 1:
+            missing = np.isnan(scores)
+            scores[missing] = self._score(walk, cameras, missing)[missing]
         return scores
 
     def explain(self, walk: Walk, candidates: Candidates) -> list[Account]:
@@ -161,7 +167,7 @@ class _WidthModel:
 
     def _accounts(self, walk: Walk, candidates: Candidates, cameras: int) -> list[Account]:
         found: list[Account] = []
-        for rig, (seen, scale, bank, _) in self.rigs.items():
+        for rig, (seen, scale, bank) in self.rigs.items():
             own = candidates.among(seen) if len(rig) == cameras else None
             if own and (runs := self.method.feature_runs(walk, rig)):
                 path = scaled_trajectory(runs, scale)
@@ -177,17 +183,25 @@ class _WidthModel:
                 found.append(account)
         return found
 
-    def _score(self, walk: Walk, cameras: int) -> FloatArray:
-        parts = [
-            (seen, lattice.explained(scaled_trajectory(runs, scale)))
-            for rig, (seen, scale, _, lattice) in self.rigs.items()
-            if len(rig) == cameras and (runs := self.method.feature_runs(walk, rig))
-        ]
+    def _score(self, walk: Walk, cameras: int, wanted: BoolArray) -> FloatArray:
+        parts = []
+        for rig, (seen, scale, _) in self.rigs.items():
+            places = np.flatnonzero(wanted[seen] & (len(rig) == cameras))
+            if len(places) and (runs := self.method.feature_runs(walk, rig)):
+                explained = self._lattice(rig, places).explained(scaled_trajectory(runs, scale))
+                parts.append((seen[places], explained))
         return mean_scores(self.people, parts)
+
+    def _lattice(self, rig: Rig, places: IntArray) -> LatticeBank:
+        """Who is wanted depends only on a probe's cameras, so few are ever made."""
+        if (key := (rig, places.tobytes())) not in self.lattices:
+            networks = list(map(self.rigs[rig].bank.network, places.tolist()))
+            self.lattices[key] = LatticeBank(networks, self.method.spacing, self.method.pole)
+        return self.lattices[key]
 
     def to_arrays(self) -> Arrays:
         arrays = {"people": np.array(self.people), "rigs": np.array(len(self.rigs))}
-        for index, (rig, (seen, scale, bank, _)) in enumerate(self.rigs.items()):
+        for index, (rig, (seen, scale, bank)) in enumerate(self.rigs.items()):
             own = {"cameras": np.array(rig), "seen": seen, "scale": scale}
             arrays |= with_prefix(str(index), own | with_prefix("bank", bank.to_arrays()))
         return arrays

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import BandAccount, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
+from gaitdyn.arrays import Arrays, FloatArray, aligned, under_prefix, unit_length, with_prefix
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import PerCameraRecognizer
@@ -40,8 +40,7 @@ class BandTemplates:
     @classmethod
     def of(cls, space: ShapeSpace, templates: FloatArray) -> Self:
         """The model of some people, from their `person_template`s stacked."""
-        banded = np.ascontiguousarray(templates.transpose(1, 0, 2), np.float32)
-        return cls(space, banded)
+        return cls(space, aligned(templates.transpose(1, 0, 2)))
 
     @classmethod
     def fit(cls, space: ShapeSpace, people: Sequence[Sequence[Silhouettes]]) -> Self:
@@ -82,7 +81,7 @@ class BandTemplates:
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The inverse of `to_arrays`."""
         space = ShapeSpace.from_arrays(under_prefix("space", arrays))
-        return cls(space, np.ascontiguousarray(arrays["templates"], np.float32))
+        return cls(space, aligned(arrays["templates"]))
 
 
 @dataclass(frozen=True)

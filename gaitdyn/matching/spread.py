@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, ByteArray, FloatArray, stacked
+from gaitdyn.arrays import Arrays, ByteArray, FloatArray, aligned, stacked
 from gaitdyn.matching import decision
 from gaitdyn.matching.scores import Crowd, best_of_others
 from gaitdyn.parallel import thread_map
@@ -60,7 +60,9 @@ class Spreads:
             own["walks"],
             own["sketches"],
         )
-        self._means, self._directions = self._banded(own["mean"].transpose(2, 0, 1, 3))
+        self._means, self._directions = map(
+            aligned, self._banded(own["mean"].transpose(2, 0, 1, 3))
+        )
 
     def view_distances(self, probe: ByteArray) -> FloatArray:
         """From a sketch to the nearest of each person's."""

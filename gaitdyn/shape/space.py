@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, unit_length
+from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned, unit_length
 from gaitdyn.shape.pixels import COLUMNS, WalkPixels, facings_of
 from gaitdyn.silhouettes import SIZE, Silhouettes
 
@@ -95,7 +95,7 @@ class ShapeSpace:
         rows = np.pad(self.axes[bands, pixels], ((0, 0), (0, -self.axes.shape[2] % _core.PAD)))
         places = bands * BANDS[1].start + pixels
         means = self.whitened(self.mean_images).transpose(1, 0, 2).copy()
-        return _core.Space(ends, places, rows.astype(np.float32), means)
+        return _core.Space(ends, places, aligned(rows), means)
 
     def to_arrays(self) -> Arrays:
         """The space as bare arrays."""
