@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitdyn import NoWalkError, Walk, read_walks
 from gaitdyn.arrays import ByteArray
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes import RATE_HZ, Silhouettes
 from gaitdyn.synthetic import Scene, write_video
 
 Rng = np.random.Generator
@@ -100,14 +100,27 @@ def filmed_small(masks: ByteArray) -> Walk:
         return max(read_walks(video, empty_scene=scene), key=len)
 
 
+#: Another pace: the steps are longer or shorter by this share, and as much faster or slower.
+PACES = {"slow": -0.18, "fast": 0.15}
+
+
 def spoiled(view: Silhouettes, fault: str, rng: Rng) -> Silhouettes | None:
-    """None if no walk is left. The fault may also be "MPEG-4", or empty."""
+    """None if no walk is left. The fault may also be "MPEG-4", one of `PACES`, or empty.
+
+    Several faults are joined by a plus sign.
+    """
     if not fault:
         return view
-    masks = np.pad(view.frames, ((0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)))
+    masks = np.pad(view.resampled().frames, ((0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)))
     try:
         if fault == "MPEG-4":
             return filmed_small(masks).views[""]
-        return Walk.from_masks(FAULTS[fault](masks, rng) > 127).views[""]
+        fps = RATE_HZ
+        for each in fault.split("+"):
+            if each in PACES:
+                masks, fps = with_other_stride(masks, PACES[each]), fps * (1 + PACES[each])
+            else:
+                masks = FAULTS[each](masks, rng)
+        return Walk.from_masks(masks > 127, fps).views[""]
     except NoWalkError:
         return None

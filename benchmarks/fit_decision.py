@@ -1,205 +1,249 @@
-"""Fits gaitdyn.matching.decision.WEIGHTS, on CASIA-B people 001-074 and synthetic walkers.
+"""Fits gaitdyn.matching.decision.WEIGHTS, and tests each source with a fit that left it out.
 
-Galleries of many sizes, views and mask faults are probed by members and impostors. A logistic
-regression tells them apart. The impostors of any case and condition in which too many pass are
-given more weight, and it is fitted again. So the rate holds in each, not just on average.
+    python benchmarks/fit_decision.py DATA WORK [--write]
+
+The sources are CASIA-B people 001-074, CASIA-A, KTH, circles/ and synthetic walkers, with other
+paces and spoiled masks: see trials.py. A logistic regression tells members from impostors. The
+impostors of any case in which too many pass are given more weight, and it is fitted again.
+
+WORK keeps the walks, a background of people 001-044, and the trials: delete trials-*.pickle after
+a change to the terms. It also gets the left-out weights, for the other benchmarks.
 """
 
-import argparse
+import json
+import pickle
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from cases import CONDITIONS, Case, Dealer, Site, numbered, only_for
-from scipy.special import expit, logit
+from cases import Case, only_for
+from pages import command_line, publish, table
+from scipy.special import expit
+from sources import CASIA_A, CASIA_B, CIRCLES, KTH, LEFT_OUT, SYNTHETIC, read_source
+from trials import TERMS, Trials, cross_view_cases, same_view_cases, trials_of
 
 from gaitdyn import Background, show_progress
-from gaitdyn.arrays import FloatArray
-from gaitdyn.dynamics import ShapeDynamics
-from gaitdyn.evaluation import Corpus, Protocol, read_corpus
+from gaitdyn.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.evaluation import Protocol, Rate
 from gaitdyn.evaluation.across import train_on
-from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.store import Store
 from gaitdyn.jobs import run_jobs
-from gaitdyn.matching.decision import WEIGHTS
-from gaitdyn.matching.fused import Fused
-from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
-from gaitdyn.matching.prepared import Prepared
+from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE as RATE
+from gaitdyn.matching.decision import evidence_for
+from gaitdyn.matching.scores import mean_of_known
 
-TERMS = list(WEIGHTS)
-RATE, RATES = 0.01, [0.001, 0.01, 0.05, 0.2]
+#: What each source counts for, whatever its number of cases. It follows its number of people.
+WORTH = {CASIA_B: 1, KTH: 0.8, CASIA_A: 0.3, CIRCLES: 0.1, SYNTHETIC: 0.1}
 
-#: The share of impostors that may pass: in any case, and in one with a member from another camera.
-AIM, AIM_IF_ODD = 0.011, 0.02
+#: A case in which a larger share of the impostors pass is given more weight.
+AIM = 0.02
 
-#: Across views, a case is one pair of views and has few impostors. With this much allowed in the
-#: worst of them, galleries of each size keep to the rate over all pairs.
-AIM_ACROSS = 0.03
+#: An impostor who passes costs this many members who do not, at first and at most.
+PENALTIES = 12, 100
 
-GALLERIES = {1: 24, 2: 14, 3: 14, 10: 7, 25: 5, 50: 3}
-IMPOSTORS_EACH = 25
-LIKE_VIDEO = "rough", "noisy", "short"
-SIDE = Site()
+#: The terms that measure what is hard about a gallery.
+CHARGES = "oddity", "odd_closeness", "novelty", "decoys"
 
-# The evidence needs no estimators.
-QUICK = Fused(ShapeDynamics(centres=1, axes=(2, 2)), dynamics_share=0)
+ROUNDS, BOUND = 4, evidence_for(RATE)
 
 
-def same_view_cases() -> list[Case]:
-    cases = [Case(Site(view), n) for view in ("090", "000", "036") for n in GALLERIES]
-    cases += [Case(Site(rig), n) for rig in ("000+090", "036+126") for n in (1, 3, 10, 25)]
-    for n in 1, 3, 10:
-        cases += [Case(SIDE, n, 1), Case(SIDE, n, 2), Case(Site("108"), n, 3)]
-        cases += [Case(Site(view), n, 2) for view in ("144", "000/180", "036/144")]
-        cases += [Case(Site("090", fault), n) for fault in ("blurred", "32 pixels")]
-        cases += [Case(Site("090", fault), n, 2) for fault in ("noisy", "short", "rough")]
-        cases += [Case(Site("036", "blurred"), n, 2), Case(Site("072/090", "rough"), n, 2)]
-        cases += [Case(Site("000+090", "blurred"), n, 2)]
-        cases += [Case(Site(view, synthetic=True), n, 2) for view in ("000", "090")]
-        cases += [Case(SIDE, n, 2, Site("090", f)) for f in ("short", "other stride", "hat")]
-    for n in 3, 10:
-        others = [Site("090", fault) for fault in ("narrower", "swollen", "shadow", "blurred")]
-        cases += [Case(SIDE, n, 4, odd, odd) for odd in [*others, Site("036"), Site("108")]]
-        cases += [Case(SIDE, n, odd=Site("090", "short"), odd_walks=1)]
-    cases += [Case(Site("090", "MPEG-4"), 1, walks) for walks in (2, 4)]
-    cases += [Case(SIDE, 2, 4, odd, odd) for odd in (Site("090", "narrower"), Site("036"))]
-    return [*cases, Case(SIDE, 10, 2, others[1], others[1], odd_people=3)]
+Tried = tuple[list[Case], list[Trials]]
 
 
-def cross_view_cases() -> list[Case]:
-    cases = []
-    for n in 1, 3, 10, 25:
-        pairs = "018 090", "090 144", "144 018", "036 054", "000 090", "000+090 036+126"
-        cases += [Case(Site(a), n, 4, Site(b)) for a, b in map(str.split, pairs)]
-    for n in 1, 3, 10:
-        for fault, a, b in (
-            ("blurred", "018", "090"),
-            ("swollen", "144", "018"),
-            ("narrower", "090", "144"),
-        ):
-            cases.append(Case(Site(a, fault), n, 2, Site(b, fault)))
-        for a, b in ("000", "018"), ("090", "054"), ("000", "000"):
-            cases.append(Case(Site(a, synthetic=True), n, 2, Site(b, synthetic=True)))
-    for fault in "narrower", "blurred":
-        cases += [Case(SIDE, n, 2, Site("144", fault), Site("090", fault)) for n in (3, 10)]
-    return cases
+class Rows(NamedTuple):
+    """Every probe's best candidate."""
+
+    case: IntArray
+    is_impostor: BoolArray
+    is_right: BoolArray
+    terms: FloatArray
+
+    def evidence(self, weights: FloatArray) -> FloatArray:
+        return np.nan_to_num(self.terms @ weights, nan=-99)
+
+    def passed(self, weights: FloatArray) -> FloatArray:
+        """The share of each case's impostors who do."""
+        hits = self.is_impostor & (self.evidence(weights) > BOUND)
+        return np.bincount(self.case, hits) / np.bincount(self.case, self.is_impostor)
 
 
-def trials_of(corpus: Corpus, case: Case, background: Background | None) -> FloatArray:
-    """Rows of: is it a member's, is the best candidate right, its condition, and each term."""
-    people = numbered(45, 74) if background else numbered(1, 74)
-    dealer, rng, rows = Dealer(corpus, case, people), np.random.default_rng(0), []
-    prepared = Prepared()
-    for gallery in dealer.galleries(max(GALLERIES[case.size], 14 * bool(case.odd))):
-        store = Store(Database(None, create=True))
-        store.add(gallery)
-        pipeline = Pipeline(store, store.contents(), QUICK, background, LONGEST_SHORTLIST)
-        others = rng.permutation([person for person in people if person not in gallery])
-        members = list(gallery)[: case.odd_people if case.odd and case.probed else None]
-        for person, condition, walk in dealer.probes([*members, *others[:IMPOSTORS_EACH]]):
-            if walk is not None:
-                _, own, across = pipeline.scores(walk, prepared=prepared)
-                scores = across or own
-                best = np.nanargmax(scores.similarity)
-                terms = [scores.normalized[t][best] if t in scores.normalized else 0 for t in TERMS]
-                is_right = pipeline.contents.names[best] == person
-                kind = person in gallery, is_right, list(CONDITIONS.values()).index(condition)
-                rows.append([*kind, *(terms if scores.normalized else [np.nan] * len(TERMS))])
-    return np.array(rows)
+def rows_of(trials: Sequence[Trials], together: int = 1) -> Rows:
+    """With `together` above 1, for so many consecutive probes of one person and condition."""
+    parts = []
+    for case, own in enumerate(trials):
+        firsts = np.arange(len(own.person) - together + 1)
+        groups = firsts + np.arange(together)[:, None]
+        for same in own.person, own.condition:
+            groups = groups[:, (same[groups] == same[groups[0]]).all(axis=0)]
+        best = np.nan_to_num(mean_of_known(own.similarity[groups]), nan=-9).argmax(axis=1)
+        terms = mean_of_known(mean_of_known(own.terms[groups, :, best]).transpose(1, 0, 2))
+        terms[:, TERMS.index("more_walks")] += 1 - 1 / together
+        owner = own.owner[groups[0]]
+        parts.append((np.full(len(best), case), owner < 0, best == owner, terms))
+    return Rows(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def shares_of(cases: Sequence[Case], left_out: str | None) -> FloatArray:
+    sources = [case.site.source for case in cases]
+    return np.array([WORTH[each] * (each != left_out) / sources.count(each) for each in sources])
+
+
+def is_hard(case: Case, constant: str = "same_view") -> bool:
+    """Across views, that is also every camera and fault that the background does not know."""
+    is_foreign = case.site.source != CASIA_B or bool(case.site.fault)
+    return bool(case.odd and case.probed) or (constant == "cross_view" and is_foreign)
 
 
 def regression(
-    terms: FloatArray, signs: FloatArray, costs: FloatArray, start: FloatArray
+    terms: FloatArray, fixed: FloatArray, signs: FloatArray, costs: FloatArray, start: FloatArray
 ) -> FloatArray:
-    """Newton's method. Members who are far from passing count less: no threshold saves them."""
-    weights = start.copy()
+    """Newton's method, with `fixed` added to every sum.
+
+    Members who are far from passing count less: no threshold saves them.
+    """
+    weights, ridge = start.copy(), 1e-6 * np.eye(len(start))
     for _ in range(8):
-        margins = signs * (terms @ weights)
+        margins = signs * (fixed + terms @ weights)
         wrong = expit(-margins)
         own = costs / (1 + (signs > 0) * np.square(np.logaddexp(0, -margins) / 2))
-        curvature = (terms.T * (own * wrong * (1 - wrong))) @ terms + 1e-4 * np.eye(len(start))
-        step = np.linalg.solve(curvature, terms.T @ (own * wrong * signs))
+        curvature = (terms.T * (own * wrong * (1 - wrong))) @ terms + ridge
+        step = np.linalg.solve(curvature, terms.T @ (own * wrong * signs) - ridge @ weights)
         weights += step * min(1, 3 / (np.abs(terms @ step).mean() + 1e-9))
     return weights
 
 
-def fit(cases: list[Case], trials: list[FloatArray], constant: str) -> FloatArray:
-    rows = np.concatenate(trials)
-    groups = np.repeat(3 * np.arange(len(cases)), list(map(len, trials))) + rows[:, 2].astype(int)
-    is_impostor, has_terms = rows[:, 0] == 0, ~np.isnan(rows[:, 3:]).any(axis=1)
-    used, terms = has_terms & (is_impostor | (rows[:, 1] == 1)), np.nan_to_num(rows[:, 3:])
-    impostors, members = (np.bincount(groups, own) + 1e-9 for own in (is_impostor, ~is_impostor))
-    aims = np.repeat([AIM_IF_ODD if c.odd and c.probed else AIM for c in cases], 3)
-    aims = aims if constant == "same_view" else np.full(len(aims), AIM_ACROSS)
-    worth = np.repeat([0.3 if c.odd or c.site.synthetic else 1 for c in cases], 3)
-    is_key = [c == Case(SIDE, c.size) or c.site.fault in LIKE_VIDEO for c in cases]
-    worth *= np.repeat(np.where(is_key, 3, 1), 3)
-    # A lone member has no rival to fall back on, so the rate and their usual walks come first.
-    is_alone = np.repeat([c.size == 1 and constant == "same_view" for c in cases], 3)
-    worth *= np.where(is_alone, np.tile([3, 0.5, 0.5], len(cases)), 1)
-    most = np.where(is_alone, 400, 100)
-    penalties, weights = np.full(len(aims), 10.0), np.zeros(len(TERMS))
-    for _ in range(10):
-        costs = np.where(is_impostor, (penalties / impostors)[groups], (worth / members)[groups])
-        weights = regression(terms[used], 1.0 - 2 * is_impostor[used], costs[used], weights)
-        hits = np.bincount(groups, is_impostor & has_terms & (terms @ weights > 0))
-        passed = np.maximum(hits - 1, 0) / impostors  # one may be chance, in the smallest group
-        penalties = np.clip(penalties * np.exp((np.minimum(passed / aims, 3) - 1) / 2), 2, most)
+def level(rows: Rows, evidence: FloatArray, shares: FloatArray, rate: float) -> float:
+    """The evidence that a share of the impostors pass, over cases that count by `shares`."""
+    counts = np.bincount(rows.case, rows.is_impostor, len(shares))
+    weights = (shares / np.maximum(counts, 1))[rows.case] * rows.is_impostor
+    return float(np.quantile(evidence, 1 - rate, weights=weights, method="inverted_cdf"))
 
-    # Zero is now the threshold for RATE. The scale makes ten times that rate come true as well,
-    # in the quarter of the cases that come closest to their aim.
-    closest = (
-        is_impostor & has_terms & (hits / impostors >= np.quantile(hits / impostors, 0.75))[groups]
-    )
-    weights *= (logit(RATE) - logit(10 * RATE)) / np.quantile(
-        terms[closest] @ weights, 1 - 10 * RATE
-    )
-    weights[TERMS.index(constant)] -= logit(RATE)
+
+def on_scale(rows: Rows, usual: FloatArray, raw: FloatArray, constant: str) -> FloatArray:
+    """So that the usual galleries keep the rate, and ten times the rate."""
+    low, high = (level(rows, rows.evidence(raw), usual, rate) for rate in (10 * RATE, RATE))
+    scale = (BOUND - evidence_for(10 * RATE)) / (high - low)
+    return scale * raw + np.equal(TERMS, constant) * (BOUND - scale * high)
+
+
+def fit(
+    cases: Sequence[Case], trials: Sequence[Trials], constant: str, left_out: str | None
+) -> FloatArray:
+    """The weights of the terms that come with a constant.
+
+    The usual galleries set them all. The hard ones may then change only the `CHARGES`, which are
+    zero for most probes, so they do not raise everyone's bar.
+    """
+    rows, shares = rows_of(trials), shares_of(cases, left_out)
+    rows.terms[rows.terms[:, TERMS.index(constant)] != 1] = np.nan
+    hard = np.array([is_hard(case, constant) for case in cases])
+    used = (rows.is_impostor | rows.is_right) & ~np.isnan(rows.terms).any(axis=1)
+    terms, signs = rows.terms[used].astype(float), 1.0 - 2 * rows.is_impostor[used]
+    impostors = np.bincount(rows.case, rows.is_impostor)
+    members = np.bincount(rows.case) - impostors
+    penalties, raw = np.full(len(cases), float(PENALTIES[0])), np.zeros(len(TERMS))
+    stages = (np.ones(len(TERMS), bool), ~hard, ~hard), (np.isin(TERMS, CHARGES), True, hard)
+    for is_free, counts, is_watched in stages:
+        for _ in range(ROUNDS):
+            own = np.where(
+                rows.is_impostor, (penalties / impostors)[rows.case], 1 / members[rows.case]
+            )
+            costs, fixed = (own * (shares * counts)[rows.case])[used], terms @ (raw * ~is_free)
+            raw[is_free] = regression(terms[:, is_free], fixed, signs, costs, raw[is_free])
+            weights = on_scale(rows, shares * ~hard, raw, constant)
+            excess = is_watched * (np.minimum(rows.passed(weights) / AIM, 3) - 1)
+            penalties = np.clip(penalties * np.exp(excess / 2), *PENALTIES)
+    return weights
+
+
+def gain_together(
+    cases: Sequence[Case], trials: Sequence[Trials], weights: FloatArray, left_out: str | None
+) -> float:
+    """The weight of `more_walks` at which pairs of passages keep the rate too."""
+    pairs = rows_of(trials, together=2)
+    usual = shares_of(cases, left_out) * [not is_hard(case) for case in cases]
+    return 2 * (BOUND - level(pairs, pairs.evidence(weights), usual, RATE))
+
+
+def all_weights(
+    same: Tried,
+    across: Tried,
+    left_out: str | None,
+) -> FloatArray:
+    """No other source has people enough for a background, so CASIA-B always counts across views."""
+    crowds = only(same, lambda case: case.size > 1)
+    weights = fit(*crowds, "same_view", left_out)
+    weights[TERMS.index("more_walks")] = gain_together(*crowds, weights, left_out)
+    lone = only(same, lambda case: case.size == 1 and "+" not in case.site.views)
+    weights += fit(*lone, "alone", left_out)
+    weights += fit(*across, "cross_view", None if left_out == CASIA_B else left_out)
     return weights.round(1)
 
 
-def report(cases: list[Case], trials: list[FloatArray], weights: FloatArray) -> None:
-    print("Percent of members named, by condition; of impostors, at worst, for rates of", RATES)
-    for case, rows in zip(cases, trials, strict=True):
-        chances = np.nan_to_num(expit(-rows[:, 3:] @ weights), nan=1)
-        kinds = [
-            (rows[:, 2] == each) & (rows[:, 0] == is_member)
-            for is_member in (1, 0)
-            for each in range(3)
-        ]
-        named = [np.mean((rows[:, 1] * (chances <= RATE))[own]) for own in kinds[:3]]
-        passed = [max(np.mean(chances[own] <= rate) for own in kinds[3:]) for rate in RATES]
-        sites = (
-            " ".join(filter(None, [s.views, s.fault, "synthetic" * s.synthetic])) if s else "-"
-            for s in (case.site, case.probed, case.odd)
-        )
-        figures = "".join(f"{100 * share:6.1f}" for share in [*named, *passed])
-        print(f"{figures}  {case.size} people, {case.walks} walks:", ", ".join(sites))
-    print("WEIGHTS =", dict(zip(TERMS, weights.tolist(), strict=True)))
+def only(tried: Tried, is_wanted: Callable[[Case], bool]) -> Tried:
+    pairs = [(case, own) for case, own in zip(*tried, strict=True) if is_wanted(case)]
+    return [case for case, _ in pairs], [own for _, own in pairs]
+
+
+def tested(
+    cases: Sequence[Case], rows: Rows, weights: FloatArray, source: str
+) -> list[list[object]]:
+    """For each kind of gallery: members named, and impostors at three rates."""
+    kinds = {
+        "Two members or more": lambda case: case.size > 1 and not is_hard(case),
+        "One member": lambda case: case.size == 1,
+        "One from an odd camera": is_hard,
+    }
+    evidence, lines = rows.evidence(weights), []
+    for label, is_of_kind in kinds.items():
+        own = np.array([c.site.source == source and is_of_kind(c) for c in cases])[rows.case]
+        members, impostors = own & ~rows.is_impostor, evidence[own & rows.is_impostor]
+        if members.any():
+            named = Rate(int((rows.is_right & (evidence > BOUND))[members].sum()), members.sum())
+            passed = (int((impostors > evidence_for(rate)).sum()) for rate in (0.001, RATE, 0.1))
+            lines.append([source, label, named, *(Rate(n, len(impostors)) for n in passed)])
+    return lines
+
+
+def kept_or_new_trials(data: Path, work: Path, name: str, cases: list[Case]) -> list[Trials]:
+    kept, background = work / f"trials-{name}.pickle", None
+    if not kept.exists():
+        corpora = {source: read_source(data, source, work) for source in WORTH}
+        if name == "across":
+            if not (path := work / "001-044.bg").exists():
+                rules = Protocol("fit", (), {}, background=("001-044",))
+                train_on(corpora[CASIA_B], rules).save(path)
+            background = Background.load(path)
+        jobs = ((only_for(corpora[case.site.source], case), case, background) for case in cases)
+        kept.write_bytes(pickle.dumps(list(run_jobs(trials_of, jobs, len(cases), None, name))))
+    return pickle.loads(kept.read_bytes())
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("casia_b", type=Path)
-    parser.add_argument("background", type=Path, help="trained on people 001-044 if it is missing")
-    parser.add_argument("--trials", type=Path, help="a .npz that keeps the scores between runs")
+    parser = command_line(__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
     args = parser.parse_args()
-    same, across = same_view_cases(), cross_view_cases()
-    if args.trials and args.trials.exists():
-        trials = list(np.load(args.trials).values())
-    else:
-        with show_progress():
-            corpus, _ = read_corpus(args.casia_b, people="001-074")
-            if not args.background.exists():
-                rules = Protocol("fit", (), {}, background=("001-044",))
-                train_on(corpus, rules).save(args.background)
-            backgrounds = [None] * len(same) + [Background.load(args.background)] * len(across)
-            pairs = zip(same + across, backgrounds, strict=True)
-            work = ((only_for(corpus, case), case, background) for case, background in pairs)
-            trials = list(run_jobs(trials_of, work, len(backgrounds), None, "cases"))
-        if args.trials:
-            np.savez(args.trials, *trials)
-    weights = fit(same, trials[: len(same)], "same_view")
-    report(same + across, trials, weights + fit(across, trials[len(same) :], "cross_view"))
+    with show_progress():
+        same, across = (
+            (cases, kept_or_new_trials(args.data, args.work, name, cases))
+            for name, cases in (("same", same_view_cases()), ("across", cross_view_cases()))
+        )
+    fits = {source: all_weights(same, across, source) for source in WORTH}
+    named = {source: dict(zip(TERMS, own.tolist(), strict=True)) for source, own in fits.items()}
+    (args.work / LEFT_OUT).write_text(json.dumps(named, indent=1))
+    rows = rows_of(same[1])
+    lines = [line for source, own in fits.items() for line in tested(same[0], rows, own, source)]
+    header = [
+        "Left out",
+        "Galleries",
+        "Members named",
+        "Strangers named at 0.1%",
+        "At 1%",
+        "At 10%",
+    ]
+    publish("strangers.md", "left out", table(header, lines), args.write)
+    print("WEIGHTS =", dict(zip(TERMS, all_weights(same, across, None).tolist(), strict=True)))
 
 
 if __name__ == "__main__":

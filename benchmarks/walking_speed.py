@@ -8,17 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from faults import MARGIN, with_other_stride
+from faults import PACES, spoiled
 from pages import command_line, publish, table
 
-from gaitdyn import NoWalkError, Walk, evaluate
+from gaitdyn import Walk, evaluate
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.evaluation import Corpus, Key, Protocol, read_corpus
 from gaitdyn.shape import ShapeLearner
 from gaitdyn.synthetic import Camera, Person, render_walk
 
-CHANGES = {"slow": -0.18, "fast": 0.15}
-RULES = Protocol("speeds", ("nm-0[1-4]",), {speed: (f"{speed}-*",) for speed in CHANGES})
+RULES = Protocol("speeds", ("nm-0[1-4]",), {speed: (f"{speed}-*",) for speed in PACES})
 METHODS = {
     "`shape-dynamics`, without drawn strides": ShapeDynamics(shapes=ShapeLearner(stride_change=0)),
     **{f"`{name}`": name for name in ("shape-dynamics", "ehi-bands", "fused")},
@@ -29,16 +28,9 @@ def retimed(data: Path) -> Corpus:
     corpus = read_corpus(data, cameras=90)[0]
     for key in [key for key in corpus if key.walk in ("nm-05", "nm-06")]:
         walk = corpus.walk(key.person, key.walk, [key.camera])
-        for speed, change in CHANGES.items():
-            view = corpus.unreadable.get(key)
-            if walk:
-                masks = np.pad(walk.views[key.camera].frames, [(0, 0), *[(MARGIN, MARGIN)] * 2])
-                try:
-                    masks = with_other_stride(masks, change) > 127
-                    view = Walk.from_masks(masks, 25 * (1 + change)).views[""]
-                except NoWalkError as error:
-                    view = str(error)
-            corpus.add(key._replace(walk=f"{speed}-{key.walk}"), view)
+        for speed in PACES:
+            view = walk and spoiled(walk.views[key.camera], speed, np.random.default_rng(0))
+            corpus.add(key._replace(walk=f"{speed}-{key.walk}"), view or "no walk is left")
     return corpus
 
 
@@ -47,7 +39,7 @@ def synthetic(people: range) -> Corpus:
     for seed in people:
         usual = Person.random(seed)
         walks = [(f"nm-0{take}", take, 0.0) for take in range(1, 5)]
-        walks += [(f"{speed}-{t}", t, change) for speed, change in CHANGES.items() for t in (5, 6)]
+        walks += [(f"{speed}-{t}", t, change) for speed, change in PACES.items() for t in (5, 6)]
         for name, take, change in walks:
             person = replace(
                 usual,
@@ -69,8 +61,8 @@ if __name__ == "__main__":
     sets = {"CASIA-B": retimed(args.casia_b), "Synthetic": synthetic(range(75, 125))}
     reports = [evaluate(corpus, RULES, METHODS) for corpus in sets.values()]
     rows = [
-        [label, *(each.result(label, 90, speed).rank() for each in reports for speed in CHANGES)]
+        [label, *(each.result(label, 90, speed).rank() for each in reports for speed in PACES)]
         for label in METHODS
     ]
-    header = ["Method", *(f"{name}, {speed}" for name in sets for speed in CHANGES)]
+    header = ["Method", *(f"{name}, {speed}" for name in sets for speed in PACES)]
     publish("results.md", "speeds", table(header, rows), args.write)

@@ -19,6 +19,7 @@ from gaitdyn.gallery import (
     Explanation,
     Gallery,
     Identification,
+    Look,
     Verification,
 )
 from gaitdyn.gallery.bulk import enroll_folder
@@ -48,6 +49,7 @@ __all__ = [
     "Identification",
     "InputError",
     "Keeper",
+    "Look",
     "NoWalkError",
     "Recognizer",
     "Verification",

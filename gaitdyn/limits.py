@@ -26,6 +26,9 @@ MAX_BACKGROUND_RECORDINGS = 200_000
 #: Calibration walks in one gallery. Each is scored again after every change.
 MAX_CALIBRATION_WALKS = 1000
 
+#: Passages that get one answer together.
+MAX_PASSAGES_TOGETHER = 1000
+
 #: A background's file; real ones have 7 to 9 MB.
 MAX_BACKGROUND_BYTES = 64_000_000
 
@@ -69,6 +72,14 @@ def check_calibration_walks(count: int) -> None:
     if count > MAX_CALIBRATION_WALKS:
         raise InputError(
             f"{count:,} walks are past a calibration's limit of {MAX_CALIBRATION_WALKS:,}."
+        )
+
+
+def check_passages_together(count: int) -> None:
+    """Refuse more than `MAX_PASSAGES_TOGETHER`."""
+    if count > MAX_PASSAGES_TOGETHER:
+        raise InputError(
+            f"{count:,} passages are past the limit of {MAX_PASSAGES_TOGETHER:,} for one answer."
         )
 
 

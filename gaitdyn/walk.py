@@ -15,6 +15,7 @@ from gaitdyn.limits import check_mask_count
 from gaitdyn.names import UNNAMED, camera_label, clean_name
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
 from gaitdyn.silhouettes.quality import Quality
+from gaitdyn.silhouettes.summaries import fingerprint
 
 Masks = AnyArray | Iterable[AnyArray]
 Given = TypeVar("Given")
@@ -144,6 +145,11 @@ def as_walks(given: Walk | Iterable[Walk]) -> list[Walk]:
     if not walks or not all(isinstance(walk, Walk) for walk in walks):
         raise InputError("expected one or more walks, from read_walks or Walk.from_masks.")
     return walks
+
+
+def distinct(walks: Iterable[Walk]) -> list[Walk]:
+    """Each recording once."""
+    return list({frozenset(map(fingerprint, w.views.values())): w for w in walks}.values())
 
 
 def by_camera(given: Given | Mapping[str, Given]) -> dict[str, Given]:

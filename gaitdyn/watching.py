@@ -10,6 +10,7 @@ from gaitdyn.capture.options import ReadingOptions
 from gaitdyn.errors import CameraError, InputError, RigWarning
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.gallery.joining import objection, separated
+from gaitdyn.matching.decision import OTHER_CAMERAS
 from gaitdyn.matching.methods import find_method
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
@@ -63,7 +64,7 @@ def passings(
 ) -> list[Passing]:
     """The answer for a walk or, if its cameras do not seem to show one person, one for each.
 
-    Recordings that were given as one walk are `presumed_one`: it takes two names to part them.
+    Recordings that were given as one walk are `presumed_one`: only the gallery's answer parts them.
     """
 
     def answer(probe: Walk) -> Passing:
@@ -77,9 +78,11 @@ def passings(
             return Passing(probe, Identification(None, [], name, probe.cameras, 1.0, why))
 
     together = answer(walk)
-    apart = list(map(answer, separated(walk))) if len(walk.views) > 1 else []
-    found = [each.found for each in apart]
-    if not apart or not (why := objection(walk, together.found, found, presumed_one)):
+    why = "they show different people" if together.found.reason == OTHER_CAMERAS else None
+    if len(walk.views) == 1 or (presumed_one and not why):
+        return [together]
+    apart = list(map(answer, separated(walk)))
+    if not (why := why or objection(walk, together.found, [each.found for each in apart])):
         return [together]
     warnings.warn(
         f"cameras {' and '.join(walk.cameras)} are answered apart at {walk.start_s:.1f}-"

@@ -225,16 +225,18 @@ def test_centres_are_those_of_five_rounds_of_k_means(samples, axes, count):
 def test_bands_are_compared_as_the_equations_say(kernel, people, size):
     rng, index = np.random.default_rng([people, size]), available_kernels().index(kernel)
     known, probe = rng.normal(0, 0.4, (3, people, size)), rng.normal(0, 0.4, (3, size))
-    spreads, noise = rng.random((3, people), "f4"), rng.random(3, "f4")
+    (errors, roots), root = rng.random((2, 3, people), "f4"), rng.random(3, "f4")
     given = index, known.astype("f4"), probe.astype("f4")
     excess = 0.1 * np.logaddexp(0, (np.einsum("bpi,bi->bp", known, probe) - 0.3) / 0.1)
     np.testing.assert_allclose(_core.band_likeness(*given, 0.3, 0.1), excess, 1e-4, 1e-12)
     shares, distances = rng.random(3, "f4"), np.square(known - probe[:, None]).sum(axis=2) / 5
-    nearness = np.log((spreads + noise[:, None]) / distances)
+    nearness = np.log((errors + roots * root[:, None]) / distances)
     terms = shares @ [0.2 * np.logaddexp(0, (nearness + 0.5) / 0.2), excess, excess * nearness]
     _, people, own = given
     bars = (0.3, 0.1), (-0.5, 0.2)
-    found = _core.spread_terms(index, people, people, spreads, own, own, noise, shares, *bars, 0)
+    found = _core.spread_terms(
+        index, people, people, errors, roots, own, own, root, shares, *bars, 0
+    )
     np.testing.assert_allclose(found, terms, atol=1e-3)
 
 

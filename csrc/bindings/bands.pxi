@@ -52,23 +52,25 @@ def spread_terms(
     size_t kernel,
     const float[:, :, ::1] means,
     const float[:, :, ::1] directions,
-    const float[:, ::1] spreads,
+    const float[:, ::1] errors,
+    const float[:, ::1] noise_roots,
     const float[:, ::1] offsets,
     const float[:, ::1] direction,
-    const float[::1] noise,
+    const float[::1] noise_root,
     const float[::1] shares,
     (float, float) chance,
     (float, float) far,
     float tiny,
 ):
-    """(3, people): see `Spreads._terms`."""
+    """(3, people): see `Spreads.likeness`."""
     cdef const gd_kernels *kernels = _kernels(kernel)
     cdef gd_bands places = _bands(means, offsets), ways = _bands(directions, direction)
     cdef size_t band, k, bands = places.bands, count = places.count
-    if (ways.bands, spreads.shape[0], noise.shape[0], shares.shape[0]) != (bands,) * 4:
+    if (ways.bands, errors.shape[0], noise_roots.shape[0], noise_root.shape[0], shares.shape[0]) != (bands,) * 5:
         raise ValueError("the bands differ in number")
-    if (ways.count, spreads.shape[1]) != (count, count):
+    if (ways.count, errors.shape[1], noise_roots.shape[1]) != (count,) * 3:
         raise ValueError("the people differ in number")
+    cdef float noise
     terms = np.zeros((3, count), np.float32)
     cdef float[:, ::1] out = terms
     cdef float[:, :, ::1] each = np.empty((3, bands, count), np.float32)
@@ -79,9 +81,8 @@ def spread_terms(
         kernels.compare_bands(&places, &offsets[0, 0], True, &nearness[0, 0])
         for band in range(bands):
             for k in range(count):
-                nearness[band, k] = logf(
-                    (spreads[band, k] + noise[band] + tiny) / max(nearness[band, k] / GD_LEG_STATES, tiny)
-                )
+                noise = errors[band, k] + noise_roots[band, k] * noise_root[band] + tiny
+                nearness[band, k] = logf(noise / max(nearness[band, k] / GD_LEG_STATES, tiny))
         kernels.soft_excess(&nearness[0, 0], bands * count, far[0], far[1], &excess[0, 0])
         for band in range(bands):
             for k in range(count):

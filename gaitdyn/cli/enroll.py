@@ -1,18 +1,17 @@
 """`gaitdyn enroll`."""
 
-import warnings
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import click
 
-from gaitdyn.capture.options import as_path
-from gaitdyn.capture.tree import recordings_by_person
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery
-from gaitdyn.gallery.bulk import BulkEnrolment, enroll_folder, way_out
+from gaitdyn.gallery.bulk import BulkEnrolment, enroll_tree, way_out
 from gaitdyn.gallery.enrolling import Passages, read_for_enrolment
 from gaitdyn.jobs import cluster
 from gaitdyn.names import clean_name
@@ -83,38 +82,26 @@ def enroll(
     if chosen and chosen != "all" and (root is not None or len(recordings) > 1):
         raise click.UsageError("--passage N needs a single recording.")
 
-    reading = _for_gallery(reading, gallery_path)
-    if root is None:
-        name = clean_name(name, "person")
-        walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
-        # A refusal must not leave a new, empty gallery behind.
-        with Gallery(gallery_path if gallery_path.exists() else None) as gallery:
+    with ExitStack() as opened:
+        # A new file is made only once it is needed, so that a refusal leaves no empty gallery.
+        for_saving = cache(lambda: opened.enter_context(Gallery(gallery_path)))
+        is_there = gallery_path.exists() and gallery_path.stat().st_size
+        gallery = for_saving() if is_there else opened.enter_context(Gallery())
+        reading = with_segmenter(reading, gallery)
+        if root is None:
+            name = clean_name(name, "person")
+            walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
             if not force and (doubts := gallery.doubts({name: walks})):
                 raise InputError(f"{doubts[name]} {way_out(name)}")
-        with Gallery(gallery_path) as gallery:
-            walks = gallery.enroll_all({name: walks}, check=force)[name]
-        outcome = BulkEnrolment({name: [len(walk) for walk in walks]})
-    else:
-        with warnings.catch_warnings(action="ignore", category=GaitWarning):
-            list(
-                recordings_by_person(as_path(root))
-            )  # so that a mistyped folder creates no gallery
-        with cluster(scheduler), Gallery(gallery_path) as gallery:
-            outcome = enroll_folder(
-                gallery, root, all_passages=bool(chosen), force=force, jobs=jobs, **reading
-            )
+            walks = for_saving().enroll_all({name: walks}, check=force)[name]
+            outcome = BulkEnrolment({name: [len(walk) for walk in walks]})
+        else:
+            with cluster(scheduler):
+                outcome = enroll_tree(gallery, for_saving, root, bool(chosen), force, jobs, reading)
     # Last, so that a failed enrolment replaces nothing.
     if trained and (outcome.frames or not outcome.problems or outcome.skipped):
         _attach(trained, gallery_path)
     _report(outcome, as_json)
-
-
-def _for_gallery(reading: Reading, path: Path) -> Reading:
-    """Without creating one, so that a failed enrolment leaves no file."""
-    if not (path.exists() and path.stat().st_size):
-        return with_segmenter(reading)
-    with Gallery(path) as gallery:
-        return with_segmenter(reading, gallery)
 
 
 def _attach(background: Background, gallery_path: Path) -> None:

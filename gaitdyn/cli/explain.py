@@ -53,5 +53,8 @@ def explain(
             raise InputError(f"no passage {passage}: there are only {len(walks)}.")
         explanation = gallery.explain(walks[passage - 1], method)
     click.echo(headline(walks[passage - 1], explanation.identification))
+    click.echo(f"Looks of {explanation.identification.ranking[0].name}:")
+    for line in options.described_looks(explanation.looks):
+        click.echo(f"  {line}")
     options.print_legend(draw_explanation(explanation, output), output)
     click.echo(f"Wrote {output}, for passage {passage} of {len(walks)}", err=True)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import click
 
 from gaitdyn.capture import iter_walks
 from gaitdyn.capture.options import as_path, setups
+from gaitdyn.capture.reading import in_order
 from gaitdyn.capture.recording import pictures
 from gaitdyn.capture.tree import clips_in
 from gaitdyn.capture.video import BrokenVideoError, Frame
@@ -19,6 +20,7 @@ from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.keeping import Keeper
+from gaitdyn.limits import check_passages_together
 from gaitdyn.names import UNKNOWN
 from gaitdyn.pictures.annotation import Label, annotated
 from gaitdyn.recognizer import Recognizer
@@ -34,6 +36,11 @@ from gaitdyn.watching import passings
 @options.method_option
 @options.false_name_option
 @options.top_option
+@click.option(
+    "--together",
+    is_flag=True,
+    help="All the passages show one person: give one answer, which is more often a name.",
+)
 @reading_options
 @options.keep_options
 @click.option(
@@ -49,6 +56,7 @@ def identify(
     method: Recognizer,
     false_name_rate: float,
     top: int,
+    together: bool,
     reading: Reading,
     keep: Path | None,
     keep_days: float,
@@ -67,11 +75,19 @@ def identify(
     with Gallery(gallery_path, false_name_rate=false_name_rate, create=False) as gallery:
         keeper = None if keep is None else Keeper(gallery, keep, keep_days)
         reading = with_segmenter(reading, gallery) | {"snapshots": bool(keeper)}
+        walks: list[Walk] = []
         for recording in recordings:
             try:
-                answers += _answers(gallery, recording, reading, method, top, keeper)
+                if together:
+                    walks += in_order(iter_walks(recording, **reading))
+                else:
+                    answers += _answers(gallery, recording, reading, method, top, keeper)
             except InputError as error:
                 problems.append(error)
+            check_passages_together(len(walks))
+        if walks:
+            found = gallery.identify_together(walks, method)
+            answers = [_as_one([_answer(walk, found, top, keeper) for walk in walks], found)]
     if as_json and answers:
         options.print_json([answer.record for answer in answers])
     for line, record, _ in [] if as_json else answers:
@@ -96,7 +112,7 @@ class _Answer(NamedTuple):
 
     line: str
     record: dict[str, Any]
-    labels: dict[str, Label]
+    labels: list[tuple[str, Label]]
 
 
 def _clips(recording: dict[str, str]) -> list[dict[str, str]]:
@@ -113,17 +129,31 @@ def _answers(
     top: int,
     keeper: Keeper | None,
 ) -> list[_Answer]:
-    answers = []
-    for joined in iter_walks(recording, **reading):
-        for walk, found in passings(gallery, joined, method, presumed_one=True):
-            kept = {"kept": str(keeper.keep(walk, found))} if keeper else {}
-            labels = {c: Label(found.name, v.times_s, v.boxes_px) for c, v in walk.views.items()}
-            answers.append(
-                _Answer(headline(walk, found), as_record(walk, found, top) | kept, labels)
-            )
+    answers = [
+        _answer(walk, found, top, keeper)
+        for joined in iter_walks(recording, **reading)
+        for walk, found in passings(gallery, joined, method, presumed_one=True)
+    ]
     if len(recording) == 1:
         answers.sort(key=lambda answer: answer.record["start_s"])
     return answers
+
+
+def _answer(walk: Walk, found: Identification, top: int, keeper: Keeper | None) -> _Answer:
+    kept = {"kept": str(keeper.keep(walk, found))} if keeper else {}
+    labels = [(c, Label(found.name, view.times_s, view.boxes_px)) for c, view in walk.views.items()]
+    return _Answer(headline(walk, found), as_record(walk, found, top) | kept, labels)
+
+
+def _as_one(passages: Sequence[_Answer], found: Identification) -> _Answer:
+    """The first passage's record, with the whereabouts of them all."""
+    first = passages[0].record
+    shared = {field.name for field in fields(found)}
+    each = [{k: v for k, v in own.record.items() if k not in shared} for own in passages]
+    reason = f"; {found.reason}" if found.reason else ""
+    line = f"{found.name or UNKNOWN}  ({options.counted(len(each), 'passage')} together{reason})"
+    labels = [label for own in passages for label in own.labels]
+    return _Answer(line, first | {"passages": each}, labels)
 
 
 def _check_annotation(target: Path, recordings: Sequence[dict[str, str]], gallery: Path) -> None:
@@ -143,7 +173,7 @@ def _annotate(
 ) -> None:
     """Of a rig, the first camera."""
     camera, setup = next(iter(setups(recording, reading).items()))
-    labels = [answer.labels[camera] for answer in answers if camera in answer.labels]
+    labels = [label for answer in answers for own, label in answer.labels if own == camera]
 
     def frames() -> Iterator[Frame]:
         with suppress(BrokenVideoError):

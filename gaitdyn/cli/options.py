@@ -10,7 +10,7 @@ import click
 
 from gaitdyn.cli.methods import METHOD_HELP, MethodType
 from gaitdyn.errors import InputError
-from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD
+from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, Look
 from gaitdyn.gallery.kept import DEFAULT_DAYS
 from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
@@ -93,6 +93,17 @@ def whereabouts(walk: Walk) -> dict[str, object]:
     """Where and when a walk was seen, for JSON."""
     times = {"start_s": round(walk.start_s, 3), "end_s": round(walk.end_s, 3)}
     return {"source": walk.source, **times, "frames": len(walk), "segmenter": walk.segmenter}
+
+
+def described_looks(looks: Sequence[Look]) -> list[str]:
+    """A line for each, numbered from 1."""
+    lines = []
+    for number, look in enumerate(looks, start=1):
+        camera = f" ({look.camera})" if look.camera else ""
+        walks = "walk" if len(look.walks) == 1 else "walks"
+        score = "" if look.score is None else f"  score {look.score:.3f}"
+        lines.append(f"Look {number}{camera}: {walks} {', '.join(map(str, look.walks))}{score}")
+    return lines
 
 
 class _Share(click.ParamType):  # type: ignore[type-arg]

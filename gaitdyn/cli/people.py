@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from gaitdyn.cli import options
-from gaitdyn.gallery import Gallery
+from gaitdyn.gallery import Gallery, Look
 from gaitdyn.pictures.strips import as_png_uri, as_text, strip
 from gaitdyn.walk import Walk
 
@@ -23,10 +23,11 @@ def list_people(gallery_path: Path, name: str | None, as_json: bool) -> None:
     """Show who is in GALLERY, with their walks and cameras, and then any calibration walks.
 
     With NAME, show each of that person's walks: its id, quality, date, source and silhouettes.
+    Then show their looks: the groups of walks that are alike, as in one outfit or room.
     """
     with Gallery(gallery_path, create=False) as gallery:
         if name is not None:
-            return _list_walks(gallery.walks(name), as_json)
+            return _list_walks(gallery.walks(name), gallery.looks(name), as_json)
         rows = [asdict(person) for person in gallery.enrolments()]
         if kept := gallery.calibration:
             counts = {"walks": kept.walks, "frames": kept.frames, "cameras": kept.cameras}
@@ -43,7 +44,7 @@ def list_people(gallery_path: Path, name: str | None, as_json: bool) -> None:
         click.echo(line.rstrip())
 
 
-def _list_walks(walks: Sequence[Walk], as_json: bool) -> None:
+def _list_walks(walks: Sequence[Walk], looks: Sequence[Look], as_json: bool) -> None:
     pictures = [strip(walk.views[walk.cameras[0]]) for walk in walks]
     rows = [
         {
@@ -54,6 +55,7 @@ def _list_walks(walks: Sequence[Walk], as_json: bool) -> None:
             "frames": len(walk),
             "cameras": walk.cameras,
             "segmenter": walk.segmenter,
+            "looks": [n for n, look in enumerate(looks, start=1) if walk.id in look.walks],
             "picture": as_png_uri(picture),
         }
         for walk, picture in zip(walks, pictures, strict=True)
@@ -68,3 +70,4 @@ def _list_walks(walks: Sequence[Walk], as_json: bool) -> None:
         click.echo("  ".join(filter(None, facts)))
         for line in as_text(picture) if can_draw else ():
             click.echo(f"  {line}")
+    click.echo("\n".join(["", *options.described_looks(looks)]))

@@ -12,7 +12,14 @@ from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray,
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.contrast import reshaped
 from gaitdyn.crossview.segments import pieces_of
-from gaitdyn.crossview.space import STATE_AXES, TEMPLATE_SHAPE, by_bands, similarity, state_runs
+from gaitdyn.crossview.space import (
+    STATE_AXES,
+    TEMPLATE_SHAPE,
+    by_bands,
+    legs_similarity,
+    similarity,
+    state_runs,
+)
 from gaitdyn.dynamics import ByteBank, Identifier, Trajectory, clustered_centres
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import rounded
@@ -68,7 +75,11 @@ class SharedScores(NamedTuple):
     ----------
     deviates, ease : ndarray
         Standard deviations above an impostor's score: this walk's, and the right person's usual.
-        NaN for views that the background never saw.
+        NaN for views that the background never saw, as are the next two.
+    legs : ndarray
+        How much more alike the legs are than the whole body.
+    pace : ndarray
+        1 for the same cadence, and near 0 if it differs by a sixth.
     in_view : bool ndarray
         Whether they were enrolled from any of the walk's views.
     """
@@ -76,6 +87,8 @@ class SharedScores(NamedTuple):
     similarity: FloatArray
     deviates: FloatArray
     ease: FloatArray
+    legs: FloatArray
+    pace: FloatArray
     in_view: BoolArray
 
 
@@ -154,26 +167,33 @@ class SharedModel:
         view_templates, table = self._view_templates, self.background.impostors
         views = np.array([each.view for each in embeddings]), view_templates["view"]
         weights = self._weights(embeddings)
-        alike = similarity(np.array([each.template for each in embeddings]), self._templates)
+        templates = np.array([each.template for each in embeddings])
+        alike = similarity(templates, self._templates)
         deviates = table.deviates(alike, *views)
+        paces = np.log([[each.cadence_hz] for each in embeddings] / view_templates["cadence_hz"])
+        in_step = np.exp(-0.5 * np.square(paces / _CADENCE_SPREAD))
         scores = table.levelled(deviates) if table.is_measured else alike
         if dynamics_share:
             explained = [self._bank.explained(each.path) for each in embeddings]
-            paces = np.log(
-                [[each.cadence_hz] for each in embeddings] / view_templates["cadence_hz"]
-            )
-            in_step = np.exp(-0.5 * np.square(paces / _CADENCE_SPREAD))
             scores += dynamics_share * (explained - scores) + _CADENCE_WEIGHT * in_step
         vouched = weights * np.outer(
             [each.familiar for each in embeddings], view_templates["familiar"]
         )
         vouched *= table.is_measured
         ease = (np.sqrt(table.weight) / table.spread)[views[0]][:, views[1]]
-        parts = [weights * scores, vouched * deviates, vouched * ease]
-        sums = np.add.reduceat(np.sum([*parts, weights, vouched, vouched], axis=1), self._starts, 1)
-        means = sums[:3] / np.where(sums[3:] > 0, sums[3:], np.nan)
-        in_view = np.logical_or.reduceat((views[0][:, None] == views[1]).any(axis=0), self._starts)
-        return SharedScores(means[0], means[1], means[2], in_view)
+        legs = legs_similarity(templates, self._templates) - alike
+        (mean_score,) = self._means([scores], weights)
+        means = self._means([deviates, ease, legs, in_step], vouched)
+        return SharedScores(
+            similarity=mean_score,
+            deviates=means[0],
+            ease=means[1],
+            legs=means[2],
+            pace=means[3],
+            in_view=np.logical_or.reduceat(
+                (views[0][:, None] == views[1]).any(axis=0), self._starts
+            ),
+        )
 
     def explain(
         self, embeddings: Sequence[Embedding], dynamics_share: float, candidates: Candidates
@@ -197,6 +217,12 @@ class SharedModel:
             given = candidates.names, self._bank, driven, _IDENTIFIER, _path(enrolled)
             accounts.append(dynamics_account("Across views: dynamics", *given))
         return accounts
+
+    def _means(self, values: Sequence[FloatArray], weights: FloatArray) -> FloatArray:
+        """Each of (segments, view templates) to one value for each person; NaN without a weight."""
+        sums = np.add.reduceat((weights * np.array(values)).sum(axis=1), self._starts, axis=1)
+        totals = np.add.reduceat(weights.sum(axis=0), self._starts)
+        return sums / np.where(totals > 0, totals, np.nan)
 
     def _weights(self, embeddings: Sequence[Embedding]) -> FloatArray:
         own = self._view_templates

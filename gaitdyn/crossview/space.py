@@ -38,6 +38,8 @@ _BAND_SHARES = np.concatenate(
     ]
 )
 
+_LEGS = slice(9, STEP_BANDS)
+
 # The circle keeps leg states apart for the RBF units, and its speed is the cadence.
 _CIRCLE_RADIUS, _CONCENTRATION = 2.0, 4.0
 
@@ -98,6 +100,11 @@ def similarity(first: FloatArray, second: FloatArray) -> FloatArray:
     """The bands' mean cosine between two stacks of templates: (first, second)."""
     weighted = first * _BAND_SHARES[:, None]
     return weighted.reshape(len(first), -1) @ second.reshape(len(second), -1).T
+
+
+def legs_similarity(first: FloatArray, second: FloatArray) -> FloatArray:
+    """`similarity` in the step's bands below the hips, which no coat or bag covers."""
+    return np.tensordot(first[:, _LEGS], second[:, _LEGS], ([1, 2], [1, 2])) / len(first[0, _LEGS])
 
 
 def as_vector(template: FloatArray) -> FloatArray:

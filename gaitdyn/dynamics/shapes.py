@@ -22,6 +22,7 @@ from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
 from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkPixels, WalkShape
+from gaitdyn.shape.looks import balanced_sample
 from gaitdyn.silhouettes import Silhouettes
 
 #: The bands that each bank watches. A coat spoils the whole body's state, but hardly the legs'.
@@ -29,6 +30,9 @@ REGIONS = {"body": slice(0, 15), "legs": slice(8, 15)}
 
 # A sample of the gallery is enough to find the state's axes.
 _WALKS_FOR_AXES, _SAMPLES_FOR_AXES = 128, 200
+
+# A network learns from this many of a person's walks at most, so that a rare look gets centres too.
+_WALKS_LEARNED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,8 +119,8 @@ class ShapeBanks:
     ) -> list[Account]:
         """Of each region's bank, with the facing that each candidate is scored on."""
         paths = [self.states.trajectories([walk]) for walk in facings]
-        known = map(self.states.space.shape_of, candidates.views(camera))
-        enrolled = self.states.trajectories(list(known))
+        known = list(map(self.states.space.shape_of, candidates.views(camera)))
+        enrolled = self.states.trajectories(balanced_sample(known, _WALKS_LEARNED))
         return [
             dynamics_account(
                 under_cameras([camera], f"dynamics of the {region}"),
@@ -198,7 +202,7 @@ class ShapeDynamics(PerCameraRecognizer):
         """One person's constant network for each region."""
         return [
             self.identifier.learn(path, clustered_centres(path.states, self.centres), self.width)
-            for path in states.trajectories(walks)
+            for path in states.trajectories(balanced_sample(walks, _WALKS_LEARNED))
         ]
 
     def person(self, states: StateMap, walks: Sequence[WalkShape]) -> Arrays:

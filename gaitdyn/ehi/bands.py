@@ -13,6 +13,7 @@ from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import PerCameraRecognizer
 from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkShape
+from gaitdyn.shape.looks import LookRows, Looks, find_looks, with_whole
 from gaitdyn.shape.space import BAND_MIDDLES
 from gaitdyn.silhouettes import Silhouettes
 
@@ -31,34 +32,43 @@ class BandTemplates:
 
     Attributes
     ----------
-    templates : ndarray of shape (bands, people, 5 × axes)
+    templates : ndarray of shape (bands, rows, 5 × axes)
+    rows : LookRows
     """
 
     space: ShapeSpace
     templates: FloatArray
+    rows: LookRows
 
     @classmethod
-    def of(cls, space: ShapeSpace, templates: FloatArray) -> Self:
-        """The model of some people, from their `person_template`s stacked."""
-        return cls(space, aligned(templates.transpose(1, 0, 2)))
+    def of(cls, space: ShapeSpace, templates: FloatArray, rows: LookRows) -> Self:
+        """The model of some people, from their `person_templates` end to end."""
+        return cls(space, aligned(templates.transpose(1, 0, 2)), rows)
 
     @classmethod
     def fit(cls, space: ShapeSpace, people: Sequence[Sequence[Silhouettes]]) -> Self:
-        """Learn each person's template."""
-        each = thread_map(lambda own: person_template(list(map(space.shape_of, own))), people)
-        return cls.of(space, np.stack(list(each)))
+        """Learn each person's templates."""
+
+        def learn(views: Sequence[Silhouettes]) -> FloatArray:
+            walks = list(map(space.shape_of, views))
+            return person_templates(walks, find_looks(walks))
+
+        each = list(thread_map(learn, people))
+        return cls.of(space, np.concatenate(each), LookRows(np.array(list(map(len, each)))))
 
     def score(self, view: Silhouettes) -> FloatArray:
-        """The bands' weighted mean similarity to each person, from 0 to 1."""
+        """The bands' weighted mean similarity to each person's nearest look, from 0 to 1."""
         return np.max(list(map(self.score_shape, self.space.facings_of(view))), axis=0)
 
     def score_shape(self, walk: WalkShape) -> FloatArray:
         """`score`, for one way of facing."""
-        return _WEIGHTS @ self._likeness(walk)
+        scores = _WEIGHTS @ self._likeness(walk)
+        return scores[self.rows.best(scores)]
 
     def by_bands(self, walk: WalkShape) -> FloatArray:
         """What each band adds to each person's score: (bands, people)."""
-        return self._likeness(walk) * _WEIGHTS[:, None]
+        shares = self._likeness(walk) * _WEIGHTS[:, None]
+        return shares[:, self.rows.best(shares.sum(axis=0))]
 
     def _likeness(self, walk: WalkShape) -> FloatArray:
         probe = by_band(walk.template)
@@ -75,13 +85,14 @@ class BandTemplates:
 
     def to_arrays(self) -> Arrays:
         """The model as bare arrays."""
-        return {"templates": self.templates} | with_prefix("space", self.space.to_arrays())
+        own = {"templates": self.templates, "rows": self.rows.counts}
+        return own | with_prefix("space", self.space.to_arrays())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         """The inverse of `to_arrays`."""
         space = ShapeSpace.from_arrays(under_prefix("space", arrays))
-        return cls(space, aligned(arrays["templates"]))
+        return cls(space, aligned(arrays["templates"]), LookRows(arrays["rows"]))
 
 
 @dataclass(frozen=True)
@@ -115,10 +126,11 @@ def embedding(facings: Sequence[WalkShape]) -> FloatArray:
     return (by_band(nearest.template) * np.sqrt(_SHARES)[:, None]).ravel()
 
 
-def person_template(walks: Sequence[WalkShape]) -> FloatArray:
-    """The average of a person's walks, (bands, 5 × axes), in half precision."""
-    average = np.mean([walk.template for walk in walks], axis=0)
-    return by_band(unit_length(average)).astype(np.float16)
+def person_templates(walks: Sequence[WalkShape], looks: Looks) -> FloatArray:
+    """The average of each `with_whole` group, (groups, bands, 5 × axes), in half precision."""
+    templates = np.array([walk.template for walk in walks])
+    averages = (unit_length(templates[own].mean(axis=0)) for own in with_whole(looks))
+    return np.array(list(map(by_band, averages)), np.float16)
 
 
 def by_band(template: FloatArray) -> FloatArray:

@@ -52,7 +52,7 @@ def probe_galleries(
         for label, method in methods.items():
             given = method, background, LONGEST_SHORTLIST
             pipelines = {
-                r: Pipeline(s, s.contents(), *given, cohorts[r]) for r, s in stores.items()
+                r: Pipeline(s, s.contents(), *given, cohort=cohorts[r]) for r, s in stores.items()
             }
             for cameras in probing:
                 keys = (key for key in corpus if key.camera in cameras and rules.is_probe(key))

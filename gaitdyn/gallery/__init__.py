@@ -4,7 +4,7 @@ from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.gallery.impostors import Calibration
 from gaitdyn.gallery.store import Enrolment
-from gaitdyn.matching.answers import Candidate, Explanation, Identification, Verification
+from gaitdyn.matching.answers import Candidate, Explanation, Identification, Look, Verification
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE
 from gaitdyn.matching.methods import DEFAULT_METHOD, METHODS
 
@@ -19,5 +19,6 @@ __all__ = [
     "Explanation",
     "Gallery",
     "Identification",
+    "Look",
     "Verification",
 ]

@@ -5,7 +5,7 @@ import os
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,19 @@ def enroll_folder(
     """
     if not isinstance(gallery, Gallery):
         raise InputError("expected a Gallery first, as in enroll_folder(Gallery(path), root).")
+    return enroll_tree(gallery, lambda: gallery, root, all_passages, force, jobs, reading)
+
+
+def enroll_tree(
+    gallery: Gallery,
+    for_saving: Callable[[], Gallery],
+    root: Source,
+    all_passages: bool,
+    force: bool,
+    jobs: int | None,
+    reading: dict[str, Any],
+) -> BulkEnrolment:
+    """`enroll_folder`. With the first sound walk, `for_saving` takes the place of `gallery`."""
     outcome, known = BulkEnrolment(), gallery.origins()
     reading["segmenter"] = reading.get("segmenter") or gallery.segmenter
     todo, origins = [], []
@@ -93,10 +106,12 @@ def enroll_folder(
     names, cameras, saved_s = set(gallery.names), set(gallery.cameras), time.monotonic()
 
     def save() -> None:
+        nonlocal gallery
         doubts = {} if force or not batch else gallery.doubts(batch)
         outcome.problems += [f"{doubt} {way_out(name)}" for name, doubt in doubts.items()]
-        sound = {name: own for name, own in batch.items() if name not in doubts}
-        outcome.count(gallery.enroll_all(sound, check=force))
+        if sound := {name: own for name, own in batch.items() if name not in doubts}:
+            gallery = for_saving()
+            outcome.count(gallery.enroll_all(sound, check=force))
         batch.clear()
 
     read = run_jobs(read_quietly, todo, len(todo), jobs, "enrolling")

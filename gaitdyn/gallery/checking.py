@@ -1,31 +1,18 @@
 """Leaves each walk of a gallery out in turn, and reports what it would be taken for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from gaitdyn.crossview import Background
-from gaitdyn.errors import CameraError
-from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.store import Store
+from gaitdyn.gallery.leaving_out import LeavingOut
+from gaitdyn.gallery.wrong_walks import wrong_walks
 from gaitdyn.matching.decision import Comparison
-from gaitdyn.matching.methods import find_method
-from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.silhouettes.quality import POOR, Quality
 from gaitdyn.walk import Walk
 
-# The gallery is fitted this often at most. Each time, a share of everyone's walks is left out.
-_MOST_ROUNDS = 10
-
-# A walk is wrong if another person ranks first with this much more evidence than its own, or if
-# its own evidence is below the second although several other walks show that person.
-_CLEAR_LEAD, _NOT_THEIRS, _ENOUGH_WALKS = 2.0, -4.0, 3
+_ENOUGH_WALKS = 3
 
 # Each one's walks usually score this share of their own score with the other.
 _CONFUSED, _ONE_PERSON = 0.6, 0.75
@@ -84,97 +71,56 @@ class Check:
     pairs: list[PairCheck]
 
 
-class _Trial(NamedTuple):
-    check: WalkCheck
-    #: The best other people's scores, as shares of the owner's.
-    rivals: dict[str, float]
-
-
-def check(
-    people: Mapping[str, Sequence[Walk]], background: Background | None, rate: float
-) -> Check:
+def check(gallery: LeavingOut, rate: float) -> Check:
     """Check everyone's walks, which have ids."""
-    trials: list[_Trial] = []
-    for left_out in progress(_rounds(people), "checking"):
-        trials += _trials(people, left_out, background, rate)
-    own: dict[str, list[_Trial]] = defaultdict(list)
-    for trial in sorted(trials, key=lambda each: each.check.id):
-        own[trial.check.name].append(trial)
-    pairs = _pairs(own)
-    same = {pair.names[::way] for pair in pairs if pair.are_one for way in (1, -1)}
-    walks = [
+    singles = [(name, (walk,)) for name, own in gallery.people.items() for walk in own]
+    alone = gallery.in_turn(singles)
+    answers: dict[Walk, str | None] = {}
+    rivals: dict[str, list[dict[str, float]]] = defaultdict(list)
+    for (name, (walk,)), found in alone.items():
+        answers[walk] = found.identification(rate).name if found else None
+        rivals[name].append(_rivals(name, found, answers[walk]) if found else {})
+    pairs = _pairs(rivals)
+    are_one = {frozenset(pair.names) for pair in pairs if pair.are_one}
+    wrong = wrong_walks(gallery, alone)
+
+    def checked(name: str, walk: Walk) -> WalkCheck:
+        why = other = None
         # Between two names for one person, no walk is wrong.
-        replace(t.check, wrong=None, belongs_to=None)
-        if (name, t.check.belongs_to) in same
-        else t.check
-        for name in people
-        for t in own[name]
-    ]
-    return Check([_person(name, [t.check for t in own[name]]) for name in people], walks, pairs)
+        if walk in wrong and {name, wrong[walk]} not in are_one:
+            other = wrong[walk]
+            why = f"it looks like {other}'s" if other else f"it is unlike {name}'s other walks"
+        best = max(map(Quality.of, walk.views.values()), key=lambda each: each.overall)
+        return WalkCheck(
+            id=walk.id or 0,
+            name=name,
+            source=walk.source,
+            answer=answers[walk],
+            wrong=why,
+            belongs_to=other,
+            poor=best.weakness if best.overall < POOR else None,
+        )
+
+    walks = {name: [checked(name, walk) for walk in own] for name, own in gallery.people.items()}
+    people = [_person(name, own) for name, own in walks.items()]
+    return Check(people, [each for own in walks.values() for each in own], pairs)
 
 
-def _rounds(people: Mapping[str, Sequence[Walk]]) -> list[list[tuple[str, Walk]]]:
-    """The walks left out together. Dealt in turn, so that nobody loses more than their share."""
-    walks = [(name, walk) for name, own in people.items() for walk in own]
-    return [walks[start::_MOST_ROUNDS] for start in range(min(len(walks), _MOST_ROUNDS))]
+def _rivals(name: str, found: Comparison, answer: str | None) -> dict[str, float]:
+    """The best other people's scores, as shares of the owner's."""
+    own = found.names.index(name) if name in found.names else None
+    if own is None or not found.similarity[own] > 0:
+        return {answer: 1.0} if answer else {}
+    ranked = np.argsort(-found.similarity)[: _RIVALS + 1].tolist()
+    shares = np.minimum(found.similarity / found.similarity[own], 1)
+    return {found.names[i]: float(shares[i]) for i in ranked if i != own}
 
 
-def _trials(
-    people: Mapping[str, Sequence[Walk]],
-    left_out: Sequence[tuple[str, Walk]],
-    background: Background | None,
-    rate: float,
-) -> Iterator[_Trial]:
-    gone = {walk for _, walk in left_out}
-    rest = {name: [walk for walk in own if walk not in gone] for name, own in people.items()}
-    with closing(Database(None, create=True)) as database:
-        store = Store(database)
-        store.add({name: own for name, own in rest.items() if own})
-        given = store, store.contents(), find_method(None), background, DEFAULT_SHORTLIST
-        pipeline = Pipeline(*given) if store.cameras() else None
-
-        def trial(item: tuple[str, Walk]) -> _Trial:
-            (name, walk), found = item, None
-            views = {c: v for c, v in walk.views.items() if c in given[1].cameras} or walk.views
-            with suppress(CameraError):
-                if pipeline:
-                    own = [pipeline.places[name]] if rest[name] else []
-                    found = pipeline.compare(Walk(views), own)
-            return _judged(name, walk, found, len(rest[name]), rate)
-
-        yield from thread_map(trial, left_out)
-
-
-def _judged(name: str, walk: Walk, found: Comparison | None, others: int, rate: float) -> _Trial:
-    best = max(map(Quality.of, walk.views.values()), key=lambda each: each.overall)
-    poor = best.weakness if best.overall < POOR else None
-    answer = wrong = belongs_to = None
-    rivals = {}
-    if found and not np.isnan(found.similarity).all():
-        answer, first = found.identification(rate).name, found.names[found.best]
-        own = found.names.index(name) if others else None
-        # A view that nobody else's walk has gives no evidence, for or against.
-        is_tried = own is not None and found.in_view[own]
-        evidence = found.evidence[own] if is_tried else np.nan
-        if first != name and (answer or found.evidence[found.best] > evidence + _CLEAR_LEAD):
-            wrong, belongs_to = f"it looks like {first}'s", first
-        elif first != name and others >= _ENOUGH_WALKS and -np.inf < evidence < _NOT_THEIRS:
-            wrong = f"it is unlike {name}'s other walks"
-        if own is not None and found.similarity[own] > 0:
-            ranked = np.argsort(-found.similarity)[: _RIVALS + 1].tolist()
-            shares = np.minimum(found.similarity / found.similarity[own], 1)
-            rivals = {found.names[i]: float(shares[i]) for i in ranked if i != own}
-        elif answer:
-            rivals = {answer: 1.0}
-    checked = WalkCheck(walk.id or 0, name, walk.source, answer, wrong, belongs_to, poor)
-    return _Trial(checked, rivals)
-
-
-def _pairs(trials: Mapping[str, Sequence[_Trial]]) -> list[PairCheck]:
+def _pairs(rivals: Mapping[str, Sequence[Mapping[str, float]]]) -> list[PairCheck]:
     def usual(name: str, other: str) -> float:
-        return float(np.nan_to_num(np.median([t.rivals.get(other, 0) for t in trials[name]])))
+        return float(np.nan_to_num(np.median([each.get(other, 0) for each in rivals[name]])))
 
-    met = {(min(a, b), max(a, b)) for a, own in trials.items() for t in own for b in t.rivals}
+    met = {(min(a, b), max(a, b)) for a, own in rivals.items() for each in own for b in each}
     means = {(a, b): (usual(a, b) + usual(b, a)) / 2 for a, b in met}
     found = [
         PairCheck(names, round(mean, 3), mean > _ONE_PERSON)

@@ -7,42 +7,32 @@ from itertools import combinations, product
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray
-from gaitdyn.matching import decision
-from gaitdyn.matching.spread import SmallGallery
+from gaitdyn.matching.same_person import (
+    SmallGallery,
+    are_comparable,
+    outline_change,
+    shared_views,
+)
 from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import spread_sample
-from gaitdyn.shape import ShapeLearner
-from gaitdyn.silhouettes import Silhouettes
-from gaitdyn.silhouettes.summaries import sketch
-from gaitdyn.silhouettes.viewpoint import view_distances
-from gaitdyn.walk import Walk
+from gaitdyn.walk import PERSON, SCENE, Walk
 
-# Below this evidence, nearly everyone is someone else. One's own walk in a coat seldom is.
-# The second holds where both sides have several walks.
-_OTHER_PERSON, _OTHER_OF_SEVERAL = -0.6, 0.4
+# Below this evidence, both ways, nearly everyone is someone else, and one's own coat seldom is.
+_OTHER_PERSON = 1.0
 
-# Going and coming show two sides of a body, and can look like two people. So the bar is lower by
-# the first if they go opposite ways, or wear colours that differ by less than the second, as a
-# share of the scene's brightness.
-_FOR_TWO_SIDES, _SAME_CLOTHES = 2.0, 0.08
+# In video, another room changes an outline nearly as much as another person does.
+_OTHER_IN_VIDEO = -4.0
 
-# A way is clear if it crosses this share of the body's height, or the body grows by as much.
-_CLEAR_WAY = 0.15
-
-# Sketches this near, in grey levels, are one person's, and need no model.
-_ALIKE_LEVELS = 10.0
-
-# Another view looks like another person. So walks are compared only from views this near: the
-# second if some of them lie further apart than the third, as then those between are likely too.
-_SAME_VIEW, _VERY_SAME_VIEW, _SEVERAL_VIEWS = 0.11, 0.05, 0.17
+# Outlines this near, in every camera, are one person's, and need no model.
+_ALIKE_LEVELS = 7.0
 
 _MOST_RECORDINGS, _WALKS_EACH = 12, 4
-_SHAPES = ShapeLearner(outfits=8, least_outfits=24, frame_weight=1.0, shrinkage=0.1)
+
+Group = tuple[Walk, ...]
 
 
-def different_people(walks: Sequence[Walk]) -> tuple[Walk, Walk] | None:
-    """Two walks that are clearly not one person's, if there are any.
+def different_people(walks: Sequence[Walk]) -> list[Group]:
+    """The groups of walks that are clearly not one person's, largest first, or none.
 
     The passages of one source count as one person's, and so do walks that others link together.
     """
@@ -50,69 +40,47 @@ def different_people(walks: Sequence[Walk]) -> tuple[Walk, Walk] | None:
     for walk in walks:
         recordings[walk.source or walk].append(walk)
     groups = [tuple(own) for own in spread_sample(list(recordings.values()), _MOST_RECORDINGS)]
-    views = [_view_distance((one,), (other,)) for one, other in combinations(walks[:40], 2)]
-    near = _VERY_SAME_VIEW if any(each > _SEVERAL_VIEWS for each in views) else _SAME_VIEW
+    bar = _OTHER_IN_VIDEO if {SCENE, PERSON} & {w.segmenter for w in walks} else _OTHER_PERSON
 
     @cache
-    def model(group: tuple[Walk, ...], camera: str) -> SmallGallery:
+    def model(group: Group, camera: str) -> SmallGallery:
         own = [walk.views[camera] for walk in group if camera in walk.views]
-        return SmallGallery.of([spread_sample(own, _WALKS_EACH)], _SHAPES)
+        return SmallGallery([spread_sample(own, 2 * _WALKS_EACH)])
 
-    def evidence(known: tuple[Walk, ...], probes: tuple[Walk, ...]) -> float:
-        cameras = {camera for walk in known for camera in walk.views}
-        seen = [(c, view) for walk in probes for c, view in walk.views.items() if c in cameras]
-        found = (model(known, c).normalized(view) for c, view in spread_sample(seen, _WALKS_EACH))
-        return float(np.mean([decision.evidence(each)[0] for each in found]))
+    @cache
+    def evidence(known: Group, probes: Group) -> float:
+        seen = {
+            (camera, probe): None
+            for one, other in _pairs(known, probes)
+            for camera, view, probe in shared_views(one, other)
+            if are_comparable(view, probe)
+        }
+        chosen = spread_sample(list(seen), _WALKS_EACH)
+        return float(np.mean([model(known, camera).evidence(view) for camera, view in chosen]))
 
+    def are_alike(one: Group, other: Group) -> bool:
+        is_plain = change(one, other) < _ALIKE_LEVELS
+        return is_plain or evidence(one, other) > bar or evidence(other, one) > bar
+
+    change = cache(_outline_change)
     with serial_blas:
         while True:
-            pairs = sorted(combinations(groups, 2), key=lambda pair: _levels(*pair))
-            pairs = [pair for pair in pairs if _view_distance(*pair) <= near]
-            alike = (
-                (one, other)
-                for one, other in pairs
-                if _levels(one, other) < _ALIKE_LEVELS
-                or evidence(one, other) > _bar(one, other)
-                or evidence(other, one) > _bar(one, other)
-            )
-            if (linked := next(alike, None)) is None:
-                return (pairs[0][0][0], pairs[0][1][0]) if pairs else None
+            pairs = [pair for pair in combinations(groups, 2) if np.isfinite(change(*pair))]
+            pairs.sort(key=lambda pair: change(*pair))
+            if (linked := next((pair for pair in pairs if are_alike(*pair)), None)) is None:
+                apart = [group for group in groups if any(group in pair for pair in pairs)]
+                return sorted(apart, key=len, reverse=True)
             groups = [each for each in groups if each not in linked] + [linked[0] + linked[1]]
 
 
-def _bar(one: Sequence[Walk], other: Sequence[Walk]) -> float:
-    bar = _OTHER_OF_SEVERAL if min(len(one), len(other)) > 1 else _OTHER_PERSON
-    first, second = one[0].colours, other[0].colours
-    changes = [np.abs(first[camera] - second[camera]).mean() for camera in first.keys() & second]
-    are_opposite = all(
-        _way(a.views[camera]) @ _way(b.views[camera]) < -(_CLEAR_WAY**2)
-        for a, b in product(one[:_MOST_RECORDINGS], other[:_MOST_RECORDINGS])
-        for camera in a.views.keys() & b.views.keys()
+def _pairs(one: Group, other: Group) -> list[tuple[Walk, Walk]]:
+    return list(product(one[:_MOST_RECORDINGS], other[:_MOST_RECORDINGS]))
+
+
+def _outline_change(one: Group, other: Group) -> float:
+    """Between their nearest walks, in the camera where those differ most; ∞ if none compare."""
+    each = (
+        [outline_change(a, b) for _, a, b in shared_views(*pair) if are_comparable(a, b)]
+        for pair in _pairs(one, other)
     )
-    return bar - _FOR_TWO_SIDES * bool(are_opposite or min(changes, default=1) < _SAME_CLOTHES)
-
-
-def _way(view: Silhouettes) -> FloatArray:
-    """To the right and towards the camera, from the first frame to the last."""
-    left, top, right, bottom = view.boxes_px[[0, -1]].T
-    heights, middles = bottom - top, (left + right) / 2
-    return np.array([middles[1] - middles[0], heights[1] - heights[0]]) / heights.mean()
-
-
-def _sketch_pairs(one: Sequence[Walk], other: Sequence[Walk]) -> list[list[ByteArray]]:
-    return [
-        [sketch(first.views[camera]), sketch(second.views[camera])]
-        for first in one[:_MOST_RECORDINGS]
-        for second in other[:_MOST_RECORDINGS]
-        for camera in first.views.keys() & second.views.keys()
-    ]
-
-
-def _levels(one: Sequence[Walk], other: Sequence[Walk]) -> float:
-    gaps = (first.astype(float) - second for first, second in _sketch_pairs(one, other))
-    return min((float(np.sqrt(np.mean(gap**2))) for gap in gaps), default=np.inf)
-
-
-def _view_distance(one: Sequence[Walk], other: Sequence[Walk]) -> float:
-    """NaN if they share no camera."""
-    return min((view_distances(*pair).item() for pair in _sketch_pairs(one, other)), default=np.nan)
+    return min(map(max, filter(None, each)), default=np.inf)

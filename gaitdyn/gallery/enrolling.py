@@ -8,6 +8,7 @@ from gaitdyn.capture.options import Source
 from gaitdyn.capture.reading import read_walks
 from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, RigWarning
 from gaitdyn.gallery.one_person import several_people
+from gaitdyn.matching.same_person import way
 from gaitdyn.names import clean_name
 from gaitdyn.walk import Walk
 
@@ -63,8 +64,8 @@ def _meant(walks: list[Walk], numbers: Sequence[int]) -> list[Walk]:
 
 def described(walk: Walk) -> str:
     """When and where a passage is, so that a user can tell whom it shows."""
-    first, last = walk.views[walk.cameras[0]].boxes_px[[0, -1]]
-    moved = (last[0] + last[2] - first[0] - first[2]) / 2 / (first[3] - first[1])
-    way = "along the view" if abs(moved) < 0.5 else f"to the {'right' if moved > 0 else 'left'}"
+    view = walk.views[walk.cameras[0]]
+    first, moved = view.boxes_px[0], way(view)[0]
+    going = "along the view" if abs(moved) < 0.5 else f"to the {'right' if moved > 0 else 'left'}"
     start = f"from x = {(first[0] + first[2]) / 2:.0f}, y = {(first[1] + first[3]) / 2:.0f}"
-    return f"{walk.start_s:.1f}-{walk.end_s:.1f} s, {len(walk)} frames, {way} {start}"
+    return f"{walk.start_s:.1f}-{walk.end_s:.1f} s, {len(walk)} frames, {going} {start}"

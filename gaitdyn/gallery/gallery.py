@@ -23,14 +23,16 @@ from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.different_people import different_people
 from gaitdyn.gallery.impostors import Calibration, read_impostors, write_impostors
+from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.mix_ups import mix_ups
-from gaitdyn.gallery.search import Fitted, Search
+from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
-from gaitdyn.matching.answers import Explanation, Identification, Verification
+from gaitdyn.limits import check_passages_together
+from gaitdyn.matching.answers import Explanation, Identification, Look, Verification
 from gaitdyn.matching.calibration import MAYBE_MEMBER, vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
-from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, checked_shortlist
+from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline, checked_shortlist
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.names import UNNAMED, check_new_names, clean_name
 from gaitdyn.parallel import thread_map
@@ -132,6 +134,11 @@ class Gallery:
             return walks
         raise self._store.not_enrolled(name)
 
+    def looks(self, name: str) -> list[Look]:
+        """A person's walks, sorted by camera into those that are alike. It fits the gallery."""
+        name = clean_name(name, "person")
+        return self._search.retrying(lambda: self._search.looks(name))
+
     def enroll(self, name: str, walks: Walk | Iterable[Walk]) -> list[Walk]:
         """Add walks to those that the person has, if any, and return those added.
 
@@ -174,9 +181,9 @@ class Gallery:
         """Why not to enrol, for each name whose walks are clearly several people's or another's."""
         new = self._for_enrolment(people)
         found = {}
-        for name, pair in zip(new, thread_map(different_people, new.values()), strict=True):
-            if pair:
-                which = " and ".join(w.source or f"walk {new[name].index(w) + 1}" for w in pair)
+        for name, groups in zip(new, thread_map(different_people, new.values()), strict=True):
+            if firsts := [group[0] for group in groups]:
+                which = " and ".join(w.source or f"walk {new[name].index(w) + 1}" for w in firsts)
                 found[name] = f"the walks given for {name} clearly show several people: {which}."
         # A stray walk among theirs must not cast doubt on the folder that it strayed from.
         others = {name: own for name, own in new.items() if name not in found}
@@ -193,7 +200,7 @@ class Gallery:
         # They may have passed as a stranger before they were enrolled.
         try:
             if self.calibration:
-                self._search.retrying(lambda: self._search.calibrate([], name))
+                self._search.retrying(lambda: self._search.erase_from_calibration(name))
         except GalleryError as error:
             message = f"the calibration walks could not be searched for {name}: {error}"
             warnings.warn(message, GaitWarning, stacklevel=2)
@@ -255,7 +262,8 @@ class Gallery:
         if not walks:
             raise GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
         people = dict(zip(contents.names, walks, strict=True))
-        return checking.check(people, self.background, self._rate(None))
+        impostors = read_impostors(self._store.database)[0]
+        return checking.check(LeavingOut(people, self.background, impostors), self._rate(None))
 
     def note_kept_in(self, folder: Path) -> None:
         """Remember a folder of kept passages, for `remove` and `rename`. `Keeper` calls this."""
@@ -265,20 +273,23 @@ class Gallery:
         """Add walks of people who are not enrolled, and set the threshold by them.
 
         They need no names. They are stored, and so serve after later enrolments too. A walk that
-        clearly shows a member is left out, with a `GaitWarning`.
+        seems to show a member is left out, with a `GaitWarning`.
         """
         new = as_walks(walks)
         left_out = self._search.retrying(lambda: self._search.calibrate(new))
-        for name in dict.fromkeys(left_out):
-            message = f"left out {left_out.count(name)} of the walks, for showing {name}."
-            warnings.warn(message, GaitWarning, stacklevel=2)
+        names = tuple(name for name, _ in left_out)
+        for name in dict.fromkeys(names):
+            own = [walk for who, walk in left_out if who == name and walk.source]
+            places = "".join(f"\n  {walk.source}, {walk.start_s:.1f} s" for walk in own)
+            message = f"left out {names.count(name)} of the walks, for showing {name}, it seems."
+            warnings.warn(message + places, GaitWarning, stacklevel=2)
         lines = self._search.retrying(lambda: self._search.fitted(find_method(None))).thresholds
         stored = read_impostors(self._store.database)[1]
-        return replace(stored, left_out=tuple(left_out), vouched_rate=vouched_rate(lines))
+        return replace(stored, left_out=names, vouched_rate=vouched_rate(lines))
 
     def erase_calibration(self) -> None:
         """Erase the walks that `calibrate` stored, and every model that was fitted on them."""
-        write_impostors(self._store.database, [], [], None)
+        write_impostors(self._store.database, [], None)
         self._store.database.compact()
         self._search.forget()
 
@@ -320,10 +331,27 @@ class Gallery:
         """`identify`'s answer for each walk, on all cores."""
         rate = self._rate(false_name_rate)
         return self._search.each(
-            lambda fitted, walk: fitted.compare(walk).identification(rate),
+            lambda pipeline, walk: pipeline.compare(walk).identification(rate),
             _listed(walks),
             find_method(method),
         )
+
+    def identify_together(
+        self,
+        walks: Walk | Iterable[Walk],
+        method: str | Recognizer | None = None,
+        *,
+        false_name_rate: float | None = None,
+    ) -> Identification:
+        """One answer for several passages of one person, at the same false-name rate.
+
+        It names people whom no single passage would. Passages that clearly show different people
+        get no name, with that reason. The parameters are those of `identify`.
+        """
+        rate, given, chosen = self._rate(false_name_rate), as_walks(walks), find_method(method)
+        check_passages_together(len(given))
+        found = self._search.retrying(lambda: self._search.fitted(chosen).compare_together(given))
+        return found.identification(rate)
 
     def scores(
         self, walks: Walk | Iterable[Walk], method: str | Recognizer | None = DEFAULT_METHOD
@@ -332,7 +360,7 @@ class Gallery:
 
         NaN marks someone whom the walk's cameras never saw.
         """
-        rows = self._search.each(Fitted.scores, _listed(walks), find_method(method))
+        rows = self._search.each(Pipeline.similarities, _listed(walks), find_method(method))
         return np.array(rows) if rows else np.zeros((0, len(self)))
 
     def embed(self, walks: Walk | Iterable[Walk]) -> FloatArray:
@@ -341,9 +369,7 @@ class Gallery:
         They lie in the background's space if there is one. Otherwise the space is learned from
         the gallery, and vectors from before an enrolment do not compare with those after it.
         """
-        rows = self._search.each(
-            lambda fitted, walk: fitted.pipeline.embed(walk), _listed(walks), find_method(None)
-        )
+        rows = self._search.each(Pipeline.embed, _listed(walks), find_method(None))
         return np.array(rows) if rows else np.zeros((0, 0))
 
     def explain(

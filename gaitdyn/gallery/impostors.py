@@ -1,13 +1,13 @@
 """The calibration walks in a gallery's file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import has_table, mark_changed, migrate
-from gaitdyn.gallery.template_cache import drop_cohorts
+from gaitdyn.gallery.template_cache import drop_outdated
 from gaitdyn.matching.calibration import Impostor
 from gaitdyn.silhouettes import blobs
 from gaitdyn.walk import Walk
@@ -22,7 +22,7 @@ class Calibration:
     people : int
         How many the walks seem to show. On poor masks, one person may count as several.
     left_out : tuple of str
-        From `Gallery.calibrate`: for each walk that it did not keep, the member whom it shows.
+        From `Gallery.calibrate`: for each walk left out, the member whom it seems to show.
     vouched_rate : float
         From `Gallery.calibrate`: the lowest false-name rate that the walks behind the threshold
         can confirm. It is 1 if they were too few to set one.
@@ -58,13 +58,13 @@ def read_impostors(database: Database) -> tuple[list[Impostor], Calibration]:
 
 
 def write_impostors(
-    database: Database, walks: Sequence[Walk], people: Iterable[int], revision: int | None
+    database: Database, impostors: Sequence[Impostor], revision: int | None
 ) -> bool:
     """Replace the walks, and erase what was fitted on them. False if `revision` is past."""
     rows = [
         (number, int(person), camera, len(view), blobs.pack_silhouettes(view))
-        for number, (walk, person) in enumerate(zip(walks, people, strict=True))
-        for camera, view in walk.views.items()
+        for number, (person, read) in enumerate(impostors)
+        for camera, view in read().views.items()
     ]
     with database.transaction(write=True) as sql:
         if revision not in (None, sql.execute("SELECT revision FROM state").fetchone()[0]):
@@ -73,6 +73,6 @@ def write_impostors(
             migrate(sql, "impostors")
             sql.execute("DELETE FROM impostors")
             sql.executemany("INSERT INTO impostors VALUES (?, ?, ?, ?, ?)", rows)
-            drop_cohorts(sql)
+            drop_outdated(sql)
             mark_changed(sql)
     return True

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
 from gaitdyn.cameras.alignment import cadence_ratio
 from gaitdyn.matching.answers import Identification
+from gaitdyn.matching.same_person import clothes_change
 from gaitdyn.walk import Walk
 
 # A camera agrees with a name if it ranks that person first, and so few strangers come as close.
@@ -28,15 +27,11 @@ def separated(walk: Walk) -> list[Walk]:
     ]
 
 
-def objection(
-    walk: Walk, together: Identification, apart: Sequence[Identification], presumed_one: bool
-) -> str | None:
-    """Why the cameras should not be joined, given their answer together and each one's own."""
+def objection(walk: Walk, together: Identification, apart: Sequence[Identification]) -> str | None:
+    """Why cameras that nobody vouches for should not be joined, given all their answers."""
     names = {each.name for each in (together, *apart) if each.name}
     if len(names) > 1:
         return "they show different people"
-    if presumed_one:
-        return None
     if not all(each.ranking for each in (together, *apart)):
         return "the gallery does not know them all"
     if names:
@@ -51,8 +46,7 @@ def objection(
         return "the steps differ"
     # Many people share a cadence, so something more must speak for one stranger.
     if len(walk.colours) == len(walk.views):
-        changes = (np.abs(walk.colours[a] - walk.colours[b]).reshape(2, -1, 3) for a, b in pairs)
-        is_alike = max(each.mean(axis=1).max() for each in changes) < _OTHER_CLOTHES
-        return None if is_alike else "the clothes differ"
+        change = max(clothes_change(walk.colours[a], walk.colours[b]) for a, b in pairs)
+        return None if change < _OTHER_CLOTHES else "the clothes differ"
     resembles_one = len({each.ranking[0].name for each in apart}) == 1
     return None if resembles_one or walk.offsets_s else "nothing says that they show one person"

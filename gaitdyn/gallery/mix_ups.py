@@ -7,10 +7,9 @@ import numpy as np
 
 from gaitdyn.arrays import ByteArray
 from gaitdyn.matching import decision
-from gaitdyn.matching.spread import SmallGallery
+from gaitdyn.matching.same_person import SmallGallery
 from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.recognizer import spread_sample
-from gaitdyn.shape import ShapeLearner
 from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.walk import Walk
 
@@ -21,7 +20,6 @@ _NEARNESS = 1.25
 _FARTHEST_LEVELS = 10.0
 
 _CLEAR_CHANCE = 0.003
-_SHAPES = ShapeLearner(outfits=2, least_outfits=16)
 
 #: For each camera, the owner and the sketch of every enrolled view.
 Sketches = Mapping[str, tuple[Sequence[str], ByteArray]]
@@ -50,9 +48,9 @@ def mix_ups(
         people = [[walk.views[camera] for walk in own if camera in walk.views] for own in everyone]
         if not all(people):  # removed meanwhile, by another process
             return name, None
-        model = SmallGallery.of([spread_sample(own, _WALKS_EACH) for own in people], _SHAPES)
+        model = SmallGallery([spread_sample(own, _WALKS_EACH) for own in people])
         for walk in map(given[name, camera].__getitem__, places):
-            evidence = decision.evidence(model.normalized(walk.views[camera]))
+            evidence = model.evidence(walk.views[camera])
             chance = decision.false_name_chance(evidence.max())
             if chance * (cameras[camera].people - 1) / len(suspects) < _CLEAR_CHANCE:
                 where, other = f"{walk.source}: " if walk.source else "", evidence.argmax()

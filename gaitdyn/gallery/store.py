@@ -21,7 +21,13 @@ from gaitdyn.gallery.corrections import owner_of
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import has_table, mark_changed, migrate
 from gaitdyn.gallery.template_cache import StoredTemplates, drop_shared
-from gaitdyn.matching.population import MODEL_VERSION, Contents, GalleryChangedError
+from gaitdyn.matching.population import (
+    MODEL_VERSION,
+    Contents,
+    GalleryChangedError,
+    Views,
+    in_use,
+)
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.names import check_new_names
 from gaitdyn.parallel import thread_map
@@ -168,12 +174,9 @@ class Store:
         """The error for a change that came between two reads."""
         return GalleryChangedError(f"{self.database.label} is damaged, or keeps changing.")
 
-    def cache(self, key: str, camera: str | None, only_at: int | None) -> StoredTemplates:
-        """Where one basis and its templates are kept.
-
-        A basis with a cohort gives the revision `only_at` which that cohort was read.
-        """
-        return StoredTemplates(self.database, self.views, key, camera, only_at)
+    def cache(self, key: str, camera: str | None) -> StoredTemplates:
+        """Where one basis and its templates are kept."""
+        return StoredTemplates(self.database, self.views, key, camera)
 
     def everyone(self) -> tuple[Contents, list[list[Walk]]]:
         """Everyone's walks, and the state that they were read from."""
@@ -190,14 +193,27 @@ class Store:
             rows = _views(sql, "name = ?", name).fetchall()
         return self._unpacked(rows).get(name, [])
 
-    def views(self, person: int, camera: str | None) -> list[Silhouettes]:
+    def views(self, person: int, camera: str | None) -> Views:
         """What one camera has of the person with that id; what all have, if it is None."""
+        query = """
+            SELECT views.rowid FROM walks JOIN views ON walk = walks.id
+            WHERE person = ? AND camera = coalesce(?, camera) ORDER BY walk, camera
+        """
         with self.database.transaction() as sql:
-            rows = _views(
-                sql, "person = ? AND camera = coalesce(?, camera)", person, camera
-            ).fetchall()
+            every = [number for (number,) in sql.execute(query, (person, camera))]
+            chosen = ", ".join(map(str, in_use(every)))
+            rows = _views(sql, f"views.rowid IN ({chosen})").fetchall()
         walks = (walk for own in self._unpacked(rows).values() for walk in own)
-        return [view for walk in walks for view in walk.views.values()]
+        return Views([view for walk in walks for view in walk.views.values()], len(every))
+
+    def segmenters(self, person: int) -> set[str]:
+        """Those behind the walks of the person with that id, counted as by `segmenter`."""
+        with self.database.transaction() as sql:
+            query = f"""
+                SELECT DISTINCT coalesce(segmenter, ?)
+                FROM walks JOIN {_details(sql)} ON walk = walks.id WHERE person = ?
+            """
+            return {segmenter for (segmenter,) in sql.execute(query, (SCENE, person))}
 
     def fingerprints(self, name: str) -> list[bytes]:
         """Of each of a person's recordings."""

@@ -14,11 +14,10 @@ import numpy as np
 from gaitdyn.arrays import IntArray
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.database import Database
-from gaitdyn.matching.population import MODEL_VERSION, Stage, Template
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.matching.population import MODEL_VERSION, Stage, Template, Views
 
 # The tables' `camera` holds a key with these in it. No camera's name has a control character.
-_CURRENT, _SHARED, _COHORT = f"{MODEL_VERSION}\n", "\tshared", "\tcohort"
+_CURRENT, _SHARED = f"{MODEL_VERSION}\n", "\tshared"
 
 _IS_CURRENT = "EXISTS (SELECT 1 FROM bases WHERE camera = :key AND tag = :tag)"
 _DIGESTS_PER_BATCH = 500
@@ -34,17 +33,13 @@ class StoredTemplates:
     def __init__(
         self,
         database: Database,
-        views: Callable[[int, str | None], list[Silhouettes]],
+        views: Callable[[int, str | None], Views],
         key: str,
         camera: str | None,
-        cohort_revision: int | None,
     ) -> None:
         self._database, self._views, self._camera = database, views, camera
-        self._cohort_revision = cohort_revision
         self._key = f"{_CURRENT}{hashlib.sha256(key.encode()).hexdigest()[:16]}\n"
-        self._key += (_SHARED if camera is None else camera) + _COHORT * (
-            cohort_revision is not None
-        )
+        self._key += _SHARED if camera is None else camera
 
     def members(self) -> IntArray:
         """A row for everyone whom the camera saw: their id, rising, and their number of walks."""
@@ -59,7 +54,7 @@ class StoredTemplates:
             (owners,) = sql.execute(query, (self._camera,)).fetchone()
         return np.column_stack(np.unique(np.fromstring(owners, int, sep=","), return_counts=True))
 
-    def views(self, person: int) -> list[Silhouettes]:
+    def views(self, person: int) -> Views:
         """What the camera has of the person with that id."""
         return self._views(person, self._camera)
 
@@ -72,13 +67,10 @@ class StoredTemplates:
     def keep_basis(self, tag: bytes, arrays: bytes, people: Sequence[int]) -> None:
         """Replace the basis and drop the old one's templates, unless someone in it may be gone."""
         with suppress(GalleryError), self._database.transaction(write=True) as sql:
-            revision, is_kept = sql.execute(
-                f"SELECT revision, {_IS_CURRENT} FROM state", self._of(tag)
-            ).fetchone()
-            if is_kept or self._cohort_revision not in (None, revision):
+            if sql.execute(f"SELECT {_IS_CURRENT}", self._of(tag)).fetchone()[0]:
                 return
-            outdated = "DELETE FROM bases WHERE camera = ? OR instr(camera, ?) != 1"
-            sql.execute(outdated, (self._key, _CURRENT))
+            drop_outdated(sql)
+            sql.execute("DELETE FROM bases WHERE camera = ?", (self._key,))
             sql.execute("INSERT INTO bases VALUES (?, ?, ?)", (self._key, tag, arrays))
             rows = ((self._key, person) for person in people)
             sql.executemany("INSERT INTO basis_people VALUES (?, ?)", rows)
@@ -118,9 +110,9 @@ class StoredTemplates:
         return {"key": self._key, "tag": tag}
 
 
-def drop_cohorts(sql: sqlite3.Connection) -> None:
-    """Erase whatever was learned beside calibration walks."""
-    sql.execute("DELETE FROM bases WHERE instr(camera, ?)", (_COHORT,))
+def drop_outdated(sql: sqlite3.Connection) -> None:
+    """Erase other versions' bases. Those up to 0.5 learned from calibration walks too."""
+    sql.execute("DELETE FROM bases WHERE instr(camera, ?) != 1", (_CURRENT,))
 
 
 def drop_shared(sql: sqlite3.Connection) -> None:

@@ -1,8 +1,9 @@
 """What a gallery answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gaitdyn.accounts import Account
+from gaitdyn.arrays import FloatArray
 
 
 # Not frozen, which would make a ranking cost a tenth of the whole answer.
@@ -43,14 +44,35 @@ class Identification:
 
 
 @dataclass(frozen=True, eq=False)
+class Look:
+    """Those of a person's walks from one camera that are alike: one outfit, room or direction.
+
+    Attributes
+    ----------
+    walks : tuple of int
+        Their ids.
+    image : ndarray of shape (64, 64)
+        Their average silhouette, from 0 to 1.
+    score : float or None
+        In an `Explanation`: the walk's `ehi-bands` score with this look, if this camera saw it.
+    """
+
+    camera: str
+    walks: tuple[int, ...]
+    image: FloatArray
+    score: float | None
+
+
+@dataclass(frozen=True, eq=False)
 class Explanation:
-    """An answer, and what each part of the method saw of its best candidates.
+    """An answer, what each part of the method saw of its best candidates, and the first's looks.
 
     `gaitdyn.plots.draw_explanation` draws it.
     """
 
     identification: Identification
     accounts: list[Account]
+    looks: list[Look] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,40 @@
-"""Uses a site's own impostors: a few as a cohort, and the others to set the threshold."""
+"""Moves the threshold as far as a site's own impostors prove it wrong.
+
+Members walk among them, often in other clothes. So nothing here rests on the highest trials.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, BoolArray
-from gaitdyn.errors import CameraError
-from gaitdyn.matching.decision import Comparison, false_name_chance
-from gaitdyn.matching.pipeline import Pipeline
+from gaitdyn.arrays import Arrays, FloatArray
+from gaitdyn.matching import decision
+from gaitdyn.matching.decision import Comparison, evidence_for, false_name_chance
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
-from gaitdyn.recognizer import spread_sample
 from gaitdyn.walk import Walk
 
-# The cohort fills a gallery up to this many people, and takes at most a third of the impostors.
-_FULL_GALLERY, _COHORT_SHARE = 10, 1 / 3
+#: Below this chance, a walk may be a member's, and is erased with them.
+MAYBE_MEMBER = 0.1
 
-# A member is among the walks if one has a chance below the first, and then so are all below the
-# second. Below the third, a walk is kept out of the cohort, and is erased with that member.
-_SURELY_MEMBER, _LIKELY_MEMBER, MAYBE_MEMBER = 1e-4, 0.02, 0.1
+# A walk that comes this close is a member's, however close the others come.
+_SURELY_MEMBER = 1e-4
 
-# The threshold follows the highest of the trials. With so many people, it is half trusted.
-_TAIL_SHARE, _FEWEST_TRIALS, _PRIOR_PEOPLE = 0.3, 5, 4
+# A member is suspected if chance would bring any of the people that close at this share of sites.
+# Then so is every walk that comes near them with less than the second chance.
+_FALSE_ALARMS, _LIKELY_MEMBER = 0.15, 0.05
 
-_LINE = "line/"
+# The shares of the trials, from the top, that a line is fitted to: while members may be among them,
+# and after they are taken out.
+_MIDDLE, _TAIL = (0.35, 0.65), (0.03, 0.4)
+_FEWEST_TRIALS = 5
+
+# The standard errors of a line's level and slope, if it rested on one person.
+_LEVEL_ERROR, _SLOPE_ERROR = 2.5, 1.2
+
+Evidence = TypeVar("Evidence", float, FloatArray)
 
 
 class Impostor(NamedTuple):
@@ -37,106 +44,128 @@ class Impostor(NamedTuple):
     read: Callable[[], Walk]
 
 
-def suspects(pipeline: Pipeline, walks: Sequence[Callable[[], Walk]]) -> Arrays:
-    """For each walk, the `names` of the likeliest members, and the `chances` of coming as close."""
+class Trial(NamedTuple):
+    """How close an impostor's walk, or one camera's view of it, comes to anyone."""
 
-    def best(read: Callable[[], Walk]) -> tuple[str, float]:
-        if (found := _compared(pipeline, read())) is None:
-            return "", -np.inf
-        return found.names[int(found.evidence.argmax())], float(found.evidence.max())
-
-    tried = list(progress(thread_map(best, walks), "looking for members", len(walks)))
-    chances = false_name_chance(np.array([evidence for _, evidence in tried]))
-    return {"names": np.array([name for name, _ in tried], str), "chances": chances}
+    kind: str
+    person: int
+    evidence: float
 
 
-def are_members(found: Arrays, leaving: str | None = None) -> BoolArray:
-    """Which `suspects` show a member or, if one is `leaving`, may well show that one."""
-    names, chances = found["names"], found["chances"]
-    if leaving is not None:
-        return (names == leaving) & (chances < MAYBE_MEMBER)
-    return np.isin(names, names[chances < _SURELY_MEMBER]) & (chances < _LIKELY_MEMBER)
+class Suspect(NamedTuple):
+    """The member whom a calibration walk comes closest to.
 
-
-def roles(
-    impostors: Sequence[Impostor], found: Arrays, members: int
-) -> tuple[list[list[Walk]], list[Impostor]]:
-    """The cohort, of those with the most walks, and the others. Members' walks are in neither.
-
-    Someone who may be a member would be their own rival, and another view would be none.
+    `evidence` is the walk's own or, if higher, that of all its walker's walks together.
     """
-    people: dict[int, list[Impostor]] = defaultdict(list)
-    unfit = set()
-    for each, is_member, chance in zip(
-        impostors, are_members(found), found["chances"], strict=False
-    ):
-        if not is_member:
-            people[each.person].append(each)
-        if not MAYBE_MEMBER <= chance < 1:
-            unfit.add(each.person)
-    count = max(0, min(_FULL_GALLERY - members, int(_COHORT_SHARE * len(people))))
-    fit = (person for person in people if person not in unfit)
-    chosen = sorted(fit, key=lambda person: -min(len(people[person]), 4))[:count]
-    cohort = [[each.read() for each in spread_sample(people.pop(person), 8)] for person in chosen]
-    return cohort, [each for own in people.values() for each in own]
+
+    name: str
+    evidence: float
+    trials: list[Trial]
 
 
-def thresholds(pipeline: Pipeline, impostors: Sequence[Impostor]) -> Arrays:
+def suspects(
+    compare: Callable[[Walk], list[Comparison]], impostors: Sequence[Impostor]
+) -> list[Suspect]:
+    """One for each impostor. `compare` tries a walk and then each of a rig's cameras, if it can."""
+    tried = thread_map(lambda impostor: compare(impostor.read()), impostors)
+    compared = list(progress(tried, "calibrating", len(impostors)))
+    of_walker: dict[int, list[dict[str, float]]] = defaultdict(list)
+    for impostor, own in zip(impostors, compared, strict=True):
+        of_walker[impostor.person] += [
+            dict(zip(each.names, each.evidence.tolist(), strict=True)) for each in own[:1]
+        ]
+    found = []
+    for (person, _), own in zip(impostors, compared, strict=True):
+        trials = [Trial(_kind(each), person, float(each.evidence.max())) for each in own]
+        trials = [trial for trial in trials if np.isfinite(trial.evidence)]
+        if not trials:
+            found.append(Suspect("", -np.inf, []))
+            continue
+        name = own[0].names[int(own[0].evidence.argmax())]
+        parts = np.array([[each.get(name, -np.inf)] for each in of_walker[person]])
+        together = decision.pooled(parts, "more_walks", len(parts)).item()
+        found.append(Suspect(name, max(trials[0].evidence, together), trials))
+    return found
+
+
+def are_members(found: Sequence[Suspect]) -> list[bool]:
+    """Which walks stand out from the others so far that they seem to be members'."""
+    sure = {each.name for each in found if false_name_chance(each.evidence) < _SURELY_MEMBER}
+    rest = [each for each in found if each.name not in sure or not _is_likely(each.evidence)]
+    lines = _lines(rest, _MIDDLE)
+    people = len({trial.person for each in found for trial in each.trials})
+    bar = evidence_for(min(_FALSE_ALARMS / max(people, 1), decision.DEFAULT_FALSE_NAME_RATE))
+    # Never higher than by default: in a calm crowd, a look-alike would stand out too.
+    levelled = [
+        min(each.evidence, _moved(each.evidence, lines.get(each.trials[0].kind)))
+        if each.trials
+        else -np.inf
+        for each in found
+    ]
+    names = sure | {each.name for each, own in zip(found, levelled, strict=True) if own > bar}
+    return [
+        each.name in names and _is_likely(each.evidence if each.name in sure else own)
+        for each, own in zip(found, levelled, strict=True)
+    ]
+
+
+def may_show(name: str, found: Sequence[Suspect]) -> list[bool]:
+    """Which walks may well be those of one member."""
+    bar = evidence_for(MAYBE_MEMBER)
+    return [each.name == name and each.evidence > bar for each in found]
+
+
+def thresholds(found: Sequence[Suspect]) -> Arrays:
     """For each kind of probe that the impostors show, how their evidence falls off.
 
     Each value holds the intercept and slope of a line from the logit of a rate to the evidence that
-    that share of them passed, and the numbers of people and walks behind it.
+    that share of them pass, and the number of walks behind it.
     """
-
-    def trials(impostor: Impostor) -> list[Comparison]:
-        walk = impostor.read()
-        alone = [Walk({camera: view}) for camera, view in walk.views.items() if len(walk.views) > 1]
-        return [*filter(None, (_compared(pipeline, probe) for probe in [walk, *alone]))]
-
-    kinds: dict[str, list[tuple[float, int]]] = defaultdict(list)
-    tried = progress(thread_map(trials, impostors), "calibrating", len(impostors))
-    for impostor, comparisons in zip(impostors, tried, strict=True):
-        for found in comparisons:
-            if np.isfinite(evidence := found.evidence[found.best]):
-                kinds[_kind(found)].append((evidence, impostor.person))
-    lines = {}
-    for kind, own in kinds.items():
-        if len(own) >= _FEWEST_TRIALS:
-            values, people = zip(*sorted(own, reverse=True), strict=True)
-            ranks = np.arange(1, max(_TAIL_SHARE * len(own), _FEWEST_TRIALS) + 1)
-            logits = np.log((len(own) + 1 - ranks) / ranks)
-            tail, count = np.array(values[: len(ranks)]), len(set(people))
-            slope = max(np.polynomial.polynomial.polyfit(logits, tail, 1)[1], 0.1)
-            # A few people seldom include a look-alike, so their tail falls off too fast.
-            slope *= 1 + count**-0.5
-            lines[kind] = np.array([tail.mean() - slope * logits.mean(), slope, count, len(own)])
-    return lines
+    strangers = [each for each, own in zip(found, are_members(found), strict=True) if not own]
+    return _lines(strangers, _TAIL)
 
 
-def calibrated(found: Comparison, lines: Arrays) -> Comparison:
-    """With the evidence that `thresholds` measured. It is lowered in full, and raised warily."""
-    if (line := lines.get(_kind(found))) is None:
-        return found
-    intercept, slope, people, _ = line
-    trust = people**2 / (people**2 + _PRIOR_PEOPLE**2)
-    blended = (found.evidence - trust * intercept) / (1 + trust * (slope - 1))
-    return replace(found, evidence=np.minimum((found.evidence - intercept) / slope, blended))
+def calibrated(found: Comparison, lines: Arrays) -> FloatArray:
+    """The evidence, on the scale that `thresholds` measured."""
+    return _moved(found.evidence, lines.get(_kind(found))) if lines else found.evidence
 
 
 def vouched_rate(lines: Arrays) -> float:
     """The lowest rate that the trials confirm with 95% confidence; 1 if they set no threshold."""
-    trials = max((line[3] for name, line in lines.items() if name.startswith(_LINE)), default=0)
+    trials = max((line[2] for line in lines.values()), default=0)
     return float(1 - 0.05 ** (1 / trials)) if trials else 1.0
 
 
-def _compared(pipeline: Pipeline, walk: Walk) -> Comparison | None:
-    """The gallery may have lost a camera since the walk was stored."""
-    known = {c: view for c, view in walk.views.items() if c in pipeline.contents.cameras}
-    with suppress(CameraError):
-        return pipeline.compare(Walk(known) if known else walk)
-    return None
+def _is_likely(evidence: float) -> bool:
+    return evidence > evidence_for(_LIKELY_MEMBER)
+
+
+def _lines(found: Sequence[Suspect], shares: tuple[float, float]) -> Arrays:
+    kinds: dict[str, list[Trial]] = defaultdict(list)
+    for trial in (trial for each in found for trial in each.trials):
+        kinds[trial.kind].append(trial)
+    return {kind: _line(own, shares) for kind, own in kinds.items() if len(own) >= _FEWEST_TRIALS}
+
+
+def _line(trials: Sequence[Trial], shares: tuple[float, float]) -> FloatArray:
+    """By default, the intercept is 0 and the slope 1. Each moves by what exceeds its error."""
+    rates = np.linspace(*shares, 20)
+    logits = np.log((1 - rates) / rates)
+    levels = np.quantile([trial.evidence for trial in trials], 1 - rates)
+    certainty = len({trial.person for trial in trials}) ** 0.5
+    slope = 1 + _beyond(np.polyfit(logits, levels, 1)[0] - 1, _SLOPE_ERROR / certainty)
+    level = logits.mean() + _beyond(levels.mean() - logits.mean(), _LEVEL_ERROR / certainty)
+    return np.array([level - slope * logits.mean(), slope, len(trials)])
+
+
+def _beyond(change: float, error: float) -> float:
+    return change - float(np.clip(change, -error, error))
+
+
+def _moved(evidence: Evidence, line: FloatArray | None) -> Evidence:
+    return evidence if line is None else (evidence - line[0]) / line[1]
 
 
 def _kind(found: Comparison) -> str:
     """Its cameras, and whether it has an enrolled view, as a name that an archive can hold."""
-    return _LINE + repr((sorted(found.cameras), bool(found.in_view.any()))).encode().hex()
+    return repr((sorted(found.cameras), bool(found.in_view.any()))).encode().hex()

@@ -48,20 +48,22 @@ class SharedBasis:
         novelty, decoys = np.frombuffer(b"".join(fine), "<f4").reshape(len(fine), 2).T
 
         def score(probe: Probe) -> Scores:
-            similarity, deviates, ease, in_view = model.judge(probe, self._share)
-            ones, views = np.ones(len(deviates)), count_views([each.sketch for each in probe])
+            found = model.judge(probe, self._share)
+            ones, views = np.ones(len(novelty)), count_views([each.sketch for each in probe])
             shared_novelty = np.minimum(novelty, _novelty(probe)) - decision.USUAL_NOVELTY
             normalized = {
                 "cross_view": ones,
-                "deviates": deviates,
-                "usual_deviates": np.maximum(crowd.mean_of_others(deviates), 0),
-                "rival_deviates": best_of_others(deviates),
+                "deviates": found.deviates,
+                "rival_deviates": best_of_others(found.deviates),
+                "legs": found.legs,
+                "pace": found.pace,
+                "ease": found.ease,
                 "novelty": np.maximum(shared_novelty, 0),
                 "decoys": np.maximum(decoys - decision.USUAL_DECOYS, 0),
-                "ease": ease,
                 "more_cross_views": ones - 1 / views,
             }
-            return Scores(similarity, normalized, in_view, bool(np.isnan(deviates).all()))
+            is_unseen = bool(np.isnan(found.deviates).all())
+            return Scores(found.similarity, normalized, found.in_view, is_unseen)
 
         return score
 

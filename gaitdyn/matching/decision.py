@@ -5,69 +5,76 @@ the gallery. It does not depend on the method that ranks, so one rate means the 
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gaitdyn.arrays import BoolArray, FloatArray
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching.answers import Candidate, Identification, Verification
-from gaitdyn.matching.scores import Scores, best_first
+from gaitdyn.matching.scores import Scores, best_first, mean_of_known
 
 #: The share of strangers' walks that get a name, unless the user says otherwise.
 DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": -6.2,
-    "closeness": 8.2,
-    "agreement": 21.7,
-    "early_agreement": -19.1,
-    "lead": 16.0,
-    "rival_closeness": -3.4,
-    "view_lead": -27.0,
+    "same_view": 17.6,
+    "resemblance": 7.9,
+    "agreement": 16.1,
+    "rival_resemblance": -1.3,
+    "rival_closeness": -5.0,
+    "oddity": -17.9,
+    "odd_closeness": 16.3,
+    "walks": -1.4,
     "bulk": 0.4,
-    "alone": -1.6,
-    "lone_closeness": 4.7,
-    "lone_resemblance": 11.9,
-    "few_people": -3.0,
-    "few_walks": 4.7,
-    "few_frames": 28.2,
-    "more_views": 4.3,
-    "cross_view": 0.5,
-    "deviates": 3.8,
-    "usual_deviates": 0.7,
-    "rival_deviates": -1.6,
-    "novelty": -25.3,
-    "decoys": -0.8,
-    "ease": -1.6,
-    "more_cross_views": 5.2,
+    "alone": 5.7,
+    "lone_resemblance": 2.5,
+    "lone_closeness": 10.4,
+    "lone_walks": -1.3,
+    "lone_length": -2.4,
+    "cross_view": -1.5,
+    "deviates": 3.9,
+    "rival_deviates": -1.1,
+    "novelty": -18.5,
+    "decoys": -1.5,
+    "ease": -1.2,
+    "legs": 3.2,
+    "pace": 3.6,
+    "more_cross_views": 3.2,
+    "more_views": 1.6,
+    "more_walks": 0.8,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
-BAND_SHARES = np.array([10, 5, 2, 1, 1, 1, 1, 1, 1, 1, 4, 4, 4, 4, 4], np.float32) / 44
+BAND_SHARES = np.array([5, 3, 1.5, 1, 1, 1, 1, 1, 1, 1, 2.5, 2.5, 2.5, 2.5, 2.5], np.float32) / 29
 
 #: A band counts by what it has above these, each given with its softness: a cosine that impostors
 #: reach, and minus the logarithm of a distance that is far for one's own walk.
-CHANCE_COSINE, FAR_RATIO = (0.25, 0.08), (-0.5, 0.25)
+CHANCE_COSINE, FAR_RATIO = (0.15, 0.1), (-0.5, 0.25)
 
-#: A larger lead is as likely to be owed to a camera as to a person.
-MOST_LEAD = 0.3
+#: More walks than this make a member's mean little better.
+ENOUGH_WALKS = 8
 
-#: A shorter probe is allowed no more noise than one of this length.
-FEWEST_FRAMES = 15
+#: Between these lengths, a walk's halves overstate its noise more and more.
+LONG_FRAMES = 100, 225
 
-#: Within one view, someone's shins often lie this much nearer to their own than to others'.
-USUAL_VIEW_LEAD = 0.04
+#: A probe may lie this much nearer to a member than to the others in its view, and in a measure of
+#: `filming`. People do, up to the first value; from the second on, a camera is the likelier cause.
+VIEW_LEADS, FILMING_LEADS = (0.04, 0.09), (2.0, 5.0)
 
-#: A coat or a bag adds up to this to the trunk's width.
-BULK_RANGE_PX = -3.0, 3.0
+#: One's own trunk varies in width by the first. A coat or a bag adds up to the second to that.
+USUAL_BULK_PX, MOST_BULK_PX = 1.0, 3.0
 
 #: Across views: values that are usual for people like the background's.
 USUAL_NOVELTY, USUAL_DECOYS = -0.2, 5.0
 
 # In the enrolled view, a background is a second chance of a name. It gets a fifth of the rate.
 _SECOND_CHANCE = np.log(5)
+
+#: Why there is no name.
+OTHER_CAMERAS = "the cameras show different people"
+OTHER_PASSAGES = "the passages show different people"
 
 # Two people are both named in the reason if impostors come as close to each this seldom.
 _PLAUSIBLE = 0.2
@@ -76,16 +83,51 @@ _PLAUSIBLE = 0.2
 _ROUNDING = 1e-3
 
 
+# A camera or a passage speaks for someone above the first evidence, and against below the second.
+_SPEAKS_FOR, _SPEAKS_AGAINST = 4.6, -6.0
+
+
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
     """The weighted sum of one matcher's normalized scores; −∞ where it cannot vouch."""
     total = sum((WEIGHTS[name] * values for name, values in normalized.items()), np.float64(0))
     return np.where(np.isnan(total) | (not normalized), -np.inf, total)
 
 
-def either(same_view: Scores, cross_view: Scores) -> FloatArray:
+def pooled(parts: FloatArray, term: str, distinct: int) -> FloatArray:
+    """The evidence of several cameras or passages, (parts, people), as one.
+
+    A mean has less noise than its parts, so impostors' falls short by the weight of `term` times a
+    share that grows with the number of parts, of which at most `distinct` tell anything new.
+    """
+    is_known = np.isfinite(parts)
+    counts = np.maximum(is_known.sum(axis=0), 1)
+    mean = np.where(is_known, parts, 0).sum(axis=0) / counts
+    more = 1 - 1 / np.minimum(counts, distinct)
+    return np.where(is_known.any(axis=0), mean + WEIGHTS[term] * more, -np.inf)
+
+
+def either(same_view: FloatArray, in_view: BoolArray, cross_view: Scores) -> FloatArray:
     """The evidence of two matchers together."""
-    own = np.where(same_view.in_view, evidence(same_view.normalized), -np.inf)
-    return np.maximum(own, evidence(cross_view.normalized) - _SECOND_CHANCE * cross_view.in_view)
+    across = evidence(cross_view.normalized) - _SECOND_CHANCE * cross_view.in_view
+    return np.maximum(np.where(in_view, same_view, -np.inf), across)
+
+
+def disagree(parts: FloatArray) -> bool:
+    """Whether cameras or passages, with the evidence (parts, people), show different people.
+
+    Examples
+    --------
+    >>> disagree(np.array([[9, -9], [2, -5]])), disagree(np.array([[9, -9], [-9, 1]]))
+    (False, True)
+    """
+    named = sorted({int(own.argmax()) for own in parts if own.max() >= _SPEAKS_FOR})
+    others = parts[:, named]
+    return len(named) > 1 or bool((np.isfinite(others) & (others < _SPEAKS_AGAINST)).any())
+
+
+def evidence_for(rate: float) -> float:
+    """The inverse of `false_name_chance`."""
+    return float(np.log((1 - rate) / rate))
 
 
 def false_name_chance(given: FloatArray | float) -> FloatArray:
@@ -112,7 +154,8 @@ def checked_rate(rate: float) -> float:
 class Comparison:
     """One walk's similarity to each of `names`, NaN where unseen, and the evidence for each.
 
-    `obstacle` is the reason to give if nobody is alike enough, where one is known.
+    `obstacle` is the reason to give if nobody is alike enough, where one is known. `conflict` is
+    the reason to name nobody at all.
     """
 
     names: Sequence[str]
@@ -122,6 +165,7 @@ class Comparison:
     method: str
     cameras: tuple[str, ...]
     obstacle: str | None
+    conflict: str | None = None
 
     @property
     def best(self) -> int:
@@ -129,10 +173,21 @@ class Comparison:
         return int(np.nan_to_num(self.similarity, nan=-np.inf).argmax())
 
     def chance(self, person: int) -> float:
-        """`false_name_chance`, or 1 if someone else has as much evidence, or there is no score."""
-        is_clear = np.count_nonzero(self.evidence >= self.evidence[person] - _ROUNDING) == 1
+        """`false_name_chance`, or 1 in a conflict, beside a rival, or if there is no score.
+
+        A rival has as much evidence, or enough for a name.
+        """
+        bar = min(self.evidence[person] - _ROUNDING, _SPEAKS_FOR)
+        is_clear = np.count_nonzero(self.evidence >= bar) == 1 and not self.conflict
         is_scored = not np.isnan(self.similarity[person])
         return float(false_name_chance(self.evidence[person])) if is_clear and is_scored else 1.0
+
+    def only(self, names: Sequence[str]) -> "Comparison":
+        """With some of its people, in that order."""
+        places = {name: place for place, name in enumerate(self.names)}
+        own = [places[name] for name in names]
+        arrays = {key: getattr(self, key)[own] for key in ("similarity", "evidence", "in_view")}
+        return replace(self, names=tuple(names), **arrays)
 
     def identification(self, rate: float) -> Identification:
         """Name the best candidate, if few enough impostors would come as close."""
@@ -145,6 +200,7 @@ class Comparison:
             reason = self.obstacle or "nobody enrolled is alike enough"
             if (rival := self._rival(order[0], max(rate, _PLAUSIBLE))) is not None:
                 reason = f"it could be {ranking[0].name} or {self.names[rival]}"
+            reason = self.conflict or reason
         name = None if reason else ranking[0].name
         return Identification(name, ranking, self.method, self.cameras, chance, reason)
 
@@ -155,7 +211,9 @@ class Comparison:
         if np.isnan(score):
             raise CameraError(f"{name} was never enrolled from this walk's cameras.")
         chance, reason = float(false_name_chance(self.evidence[claimed])), None
-        if chance > rate:
+        if self.conflict:
+            chance, reason = 1.0, self.conflict
+        elif chance > rate:
             reason = self.obstacle or f"the walk is not alike enough to {name}'s"
         elif self._rival(claimed, chance) is not None:
             reason = "someone else in the gallery fits at least as well"
@@ -166,3 +224,24 @@ class Comparison:
         strongest = int(others.argmax())
         passes = np.isfinite(others[strongest]) and false_name_chance(others[strongest]) <= rate
         return strongest if passes else None
+
+
+def together(passages: Sequence[Comparison]) -> Comparison:
+    """Comparisons of different passages with the same people, as one.
+
+    A passage that gives no evidence, as from an unknown view, counts only if none does.
+    """
+    telling = [each for each in passages if np.isfinite(each.evidence).any()] or passages
+    parts = np.array([each.evidence for each in telling])
+    conflicts = [each.conflict for each in passages if each.conflict]
+    obstacles = [each.obstacle for each in telling if each.obstacle]
+    return Comparison(
+        names=telling[0].names,
+        similarity=mean_of_known(np.array([each.similarity for each in telling])),
+        evidence=pooled(parts, "more_walks", len(parts)),
+        in_view=np.any([each.in_view for each in telling], axis=0),
+        method=telling[0].method,
+        cameras=tuple(dict.fromkeys(camera for each in telling for camera in each.cameras)),
+        obstacle=next(iter(obstacles), None),
+        conflict=OTHER_PASSAGES if disagree(parts) else next(iter(conflicts), None),
+    )

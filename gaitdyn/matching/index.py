@@ -24,7 +24,7 @@ from gaitdyn.arrays import (
     unit_length,
     unpack_arrays,
 )
-from gaitdyn.matching.population import Contents, Population, Stage, Template
+from gaitdyn.matching.population import Contents, Population, Stage, Template, Views
 from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
@@ -101,10 +101,7 @@ class TemplateIndex(Generic[OwnBasis]):
         load: Callable[[Arrays], OwnBasis],
         afresh: bool,
     ) -> None:
-        self._population, self._cache = (
-            population,
-            population.cache(key, camera, contents.revision if cohort else None),
-        )
+        self._population, self._cache = population, population.cache(key, camera)
         seen, everyone = self._cache.members(), np.array(contents.ids, int)
         self.places = np.flatnonzero(np.isin(everyone, seen[:, 0]))
         if not len(self.places):
@@ -112,7 +109,7 @@ class TemplateIndex(Generic[OwnBasis]):
         self._people = everyone[self.places]
         self._walks = seen[np.searchsorted(seen[:, 0], self._people), 1]
         self._unsaved: dict[int, Template] = {}
-        self._at_hand: dict[int, list[Silhouettes]] = {}
+        self._at_hand: dict[int, Views] = {}
         self._tag, arrays = self._kept_or_new_basis(learn, cohort, afresh)
         with self._unpacking():
             self.basis = load(arrays)
@@ -194,12 +191,7 @@ class TemplateIndex(Generic[OwnBasis]):
         rows = spread_sample(range(len(self._people)), _PEOPLE_IN_BASIS) if learn else []
         chosen = self._people[rows].tolist()
         if learn:
-            sample = list(thread_map(lambda p: spread_sample(self._views(p), _WALKS_EACH), chosen))
-            self._at_hand = {
-                p: own
-                for p, own, count in zip(chosen, sample, self._walks[rows], strict=True)
-                if len(own) == count
-            }
+            sample = list(thread_map(self._sample, chosen))
             others = [spread_sample(own, _WALKS_EACH) for own in cohort]
             arrays |= learn(sample + spread_sample(others, _PEOPLE_IN_BASIS))
             arrays["most_walks"] = np.array(walks * _GROWTH ** (len(self._walks) >= _FEW_PEOPLE))
@@ -208,6 +200,12 @@ class TemplateIndex(Generic[OwnBasis]):
         self._cache.keep_basis(tag, packed, chosen)
         # As another process would read them, so that rounding is the same for both.
         return tag, unpack_arrays(packed)
+
+    def _sample(self, person: int) -> list[Silhouettes]:
+        views = self._views(person)
+        if views.total <= _WALKS_EACH:
+            self._at_hand[person] = views
+        return spread_sample(views.in_use, _WALKS_EACH)
 
     def _all_digests(self) -> IntArray:
         digests = np.empty((len(self._people), _core.SKETCH_BANDS * _core.SKETCH_AXES), np.int8)
@@ -233,9 +231,9 @@ class TemplateIndex(Generic[OwnBasis]):
     def _learn(self, people: Sequence[int]) -> list[Template]:
         def template(person: int) -> Template:
             views = self._at_hand.get(person) or self._views(person)
-            vectors, *stages = self.basis.template(views)
+            vectors, *stages = self.basis.template(views.in_use)
             sealed = (data + _checksum(data) for data in stages)
-            return Template(person, len(views), _digest(vectors).tobytes(), *sealed)
+            return Template(person, views.total, _digest(vectors).tobytes(), *sealed)
 
         learned = list(thread_map(template, people))
         if not self._cache.keep(self._tag, learned):
@@ -253,8 +251,8 @@ class TemplateIndex(Generic[OwnBasis]):
             raise ValueError("a person's model fails its checksum")
         return [blob[:-4] for blob in blobs]
 
-    def _views(self, person: int) -> list[Silhouettes]:
-        if views := self._cache.views(person):
+    def _views(self, person: int) -> Views:
+        if (views := self._cache.views(person)).total:
             return views
         raise self._population.changed()
 

@@ -1,15 +1,21 @@
 """What matching needs from wherever the enrolled people are kept."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from gaitdyn.arrays import Arrays, IntArray
 from gaitdyn.errors import GalleryError
+from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
 
 #: Raise this when a built-in model's arrays change their meaning, so that kept ones are refitted.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
+
+# A person's template rests on their latest walks, and as many again from before those.
+_LATEST_WALKS = 48
+
+Item = TypeVar("Item")
 
 
 class GalleryChangedError(GalleryError):
@@ -35,6 +41,13 @@ class Template(NamedTuple):
     fine: bytes
 
 
+class Views(NamedTuple):
+    """Those of a person's views that are `in_use`, and how many they have in all."""
+
+    in_use: list[Silhouettes]
+    total: int
+
+
 Stage = Literal["coarse", "fine"]
 
 
@@ -42,7 +55,7 @@ class TemplateCache(Protocol):
     """One basis, known by its tag, and the templates in it."""
 
     def members(self) -> IntArray: ...
-    def views(self, person: int) -> list[Silhouettes]: ...
+    def views(self, person: int) -> Views: ...
     def basis(self) -> tuple[bytes, bytes] | None: ...
     def keep_basis(self, tag: bytes, arrays: bytes, people: Sequence[int]) -> None: ...
     def digests(self, tag: bytes, take: Callable[[list[tuple[int, int, bytes]]], None]) -> None: ...
@@ -54,8 +67,15 @@ class Population(Protocol):
     """The enrolled people. `gaitdyn.gallery.store.Store` describes each method."""
 
     def everyone(self) -> tuple[Contents, list[list[Walk]]]: ...
-    def cache(self, key: str, camera: str | None, only_at: int | None) -> TemplateCache: ...
+    def cache(self, key: str, camera: str | None) -> TemplateCache: ...
     def model(self, key: str) -> tuple[Contents, Arrays | None]: ...
     def keep_model(self, key: str, arrays: Callable[[], Arrays], revision: int) -> None: ...
+    def segmenters(self, person: int) -> set[str]: ...
     def damaged(self, detail: object) -> GalleryError: ...
     def changed(self) -> GalleryChangedError: ...
+
+
+def in_use(walks: Sequence[Item]) -> list[Item]:
+    """Of one person's walks, in order, those that are fitted. So a year of labels costs no more."""
+    earlier, latest = walks[:-_LATEST_WALKS], walks[-_LATEST_WALKS:]
+    return [*spread_sample(earlier, _LATEST_WALKS), *latest] if earlier else list(latest)

@@ -1,5 +1,7 @@
 """The work on a probe that does not depend on the gallery."""
 
+from collections.abc import Iterable
+
 from gaitdyn.crossview import Background, sightings_of
 from gaitdyn.crossview.people import Embedding
 from gaitdyn.shape.pixels import WalkPixels, facings_of
@@ -11,7 +13,7 @@ class Prepared:
 
     def __init__(self) -> None:
         self._facings: dict[Silhouettes, list[WalkPixels]] = {}
-        self._embeddings: dict[object, list[Embedding]] = {}
+        self._embeddings: dict[tuple[Background, Silhouettes], list[Embedding]] = {}
 
     def facings(self, view: Silhouettes) -> list[WalkPixels]:
         """See `facings_of`."""
@@ -19,8 +21,11 @@ class Prepared:
             self._facings[view] = facings_of(view)
         return self._facings[view]
 
-    def embeddings(self, background: Background, views: tuple[Silhouettes, ...]) -> list[Embedding]:
+    def embeddings(self, background: Background, views: Iterable[Silhouettes]) -> list[Embedding]:
         """See `sightings_of`."""
-        if (background, views) not in self._embeddings:
-            self._embeddings[background, views] = sightings_of(background, views)
-        return self._embeddings[background, views]
+        found = []
+        for view in views:
+            if (background, view) not in self._embeddings:
+                self._embeddings[background, view] = sightings_of(background, [view])
+            found += self._embeddings[background, view]
+        return found

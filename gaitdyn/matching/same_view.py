@@ -1,34 +1,29 @@
 """Matches a walk with those who were enrolled from its view, in each camera's own shape space."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 
 import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.arrays import AnyArray, Arrays, FloatArray, IntArray
 from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
-from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_template
+from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_templates
+from gaitdyn.matching.answers import Look
 from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
-from gaitdyn.matching.population import Contents, Population
+from gaitdyn.matching.population import Contents, Population, in_use
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.matching.scores import Crowd, Scores, best_first, mean_of_known
-from gaitdyn.matching.spread import (
-    SKETCHES_EACH,
-    Spreads,
-    person_spread,
-    whitening_of,
-)
+from gaitdyn.matching.scores import Crowd, Scores, best_first
+from gaitdyn.matching.spread import Spreads, look_layout, look_records, whitening_of
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import spread_sample
-from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkPixels, WalkShape
-from gaitdyn.shape.pixels import compact
+from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkShape
+from gaitdyn.shape.looks import LookRows, find_looks
 from gaitdyn.silhouettes import Silhouettes
-from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
-from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, count_views, view_distances
+from gaitdyn.silhouettes.summaries import filming, sketch
+from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, view_distances
 from gaitdyn.walk import Walk
 
 # If anyone was enrolled from a probe's view, they are among so many of the best.
@@ -41,14 +36,14 @@ class Probe:
     """One camera's view. Its shapes wait until they are asked for: another view needs none."""
 
     def __init__(self, camera: str, view: Silhouettes, space: ShapeSpace, prepared: Prepared):
-        self.camera, self.sketch = camera, sketch(view)
-        self._view, self._space, self._prepared = view, space, prepared
+        self.camera, self.view, self.sketch = camera, view, sketch(view)
+        self._space, self._prepared = space, prepared
         self._facings: list[WalkShape] = []
 
     def facings(self) -> list[WalkShape]:
         """For each way that it may face."""
         if not self._facings:
-            self._facings = list(map(self._space.shape_of, self._prepared.facings(self._view)))
+            self._facings = list(map(self._space.shape_of, self._prepared.facings(self.view)))
         return self._facings
 
 
@@ -73,14 +68,13 @@ class ShapeBasis:
         self.space = self._states.space
         bands, _, axes = self.space.axes.shape
         self._coarse = np.dtype([("template", "<f2", (bands, LEG_STATES * axes))])
-        fields = [("mean", "<f2", (LEG_STATES, bands, axes)), ("spread", "<f4", (bands,))]
-        fields += [("walks", "<i4", ()), ("trunk_px", "<f4", ())]
-        fields += [("noise", "<f4", (bands,)), ("sketches", "u1", (SKETCHES_EACH, SKETCH_BYTES))]
+        self._look = look_layout(self.space)
+        fields = []
         for region, reduction in zip(REGIONS, self._states.reductions, strict=True):
             units, width = (n + -n % _core.PAD for n in (dynamics.centres, reduction.shape[1]))
             fields += [(f"{region}/floats", "<f4", (units + 2,))]
             fields += [(f"{region}/bytes", "i1", (2 * units * width,))]
-        self._fine = np.dtype(fields)
+        self._networks = np.dtype(fields)
 
     @staticmethod
     def learn(dynamics: ShapeDynamics, people: People) -> Arrays:
@@ -88,22 +82,45 @@ class ShapeBasis:
         states = dynamics.state_map(people)
         views = spread_sample([view for own in people for view in own], _SKETCHES_IN_BASIS)
 
-        def mean_images(own: Sequence[Silhouettes]) -> FloatArray:
-            images = sum(WalkPixels.of(view).energy_images for view in own)
-            return compact(np.divide(images, len(own))) - states.space.mean_images
-
-        offsets = states.space.whitened(np.concatenate(list(thread_map(mean_images, people))))
         return states.to_arrays() | {
-            "whitening": whitening_of(offsets),
+            "whitening": whitening_of(list(thread_map(states.space.offsets_of, people))),
             "sketches": np.array(list(map(sketch, views))),
         }
 
     def template(self, views: Sequence[Silhouettes]) -> tuple[FloatArray, bytes, bytes]:
+        """The fine bytes are the networks, and then a record for each of the coarse templates."""
         walks = list(map(self.space.shape_of, views))
-        template = person_template(walks)
-        fine = self._dynamics.person(self._states, walks) | person_spread(views, walks)
-        record = np.array(tuple(fine[name] for name in self._fine.names or ()), self._fine)
-        return _over_leg_states(template), template.astype("<f2").tobytes(), record.tobytes()
+        looks = find_looks(walks)
+        templates = person_templates(walks, looks)
+        own = self._dynamics.person(self._states, walks)
+        networks = np.array(tuple(own[name] for name in self._networks.names or ()), self._networks)
+        fine = networks.tobytes() + look_records(self._look, views, walks, looks).tobytes()
+        # Every look counts alike in the digest, so that a rare one reaches the shortlist too.
+        mean = templates[-len(looks) :].mean(axis=0, dtype=np.float32)
+        return _over_leg_states(mean), templates.astype("<f2").tobytes(), fine
+
+    def looks(self, camera: str, walks: Sequence[Walk], probe: Probe | None) -> list[Look]:
+        """Those that `template` finds among one person's walks from the camera."""
+        walks = in_use([walk for walk in walks if camera in walk.views])
+        if not walks:
+            return []
+        views = [walk.views[camera] for walk in walks]
+        shapes = list(map(self.space.shape_of, views))
+        looks = find_looks(shapes)
+        scores: list[float | None] = [None] * len(looks)
+        if probe:
+            templates = person_templates(shapes, looks)[-len(looks) :]
+            apart = BandTemplates.of(self.space, templates, LookRows(np.ones(len(looks), int)))
+            scores = np.max(list(map(apart.score_shape, probe.facings())), axis=0).tolist()
+        return [
+            Look(
+                camera=camera,
+                walks=tuple(walks[place].id or 0 for place in own),
+                image=np.mean([shapes[place].pixels.energy_images for place in own], axis=(0, 1)),
+                score=score,
+            )
+            for own, score in zip(looks, scores, strict=True)
+        ]
 
     def digest_vectors(self, probe: Probe) -> list[FloatArray]:
         return [_over_leg_states(by_band(each.template)) for each in probe.facings()]
@@ -112,8 +129,9 @@ class ShapeBasis:
         return np.max(list(map(self._bands(coarse).score_shape, probe.facings())), axis=0)
 
     def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
-        own = _unpacked(fine, self._fine)
-        model, spreads = self._model(coarse, own), Spreads(self._whitening, own, crowd)
+        model = self._model(coarse, fine)
+        looks = _records([blob[self._networks.itemsize :] for blob in fine], self._look)
+        spreads = Spreads(self._whitening, looks, model.bands.rows, crowd)
 
         def score(probe: Probe) -> Scores:
             distances = spreads.view_distances(probe.sketch)
@@ -123,15 +141,16 @@ class ShapeBasis:
             similarity, facing = model.score_facings(probe.facings())
             if not in_view[best_first(similarity[: crowd.members])[:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
-            return Scores(similarity, spreads.normalized(facing, distances), in_view)
+            return Scores(
+                similarity, spreads.normalized(facing, filming(probe.view), distances), in_view
+            )
 
         return score
 
     def explain(
         self, coarse: Blobs, fine: Blobs, probe: Probe, candidates: Candidates
     ) -> list[Account]:
-        model = self._model(coarse, _unpacked(fine, self._fine))
-        return model.accounts(probe.camera, probe.facings(), candidates)
+        return self._model(coarse, fine).accounts(probe.camera, probe.facings(), candidates)
 
     def embed(self, probe: Probe | None) -> FloatArray:
         """Zeros for a camera that did not see the walk."""
@@ -139,15 +158,18 @@ class ShapeBasis:
             return np.zeros(self._coarse["template"].shape, np.float32).ravel()
         return embedding(probe.facings())
 
-    def _model(self, coarse: Blobs, own: Arrays) -> FusedModel:
+    def _model(self, coarse: Blobs, fine: Blobs) -> FusedModel:
+        records = _records([blob[: self._networks.itemsize] for blob in fine], self._networks)
+        own = {name: np.ascontiguousarray(records[name]) for name in self._networks.names or ()}
         return FusedModel(self._dynamics.banks(self._states, own), self._bands(coarse), self._share)
 
     def _bands(self, coarse: Blobs) -> BandTemplates:
-        return BandTemplates.of(self.space, _unpacked(coarse, self._coarse)["template"])
+        rows = LookRows(np.array(list(map(len, coarse))) // self._coarse.itemsize)
+        return BandTemplates.of(self.space, _records(coarse, self._coarse)["template"], rows)
 
 
 class SameViewMatcher:
-    """Every camera's index. Their scores are averaged, so cameras need no common clock."""
+    """Every camera's index. Each scores alone, so cameras need no common clock."""
 
     def __init__(
         self,
@@ -175,7 +197,7 @@ class SameViewMatcher:
             )
 
     def prepare(self, walk: Walk, prepared: Prepared) -> dict[str, Probe]:
-        """By camera. A walk with none of the gallery's goes to those that see people its way."""
+        """By the gallery's camera. A walk with none of those goes to those with its view."""
         views = {camera: view for camera, view in walk.views.items() if camera in self._indexes}
         for view in () if views else walk.views.values():
             near = {
@@ -194,24 +216,14 @@ class SameViewMatcher:
         each = (self._indexes[camera].shortlist(p, length) for camera, p in probes.items())
         return np.concatenate([np.zeros(0, int), *each])
 
-    def score(self, probes: Mapping[str, Probe], places: IntArray) -> Scores:
-        """A camera that sees nobody as they were enrolled counts only in the ranking."""
-        each = [self._indexes[camera].score(probe, places) for camera, probe in probes.items()]
-        vouching = [scores.normalized for scores in each if scores.normalized]
-        normalized = dict(vouching[0]) if vouching else {}
-        if len(vouching) > 1:
-            terms = mean_of_known(np.array([list(own.values()) for own in vouching]))
-            normalized = dict(zip(normalized, terms, strict=True))
-            cameras = np.sum([~np.isnan(own["same_view"]) for own in vouching], axis=0)
-            views = count_views([probe.sketch for probe in probes.values()])
-            rivals = 1 - normalized["few_people"]
-            normalized["more_views"] = rivals * (1 - 1 / np.clip(cameras, 1, views))
-        elif vouching:
-            normalized["more_views"] = 0 * normalized["same_view"]
-        in_view = reduce(or_, (scores.in_view for scores in each), np.zeros(len(places), bool))
-        similarities = np.array([s.similarity for s in each]).reshape(len(each), len(places))
-        similarity = mean_of_known(similarities)
-        return Scores(similarity, normalized, in_view, len(vouching) < len(each))
+    def score(self, probes: Mapping[str, Probe], places: IntArray) -> dict[str, Scores]:
+        """By camera."""
+        return {c: self._indexes[c].score(probe, places) for c, probe in probes.items()}
+
+    def looks(self, walks: Sequence[Walk], probes: Mapping[str, Probe]) -> list[Look]:
+        """One person's, camera by camera."""
+        each = (own.basis.looks(c, walks, probes.get(c)) for c, own in self._indexes.items())
+        return [look for own in each for look in own]
 
     def explain(self, probes: Mapping[str, Probe], candidates: Candidates) -> list[Account]:
         """Every camera's accounts."""
@@ -227,6 +239,5 @@ def _over_leg_states(template: FloatArray) -> FloatArray:
     return template.astype(np.float32).reshape(len(template), LEG_STATES, -1).mean(axis=1)
 
 
-def _unpacked(blobs: Blobs, layout: np.dtype) -> Arrays:
-    records = np.frombuffer(b"".join(blobs), layout).reshape(len(blobs))
-    return {name: np.ascontiguousarray(records[name]) for name in layout.names or ()}
+def _records(blobs: Blobs, layout: np.dtype) -> AnyArray:
+    return np.frombuffer(b"".join(blobs), layout)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import BoolArray, FloatArray
+from gaitdyn.arrays import BoolArray, FloatArray, IntArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,22 @@ class Scores:
     unseen_view: bool = False
 
 
+class Scored(NamedTuple):
+    """Some people's places in the gallery, and what both matchers say of them.
+
+    `own` has the same-view scores, for each of the gallery's cameras that the walk is compared in.
+    """
+
+    places: IntArray
+    own: dict[str, Scores]
+    across: Scores | None
+
+    @property
+    def unseen_view(self) -> bool:
+        """Whether some camera shows a view that nobody was enrolled in."""
+        return any(each.unseen_view for each in self.own.values())
+
+
 class Crowd(NamedTuple):
     """How many people there are, and which of those being scored are a fair sample of them.
 
@@ -42,10 +58,11 @@ class Crowd(NamedTuple):
     members: int
 
     def mean_of_others(self, values: FloatArray) -> FloatArray:
-        """For each, the mean over the typical others. 0 if none of them has a value."""
+        """Along the last axis, the mean over the typical others. 0 if none of them has a value."""
         counted = self.is_typical & ~np.isnan(values)
         own = np.where(counted, values, 0)
-        return (own.sum() - own) / np.maximum(counted.sum() - counted, 1)
+        total, count = own.sum(axis=-1, keepdims=True), counted.sum(axis=-1, keepdims=True)
+        return (total - own) / np.maximum(count - counted, 1)
 
 
 def best_first(scores: FloatArray) -> list[int]:

@@ -1,6 +1,6 @@
 """The picture of `gaitdyn explain`: the answer, and a row for each part of the method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,24 +8,28 @@ from matplotlib.figure import Figure, SubFigure
 
 from gaitdyn.accounts import Account, BandAccount, DynamicsAccount, GestureAccount
 from gaitdyn.capture.options import Source
-from gaitdyn.gallery import Explanation, Identification
+from gaitdyn.gallery import Explanation, Identification, Look
 from gaitdyn.names import UNKNOWN
 from gaitdyn.pictures.canvas import draw_strip, legend_label, picture, shortened
 from gaitdyn.pictures.dynamics import draw_dynamics
 from gaitdyn.silhouettes import RATE_HZ, SIZE
 
 _WIDTH_IN, _ANSWER_IN, _RANKED = 13, 1.7, 5
+_LOOKS_IN, _LOOKS_DRAWN = 2.0, 10
 
 
 def draw_explanation(explanation: Explanation, path: Source | None = None) -> Figure:
     """What `Gallery.explain` found. A colour is one candidate throughout."""
     accounts = explanation.accounts
     heights = [_ANSWER_IN, *(_ROWS[type(each)][1] for each in accounts)]
+    heights += [_LOOKS_IN] if explanation.looks else []
     with picture(path, _WIDTH_IN, sum(heights)) as figure:
         parts = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
         _draw_answer(parts[0], explanation.identification)
-        for part, account in zip(parts[1:], accounts, strict=True):
+        for part, account in zip(parts[1:], accounts, strict=False):
             _draw_row(part, account)
+        if explanation.looks:
+            _draw_looks(parts[-1], explanation.identification.ranking[0].name, explanation.looks)
     return figure
 
 
@@ -53,6 +57,24 @@ def _draw_answer(part: SubFigure, found: Identification) -> None:
     axes.bar_label(bars, fmt="%.3f", padding=3)
     axes.set_yticks(places, [shortened(each.name) for each in ranking])
     axes.set(xlabel=f"score of {found.method}", ylim=(max(len(ranking), 3) - 0.4, -0.6))
+
+
+def _draw_looks(part: SubFigure, name: str, looks: Sequence[Look]) -> None:
+    """The nearest first, and each camera's nearest in the first candidate's colour."""
+    title = f"Looks of {shortened(name)}, and the walk's score with each"
+    part.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=10)
+    numbered = sorted(enumerate(looks, start=1), key=lambda each: -(each[1].score or 0))
+    panels, cameras = part.subplots(1, _LOOKS_DRAWN), set()
+    for axes in panels:
+        axes.set_axis_off()
+    for axes, (number, look) in zip(panels, numbered, strict=False):
+        is_nearest = look.score is not None and look.camera not in cameras
+        cameras.add(look.camera)
+        axes.imshow(look.image[:, 8:56], cmap="Blues" if is_nearest else "gray_r", vmin=0, vmax=1)
+        score = "" if look.score is None else f": {look.score:.3f}"
+        walks = "1 walk" if len(look.walks) == 1 else f"{len(look.walks)} walks"
+        facts = ", ".join(filter(None, [shortened(look.camera), walks]))
+        axes.set_title(f"Look {number}{score}\n{facts}", fontsize=8)
 
 
 def _draw_bands(part: SubFigure, account: BandAccount) -> None:

@@ -1,5 +1,6 @@
 """The shape space: each band of the body, whitened against how one person varies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,7 +9,7 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned, unit_length
-from gaitdyn.shape.pixels import COLUMNS, WalkPixels, facings_of
+from gaitdyn.shape.pixels import COLUMNS, WalkPixels, compact, facings_of
 from gaitdyn.silhouettes import SIZE, Silhouettes
 
 _BAND_ROWS, _BAND_STEP = 8, 4
@@ -80,6 +81,12 @@ class ShapeSpace:
     def offsets(self, walk: WalkPixels) -> FloatArray:
         """`template`, before each band is scaled to length one."""
         return self.shape_of(walk).offsets.transpose(1, 0, 2)
+
+    def offsets_of(self, walks: Sequence[Silhouettes]) -> FloatArray:
+        """Several walks' `WalkShape.offsets`, without the work on their single frames."""
+        images = compact(np.array([WalkPixels.of(walk).energy_images for walk in walks]))
+        offsets = self.whitened(np.concatenate(images - self.mean_images))
+        return offsets.reshape(len(walks), -1, *offsets.shape[1:]).transpose(0, 2, 1, 3)
 
     def whitened(self, images: FloatArray) -> FloatArray:
         """Differences of compact frames (count, 64, 22) to (count, bands, axes)."""

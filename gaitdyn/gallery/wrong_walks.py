@@ -1,0 +1,87 @@
+"""Finds the walks that are filed under the wrong name.
+
+Two such passages vouch for each other, and make a look of their own. So walks that may belong
+together are also left out together.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from gaitdyn.gallery.different_people import different_people
+from gaitdyn.gallery.leaving_out import LeavingOut, Sample
+from gaitdyn.matching.decision import Comparison, false_name_chance
+from gaitdyn.parallel import thread_map
+from gaitdyn.walk import Walk
+
+# Walks are like someone's if strangers come as close this seldom. A right label from another day
+# may well rank someone else first, but hardly with such evidence.
+_LIKE_THEIRS = 0.05
+
+
+def wrong_walks(
+    gallery: LeavingOut, alone: Mapping[Sample, Comparison | None]
+) -> dict[Walk, str | None]:
+    """Each wrong walk, and whose it seems to be, if anyone's. `alone` has each one left out."""
+    compared = {**alone, **gallery.in_turn(_leaning_to_others(gallery))}
+    wrong: dict[Walk, str | None] = dict(_settled(gallery, compared))
+    strays = _strays(gallery.people, wrong)
+    for (name, walks), found in gallery.in_turn(strays).items():
+        if found and name in found.names and found.chance(found.names.index(name)) > _LIKE_THEIRS:
+            wrong |= dict.fromkeys(walks)
+    return wrong
+
+
+def _leaning_to_others(gallery: LeavingOut) -> list[Sample]:
+    """A person's walks that lie nearer to one other person than to most of their own."""
+    walks = [walk for own in gallery.people.values() for walk in own]
+    owners = np.repeat(range(len(gallery.people)), list(map(len, gallery.people.values())))
+    with gallery.fitted(set()) as pipeline:
+        if pipeline is None or len(gallery.people) < 2:
+            return []
+        points = np.array(list(thread_map(pipeline.embed, walks)))
+    samples = []
+    for person, (name, own) in enumerate(gallery.people.items()):
+        leaning: dict[int, list[Walk]] = defaultdict(list)
+        for place, alike in enumerate(points[owners == person] @ points.T if len(own) > 2 else []):
+            nearest = np.where(owners == person, -np.inf, alike).argmax()
+            if alike[nearest] > np.median(np.delete(alike[owners == person], place)):
+                leaning[owners[nearest]].append(own[place])
+        samples += [(name, tuple(some)) for some in leaning.values() if 1 < len(some) < len(own)]
+    return samples
+
+
+def _settled(gallery: LeavingOut, compared: Mapping[Sample, Comparison | None]) -> dict[Walk, str]:
+    """The walks that are like another member's, and are still so once all of those are gone.
+
+    A wrong walk makes its true owner's walks look wrong too, until it is out of the gallery.
+    """
+    disputed: dict[tuple[str, str], dict[Walk, None]] = defaultdict(dict)
+    for (name, walks), found in compared.items():
+        if found and (other := found.names[found.best]) != name and _is_like_first(found):
+            disputed[name, other] |= dict.fromkeys(walks)
+    wrong = {walk: other for (_, other), walks in disputed.items() for walk in walks}
+    # Whoever has no other walks stays in, as the only sample of that person.
+    samples = [
+        (name, tuple(walks))
+        for (name, _), walks in disputed.items()
+        if not wrong.keys() >= set(gallery.people[name])
+    ]
+    for (name, walks), found in gallery.at_once(samples).items() if samples else ():
+        scores = dict(zip(found.names, found.similarity, strict=True)) if found else {}
+        for walk in walks:
+            if scores.get(name, -np.inf) > scores.get(wrong.get(walk, name), np.inf):
+                del wrong[walk]
+    return wrong
+
+
+def _is_like_first(found: Comparison) -> bool:
+    return bool(false_name_chance(found.evidence[found.best]) <= _LIKE_THEIRS)
+
+
+def _strays(people: Mapping[str, Sequence[Walk]], known: Collection[Walk]) -> list[Sample]:
+    """The groups that clearly show someone else than most of a person's other walks do."""
+    rest = ([walk for walk in own if walk not in known] for own in people.values())
+    groups = zip(people, thread_map(different_people, rest), strict=True)
+    return [(name, group) for name, own in groups for group in own[1:]]
