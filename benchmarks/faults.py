@@ -81,6 +81,7 @@ FAULTS = {
     "noisy": noisy,
     "rough": rough,
     "short": short,
+    "40 frames": lambda masks, rng: masks[:40],
     "shadow": shadow,
     "hat": hat,
     "other stride": other_stride,

@@ -39,7 +39,11 @@ WORTH = {CASIA_B: 1, KTH: 0.8, CASIA_A: 0.3, CIRCLES: 0.1, SYNTHETIC: 0.1}
 AIM = 0.02
 
 #: An impostor who passes costs this many members who do not, at first and at most.
-PENALTIES = 12, 100
+PENALTIES = 12, 50
+
+#: A lone member has no rivals to show how a camera's strangers score, so the rate varies more from
+#: one camera to the next. It is held to this share on average.
+LONE_SHARE = 0.4
 
 #: The terms that measure what is hard about a gallery.
 CHARGES = "oddity", "odd_closeness", "novelty", "decoys"
@@ -121,8 +125,9 @@ def level(rows: Rows, evidence: FloatArray, shares: FloatArray, rate: float) -> 
 
 def on_scale(rows: Rows, usual: FloatArray, raw: FloatArray, constant: str) -> FloatArray:
     """So that the usual galleries keep the rate, and ten times the rate."""
-    low, high = (level(rows, rows.evidence(raw), usual, rate) for rate in (10 * RATE, RATE))
-    scale = (BOUND - evidence_for(10 * RATE)) / (high - low)
+    rate = RATE * (LONE_SHARE if constant == "alone" else 1)
+    low, high = (level(rows, rows.evidence(raw), usual, each) for each in (10 * rate, rate))
+    scale = (evidence_for(rate) - evidence_for(10 * rate)) / (high - low)
     return scale * raw + np.equal(TERMS, constant) * (BOUND - scale * high)
 
 

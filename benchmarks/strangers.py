@@ -1,72 +1,113 @@
 """Members and strangers named at the default false-name rate: the tables of docs/strangers.md.
 
+    python benchmarks/strangers.py DATA WORK BACKGROUND [--table NAME] [--write]
+
 The people are dealt into galleries of one size. Each gallery is probed by its members, and by
-everyone else as strangers.
+everyone else as strangers. Run fit_decision.py with the same WORK first: CASIA-A and KTH are
+decided by the weights that it fitted without them.
 """
 
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import permutations
+from itertools import groupby, permutations
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from cases import CONDITIONS, Case, Dealer, Site, numbered, only_for
+from cases import CONDITIONS, Case, Dealer, Probe, Site, numbered, only_for
 from pages import DOCS, command_line, publish, table
+from sources import CASIA_A, CASIA_B, KTH, SYNTHETIC, left_out, read_source
 
-from gaitdyn import Background, GaitWarning, Gallery, evaluate, show_progress
-from gaitdyn.evaluation import Corpus, Protocol, Rate, Result, read_corpus
+from gaitdyn import Background, GaitWarning, Gallery, Walk, show_progress
+from gaitdyn.evaluation import Corpus, Rate
 from gaitdyn.jobs import run_jobs
 from gaitdyn.pictures.canvas import picture
 
 TESTED, SIDE = numbered(75, 124), Site()
-KINDS = list(CONDITIONS.values())
+KINDS = list(CONDITIONS[CASIA_B])
 RATES = 0.01, 0.05, 0.2
 CURVE = 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2
 DRAWN = "All 11 views"
+HEADINGS = {"d1": "The same day", "d3": "Other clothes", "d4": "Indoors"}
 
 
 class Row(NamedTuple):
-    """Cases that are counted together. `calibrators` is how many of people 001-074 calibrate."""
+    """Cases that are counted together.
+
+    `calibrators` is how many people calibrate: of CASIA-B's 001-074, or of KTH's strangers, who
+    are then not probed. `mixed_in` members walk among them, in other clothes.
+    """
 
     label: str
     cases: Sequence[Case]
     background: bool = False
     calibrators: int = 0
-    members: Sequence[str] = TESTED
+    mixed_in: int = 0
+    together: int = 1
+    members: Sequence[str] | None = None
     galleries: int | None = None
 
 
-def count(corpus: Corpus, row: Row, case: Case, background: Background | None) -> Counter:
+def count(corpus: Corpus, row: Row, case: Case, background: Background | None, work: Path):
     """By (whose walk, condition, outcome)."""
     warnings.simplefilter("ignore", GaitWarning)
-    dealer, counts = Dealer(corpus, case, row.members), Counter()
-    for number, people in enumerate(dealer.galleries(row.galleries)):
-        gallery = Gallery(background=background)
-        gallery.enroll_all(people)
-        if row.calibrators:
-            others = np.random.default_rng(number).permutation(numbered(1, 74))[: row.calibrators]
-            gallery.calibrate(filter(None, (probe.walk for probe in dealer.probes(others))))
-        # Where the probes come from the odd camera, only its own member was enrolled there.
-        members = list(people)[: case.odd_people if case.odd and case.probed else None]
-        for person, kind, walk in dealer.probes([*members, *sorted(set(TESTED) - set(people))]):
-            found, whose = (
-                walk and gallery.identify(walk),
-                "member" if person in people else "stranger",
-            )
-            counts[whose, kind, "all"] += whose == "member" or bool(found)
-            if found:
-                counts[whose, kind, "right" if found.name == person else "wrong"] += bool(
-                    found.name
-                )
-                if whose == "stranger" or found.ranking[0].name == person:
-                    counts.update((whose, kind, r) for r in CURVE if found.false_name_chance <= r)
+    source, counts = case.site.source, Counter()
+    everyone = TESTED if source in (CASIA_B, SYNTHETIC) else sorted({k.person for k in corpus})
+    dealer = Dealer(corpus, case, row.members or everyone)
+    with left_out(source, work):
+        for number, people in enumerate(dealer.galleries(row.galleries)):
+            gallery = Gallery(background=background)
+            gallery.enroll_all(people, check=False)
+            strangers = sorted(set(everyone) - set(people))
+            if row.calibrators:
+                pool = strangers if source == KTH else numbered(1, 74)
+                others = np.random.default_rng(number).permutation(pool)[: row.calibrators]
+                strangers = sorted(set(strangers) - set(others))
+                counts += calibrate(gallery, dealer, others, list(people)[: row.mixed_in])
+            probes = dealer.probes([*dealer.probed_members(list(people)), *strangers])
+            for person, kind, walks in in_groups(probes, row.together):
+                counts.update(outcomes(gallery, person, kind, walks))
     return counts
 
 
-def rate(counts: Counter, whose: str, outcome: object, kinds: Iterable[str] = KINDS) -> Rate:
+def calibrate(gallery: Gallery, dealer: Dealer, others: Sequence[str], members: list[str]):
+    """How many of the members' walks, and of the strangers', it leaves out."""
+    theirs = [p.walk for p in dealer.probes(members) if p.walk and p.condition in ("coat", "d3")]
+    strangers = [probe.walk for probe in dealer.probes(others) if probe.walk]
+    names = gallery.calibrate([*strangers, *theirs]).left_out
+    found = sum(name in members for name in names)
+    return Counter(
+        {
+            "mixed in": len(theirs),
+            "found": min(found, len(theirs)),
+            "calibrating": len(strangers),
+            "suspected": len(names) - min(found, len(theirs)),
+        }
+    )
+
+
+def in_groups(probes: Sequence[Probe], size: int) -> Iterator[tuple[str, str, list[Walk]]]:
+    """So many consecutive passages of one person and condition, less the unreadable ones."""
+    for (person, kind), own in groupby(probes, key=lambda probe: probe[:2]):
+        walks = [probe.walk for probe in own]
+        for start in range(0, len(walks) - size + 1, size):
+            yield person, kind, [walk for walk in walks[start : start + size] if walk]
+
+
+def outcomes(gallery: Gallery, person: str, kind: str, walks: list[Walk]) -> Iterator[tuple]:
+    whose = "member" if person in gallery else "stranger"
+    if walks or whose == "member":
+        yield whose, kind, "all"
+    if walks:
+        found = gallery.identify_together(walks)
+        if found.name:
+            yield whose, kind, "right" if found.name == person else "wrong"
+        if whose == "stranger" or found.ranking[0].name == person:
+            yield from ((whose, kind, r) for r in CURVE if found.false_name_chance <= r)
+
+
+def rate(counts: Counter, whose: str, outcome: object, kinds: Iterable[str]) -> Rate:
     return Rate.pooled(Rate(counts[whose, k, outcome], counts[whose, k, "all"]) for k in kinds)
 
 
@@ -86,27 +127,39 @@ def draw_rates(counts: Counter, path: Path) -> None:
 
 
 def measured(
-    corpus: Corpus, rows: Sequence[Row], background: Background, write: bool
-) -> Iterator[list[object]]:
+    rows: Sequence[Row], data: Path, work: Path, background: Background, write: bool
+) -> str:
+    """One table. Its rows share their conditions, and calibrate all or none."""
     pairs = [(row, case) for row in rows for case in row.cases]
-    work = (
-        (only_for(corpus, c), row, c, background if row.background else None) for row, c in pairs
+    corpora = {s: read_source(data, s, work) for s in {case.site.source for _, case in pairs}}
+    jobs = (
+        (only_for(corpora[c.site.source], c), row, c, background if row.background else None, work)
+        for row, c in pairs
     )
-    done = iter(run_jobs(count, work, len(pairs), None, "galleries"))
+    done = iter(list(run_jobs(count, jobs, len(pairs), None, "galleries")))
+    kinds, lines = list(CONDITIONS[rows[0].cases[0].site.source]), []
+    calibrates = any(row.calibrators for row in rows)
     for row in rows:
         counts = sum((next(done) for _ in row.cases), Counter())
         if write and row.label == DRAWN:
             draw_rates(counts, DOCS / "strangers.png")
-        named = [rate(counts, "member", "right", [kind]) for kind in KINDS]
-        if row.calibrators:
-            rest = [rate(counts, "stranger", each) for each in RATES]
+        if calibrates:
+            rest = [rate(counts, "stranger", each, kinds) for each in RATES]
+            rest += [f"{counts['found']}/{counts['mixed in']}"]
+            rest += [f"{counts['suspected']}/{counts['calibrating']}"]
         else:
-            worst = max(
-                (rate(counts, "stranger", "wrong", [k]) for k in KINDS), key=lambda r: r.percent
-            )
-            rest = [rate(counts, "member", "wrong"), rate(counts, "stranger", "wrong"), worst]
-        yield [row.label, row.cases[0].size, *named, *rest]
-    next(done, None)
+            each = [rate(counts, "stranger", "wrong", [kind]) for kind in kinds]
+            rest = [rate(counts, "member", "wrong", kinds), Rate.pooled(each)]
+            rest += [max(each, key=lambda own: own.percent)] if len(kinds) > 1 else []
+        named = [rate(counts, "member", "right", [kind]) for kind in kinds]
+        lines.append([row.label, row.cases[0].size, *named, *rest])
+    header = ["", "Gallery", *(HEADINGS.get(kind, kind.capitalize()) for kind in kinds)]
+    if calibrates:
+        header += [f"Strangers named at {RATES[0]:.0%}", *(f"At {each:.0%}" for each in RATES[1:])]
+        header += ["Members' walks left out", "Strangers' left out"]
+    else:
+        header += ["Misnamed", "Strangers named", "In their worst condition"]
+    return table(header[: len(lines[0])], lines)
 
 
 def casia_b_rows() -> dict[str, list[Row]]:
@@ -119,6 +172,13 @@ def casia_b_rows() -> dict[str, list[Row]]:
     usual += [
         Row(f"90°, {w} enrolled", [Case(SIDE, 10, n)])
         for n, w in ((2, "two walks"), (1, "one walk"))
+    ]
+
+    usual += [Row("90°, two passages together", [Case(SIDE, 10)], together=2)]
+    usual += [
+        Row(f"90°, {pace}, two walks enrolled", [Case(SIDE, n, 2, Site("090", pace))])
+        for pace in ("slow", "fast")
+        for n in (3, 10)
     ]
 
     hard = [
@@ -141,15 +201,17 @@ def casia_b_rows() -> dict[str, list[Row]]:
         hard += [Row(label, [Case(SIDE, n, 4, odd, odd)], galleries=10) for n in (3, 10)]
     hard += [Row("People 004-006; 005 has 16 frames", [Case(SIDE, 3)], members=numbered(4, 6))]
     hard += [
-        Row("Another stride, two walks enrolled", [Case(SIDE, 10, 2, Site("090", "other stride"))])
+        Row("One member and the strangers blurred", [Case(SIDE, n, 4, odd, odd)], galleries=10)
+        for odd in [Site("090", "blurred")]
+        for n in (3, 10)
     ]
-    head_on = Site("000", synthetic=True)
+    head_on = Site("000", source=SYNTHETIC)
     hard += [Row("Synthetic, head-on", [Case(head_on, n, 2)], galleries=10) for n in (1, 3)]
 
     far = list(permutations(map(Site, ["018", "090", "144"]), 2))
     rigs = list(permutations(map(Site, ["000+090", "036+126"]), 2))
     unlike = [(head_on, head_on), (head_on, head_on._replace(views="018"))]
-    unlike += [(Site("090", synthetic=True), Site("054", synthetic=True))]
+    unlike += [(Site("090", source=SYNTHETIC), Site("054", source=SYNTHETIC))]
     across = [
         Row(label, [Case(a, n, walks, b) for a, b in pairs], True, galleries=min(5, 50 // n))
         for label, pairs, walks, sizes in [
@@ -163,7 +225,10 @@ def casia_b_rows() -> dict[str, list[Row]]:
     calibrated = [
         Row(f"{6 * people} walks", [Case(SIDE, n)], calibrators=people, galleries=min(10, 50 // n))
         for people in (15, 50)
-        for n in (1, 3, 10)
+        for n in (1, 10)
+    ]
+    calibrated += [
+        Row("90 walks, and two members' coats", [Case(SIDE, 10)], calibrators=15, mixed_in=2)
     ]
     return {
         "lead": lead,
@@ -174,60 +239,45 @@ def casia_b_rows() -> dict[str, list[Row]]:
     }
 
 
-def in_one_gallery(corpus: Corpus, rules: Protocol, background: Background | None) -> list[Result]:
-    report = evaluate(corpus, rules, background=background, jobs=1)
-    return list(report.across or report.results)
+def casia_a_rows() -> list[Row]:
+    sites = {way: Site(way, source=CASIA_A) for way in ("00", "45", "90")}
+    rows = [Row(f"{int(way)}°", [Case(own, n)]) for way, own in sites.items() for n in (1, 3, 10)]
+    pairs = list(permutations(sites.values(), 2))
+    label = "Another direction, with the background"
+    return rows + [Row(label, [Case(a, n, None, b) for a, b in pairs], True) for n in (1, 10)]
 
 
-def by_protocol(
-    path: Path, sizes: Sequence[int], background: Background | None = None
-) -> Iterator[list[object]]:
-    """With a background, from each of the other views."""
-    corpus, rules = read_corpus(path)
-    people = sorted({key.person for key in corpus})
-    for size in sizes:
-        groups = [people[start : start + size] for start in range(0, len(people) - size + 1, size)]
-        roles = (replace(rules, people=(*own,), strangers=(*{*people} - {*own},)) for own in groups)
-        work = ((corpus, replace(each, across=bool(background)), background) for each in roles)
-        found: dict[str, list[Result]] = {}
-        for results in run_jobs(in_one_gallery, work, len(groups), None, f"galleries of {size}"):
-            for each in results:
-                label = (
-                    "another, with the background" if background else each.cameras or each.probes
-                )
-                found.setdefault(label, []).append(each)
-        counts = Result.rank, Result.named, Result.misnamed, Result.strangers_named
-        for label, own in found.items():
-            yield [label, size, *(Rate.pooled(map(count, own)) for count in counts)]
+def kth_rows() -> dict[str, list[Row]]:
+    def row(label: str, site: Site, size: int = 5, **options: object) -> Row:
+        return Row(label, [Case(site, size)], galleries=20, **options)
+
+    person, scene = (Site(segmenter, source=KTH) for segmenter in ("person", "scene"))
+    rows = [row("Person model", person, n) for n in (1, 3, 5)]
+    rows += [row("Scene model", scene, n) for n in (1, 3, 5)]
+    rows += [row("Person model, with the background", person, background=True)]
+    one_labelled = Case(person, 5, odd=person._replace(days="14"))
+    rows += [Row("One member labelled indoors too", [one_labelled], galleries=20)]
+    calibrated = [
+        row("Not calibrated", person, 3),
+        row("On four strangers", person, 3, calibrators=4),
+        row("And two members in other clothes", person, 3, calibrators=4, mixed_in=2),
+    ]
+    return {"KTH": rows, "KTH calibrated": calibrated}
 
 
 def main() -> None:
     parser = command_line(__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
     parser.add_argument("background", type=Path, help="trained on CASIA-B people 001-074")
-    for option in "--casia-b", "--casia-a", "--kth":
-        parser.add_argument(option, type=Path)
-    parser.add_argument("--table", action="append", help="only this one of CASIA-B's")
+    parser.add_argument("--table", action="append", help="only this one")
     args = parser.parse_args()
     background = Background.load(args.background)
-    counts = ["Gallery", "Rank-1", "Named", "Misnamed", "Strangers named"]
+    tables = kth_rows() | {"CASIA-A": casia_a_rows()} | casia_b_rows()
     with show_progress():
-        if args.kth:
-            rows = sorted(by_protocol(args.kth, (1, 3, 5)), key=lambda row: row[0])
-            publish("strangers.md", "KTH", table(["Probes", *counts], rows), args.write)
-        if args.casia_a:
-            rows = sorted(by_protocol(args.casia_a, (1, 3, 10)), key=lambda row: row[0])
-            rows += by_protocol(args.casia_a, (1, 10), background)
-            publish("strangers.md", "CASIA-A", table(["Direction", *counts], rows), args.write)
-        corpus = args.casia_b and read_corpus(args.casia_b)[0]
-        for name, own in casia_b_rows().items() if corpus else ():
-            if name in (args.table or [name]):
-                header = ["", "Gallery", "Normal", "Bag", "Coat"]
-                if name == "calibrated":
-                    header += [f"Strangers named at {each:.0%}" for each in RATES]
-                else:
-                    header += ["Misnamed", "Strangers named", "In their worst condition"]
-                text = table(header, measured(corpus, own, background, args.write))
-                publish("strangers.md", name, text, args.write)
+        for name in args.table or tables:
+            text = measured(tables[name], args.data, args.work, background, args.write)
+            publish("strangers.md", name, text, args.write)
 
 
 if __name__ == "__main__":

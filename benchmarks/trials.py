@@ -86,6 +86,8 @@ def other_cases() -> list[Case]:
         cases += [Case(Site(rig, source=CIRCLES), n) for n in (1, 3, 5)]
     for view in "000", "090":
         cases += [Case(Site(view, source=SYNTHETIC), n, 2) for n in (1, 3, 10)]
+    brief = Site("090", "40 frames", SYNTHETIC)
+    cases += [Case(brief, n, walks) for n in (2, 3) for walks in (1, 2)]
     return [*cases, Case(Site("000", source=SYNTHETIC), 1, 1)]
 
 

@@ -24,15 +24,15 @@ _SURELY_MEMBER = 1e-4
 
 # A member is suspected if chance would bring any of the people that close at this share of sites.
 # Then so is every walk that comes near them with less than the second chance.
-_FALSE_ALARMS, _LIKELY_MEMBER = 0.15, 0.05
+_FALSE_ALARMS, _LIKELY_MEMBER = 0.1, 0.05
 
 # The shares of the trials, from the top, that a line is fitted to: while members may be among them,
 # and after they are taken out.
-_MIDDLE, _TAIL = (0.35, 0.65), (0.03, 0.4)
+_MIDDLE, _TAIL = (0.35, 0.65), (0.1, 0.5)
 _FEWEST_TRIALS = 5
 
 # The standard errors of a line's level and slope, if it rested on one person.
-_LEVEL_ERROR, _SLOPE_ERROR = 2.5, 1.2
+_LEVEL_ERROR, _SLOPE_ERROR = 2.5, 2.5
 
 Evidence = TypeVar("Evidence", float, FloatArray)
 

@@ -19,31 +19,31 @@ DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": 17.6,
+    "same_view": 17.2,
     "resemblance": 7.9,
-    "agreement": 16.1,
-    "rival_resemblance": -1.3,
-    "rival_closeness": -5.0,
-    "oddity": -17.9,
-    "odd_closeness": 16.3,
+    "agreement": 18.6,
+    "rival_resemblance": -1.7,
+    "rival_closeness": -4.8,
+    "oddity": -13.4,
+    "odd_closeness": 10.6,
     "walks": -1.4,
-    "bulk": 0.4,
-    "alone": 5.7,
-    "lone_resemblance": 2.5,
-    "lone_closeness": 10.4,
-    "lone_walks": -1.3,
-    "lone_length": -2.4,
+    "bulk": 0.5,
+    "alone": 3.7,
+    "lone_resemblance": 2.6,
+    "lone_closeness": 13.8,
+    "lone_walks": -1.4,
+    "lone_length": -4.5,
     "cross_view": -1.5,
     "deviates": 3.9,
     "rival_deviates": -1.1,
-    "novelty": -18.5,
-    "decoys": -1.5,
+    "novelty": -17.3,
+    "decoys": -1.4,
     "ease": -1.2,
     "legs": 3.2,
     "pace": 3.6,
     "more_cross_views": 3.2,
-    "more_views": 1.6,
-    "more_walks": 0.8,
+    "more_views": 1.5,
+    "more_walks": 0.9,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
@@ -59,8 +59,12 @@ ENOUGH_WALKS = 8
 #: Between these lengths, a walk's halves overstate its noise more and more.
 LONG_FRAMES = 100, 225
 
-#: A probe may lie this much nearer to a member than to the others in its view, and in a measure of
-#: `filming`. People do, up to the first value; from the second on, a camera is the likelier cause.
+#: A rival who is less alike than this tells no more.
+LEAST_RESEMBLANCE = 0.02
+
+#: A probe may lie this much nearer to a member than to so many of the nearest others: in its view,
+#: and in a measure of `filming`. People do, up to the first value; by the second, it is a camera.
+NEAREST_FILMED = 10
 VIEW_LEADS, FILMING_LEADS = (0.04, 0.09), (2.0, 5.0)
 
 #: One's own trunk varies in width by the first. A coat or a bag adds up to the second to that.
@@ -81,6 +85,9 @@ _PLAUSIBLE = 0.2
 
 # Two copies of one model differ in evidence by less than this.
 _ROUNDING = 1e-3
+
+# Of two people who would each be named, as after a wrong label, one must lead by this much.
+_CLEAR_LEAD = 1.5
 
 
 # A camera or a passage speaks for someone above the first evidence, and against below the second.
@@ -175,12 +182,13 @@ class Comparison:
     def chance(self, person: int) -> float:
         """`false_name_chance`, or 1 in a conflict, beside a rival, or if there is no score.
 
-        A rival has as much evidence, or enough for a name.
+        A rival has as much evidence or, with enough for a name, nearly as much.
         """
-        bar = min(self.evidence[person] - _ROUNDING, _SPEAKS_FOR)
+        own = self.evidence[person]
+        bar = min(own - _ROUNDING, max(own - _CLEAR_LEAD, _SPEAKS_FOR))
         is_clear = np.count_nonzero(self.evidence >= bar) == 1 and not self.conflict
         is_scored = not np.isnan(self.similarity[person])
-        return float(false_name_chance(self.evidence[person])) if is_clear and is_scored else 1.0
+        return float(false_name_chance(own)) if is_clear and is_scored else 1.0
 
     def only(self, names: Sequence[str]) -> "Comparison":
         """With some of its people, in that order."""

@@ -25,7 +25,7 @@ from gaitdyn.arrays import (
     unpack_arrays,
 )
 from gaitdyn.matching.population import Contents, Population, Stage, Template, Views
-from gaitdyn.matching.scores import Crowd, Scores
+from gaitdyn.matching.scores import Scores
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
@@ -35,8 +35,8 @@ from gaitdyn.silhouettes.summaries import fingerprint
 # The estimators run for this many of a shortlist; the coarse scores show the rest to be hopeless.
 _CONTENDERS = 64
 
-# A shortlist holds only look-alikes, so this many others show how a typical member scores.
-_TYPICAL = 12
+# The evidence needs rivals, so a shorter shortlist is joined by this many others.
+_FEWEST_RIVALS = 12
 
 # A basis of few people is learned anew at every change; another, once the walks have grown so much.
 _FEW_PEOPLE, _GROWTH = 32, 1.25
@@ -63,8 +63,8 @@ class Basis(Protocol):
     def coarse_scores(self, coarse: Blobs, probe: Any) -> FloatArray:
         """A cheap similarity to each of some people."""
 
-    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Any], Scores]:
-        """Scores a probe against some people."""
+    def scorer(self, coarse: Blobs, fine: Blobs, members: int) -> Callable[[Any], Scores]:
+        """Scores a probe against some people. Those past the first `members` are the cohort."""
 
     def explain(
         self, coarse: Blobs, fine: Blobs, probe: Any, candidates: Candidates
@@ -167,15 +167,13 @@ class TemplateIndex(Generic[OwnBasis]):
 
     def _scorer(self, rows: IntArray) -> Callable[[Any], Scores]:
         """For `rows`, and then for whoever else they are normalized against."""
-        is_all = len(rows) == len(self.places)
-        typical = rows if is_all else np.array(spread_sample(range(len(self.places)), _TYPICAL))
-        rows = np.concatenate([rows, np.setdiff1d(typical, rows)])
-        is_typical = np.append(np.isin(rows, typical), np.ones(len(self._cohort), bool))
+        if len(rows) < _FEWEST_RIVALS:
+            others = spread_sample(range(len(self.places)), _FEWEST_RIVALS)
+            rows = np.concatenate([rows, np.setdiff1d(others, rows)])
         with self._unpacking():
             coarse = [*self._read("coarse", rows), *(each[1] for each in self._cohort)]
             fine = [*self._read("fine", rows), *(each[2] for each in self._cohort)]
-            crowd = Crowd(len(self.places) + len(self._cohort), is_typical, len(rows))
-            return self.basis.scorer(coarse, fine, crowd)
+            return self.basis.scorer(coarse, fine, len(rows))
 
     def _kept_or_new_basis(
         self, learn: Callable[[People], Arrays] | None, cohort: People, afresh: bool

@@ -9,7 +9,6 @@ import numpy as np
 
 from gaitdyn.arrays import FloatArray
 from gaitdyn.matching import decision
-from gaitdyn.matching.scores import Crowd
 from gaitdyn.matching.spread import Spreads, look_layout, look_records, whitening_of
 from gaitdyn.shape import ShapeLearner
 from gaitdyn.shape.looks import LookRows, find_looks
@@ -46,7 +45,6 @@ class SmallGallery:
             whitening_of(offsets),
             np.concatenate(records),
             LookRows(np.array(list(map(len, records)))),
-            Crowd(len(people), np.ones(len(people), bool), len(people)),
         )
 
     def evidence(self, view: Silhouettes) -> FloatArray:
@@ -66,10 +64,9 @@ def shared_views(one: Walk, other: Walk) -> Iterator[tuple[str, Silhouettes, Sil
             yield camera, view, other.views[camera]
 
 
-def are_comparable(one: Silhouettes, other: Silhouettes) -> bool:
-    """Whether two views show the same side of a body. Another side looks like another person."""
-    is_near = view_distances(sketch(one), sketch(other))[0] <= _SAME_VIEW
-    return bool(is_near and way(one) @ way(other) > -(_CLEAR_WAY**2))
+def are_comparable(one: Walk, other: Walk) -> bool:
+    """Whether two walks show a camera the same side. Another side looks like another person."""
+    return any(_show_one_side(first, second) for _, first, second in shared_views(one, other))
 
 
 def outline_change(one: Silhouettes, other: Silhouettes) -> float:
@@ -96,3 +93,11 @@ def way(view: Silhouettes) -> FloatArray:
     left, top, right, bottom = view.boxes_px[[0, -1]].T
     heights, middles = bottom - top, (left + right) / 2
     return np.array([middles[1] - middles[0], heights[1] - heights[0]]) / heights.mean()
+
+
+def _show_one_side(one: Silhouettes, other: Silhouettes) -> bool:
+    first, second = way(one), way(other)
+    are_opposite = first @ second < -(_CLEAR_WAY**2)
+    approach_alike = abs(first[1] - second[1]) < 2 * _CLEAR_WAY
+    is_near = view_distances(sketch(one), sketch(other))[0] <= _SAME_VIEW
+    return bool(is_near and approach_alike and not are_opposite)

@@ -47,24 +47,6 @@ class Scored(NamedTuple):
         return any(each.unseen_view for each in self.own.values())
 
 
-class Crowd(NamedTuple):
-    """How many people there are, and which of those being scored are a fair sample of them.
-
-    Those past the first `members` are the cohort.
-    """
-
-    size: int
-    is_typical: BoolArray
-    members: int
-
-    def mean_of_others(self, values: FloatArray) -> FloatArray:
-        """Along the last axis, the mean over the typical others. 0 if none of them has a value."""
-        counted = self.is_typical & ~np.isnan(values)
-        own = np.where(counted, values, 0)
-        total, count = own.sum(axis=-1, keepdims=True), counted.sum(axis=-1, keepdims=True)
-        return (total - own) / np.maximum(count - counted, 1)
-
-
 def best_first(scores: FloatArray) -> list[int]:
     """The places of those that are not NaN. NumPy's sort would hand the GIL to another probe.
 

@@ -12,7 +12,7 @@ import numpy as np
 from gaitdyn import _core
 from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, aligned
 from gaitdyn.matching import decision
-from gaitdyn.matching.scores import Crowd, best_of_others
+from gaitdyn.matching.scores import best_of_others
 from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkShape
 from gaitdyn.shape.looks import LookRows, Looks, with_whole
 from gaitdyn.silhouettes import Silhouettes
@@ -95,8 +95,8 @@ class Likeness(NamedTuple):
 class Spreads:
     """Some people, as their `look_records` end to end."""
 
-    def __init__(self, whitening: FloatArray, looks: AnyArray, rows: LookRows, crowd: Crowd):
-        self._whitening, self._rows, self._crowd = np.ascontiguousarray(whitening), rows, crowd
+    def __init__(self, whitening: FloatArray, looks: AnyArray, rows: LookRows):
+        self._whitening, self._rows = np.ascontiguousarray(whitening), rows
         self._sketches = np.ascontiguousarray(looks["sketches"])
         self._filmings = np.ascontiguousarray(looks["filming"].T)
         self._errors = np.ascontiguousarray(looks["noise"].T / looks["walks"], np.float32)
@@ -145,7 +145,7 @@ class Spreads:
         likeness = self.likeness(probe)
         nearest = self._rows.best(likeness.overall)
         closeness, resemblance = likeness.closeness[nearest], likeness.resemblance[nearest]
-        if self._crowd.size == 1:
+        if len(nearest) == 1:
             length = np.clip(len(probe.states), *decision.LONG_FRAMES) / decision.LONG_FRAMES[0]
             return {
                 "alone": self._ones,
@@ -160,7 +160,7 @@ class Spreads:
             "same_view": self._ones,
             "resemblance": np.log(resemblance + _TINY),
             "agreement": likeness.agreement[nearest],
-            "rival_resemblance": np.log(best_of_others(resemblance) + _TINY),
+            "rival_resemblance": np.log(best_of_others(resemblance) + decision.LEAST_RESEMBLANCE),
             "rival_closeness": best_of_others(closeness),
             "oddity": oddity,
             "odd_closeness": oddity * closeness,
@@ -171,7 +171,8 @@ class Spreads:
     def _oddity(self, filming_gaps: FloatArray, view_distances: FloatArray) -> FloatArray:
         """From 0 to 1: how far the probe is filmed like each person, and unlike their rivals."""
         gaps = np.concatenate([view_distances[None], filming_gaps])
-        leads = self._crowd.mean_of_others(gaps) - gaps
+        nearest = np.sort(gaps, axis=1)[:, : decision.NEAREST_FILMED + 1]
+        leads = (nearest.sum(axis=1, keepdims=True) - gaps) / (nearest.shape[1] - 1) - gaps
         by_view = np.interp(leads[0], decision.VIEW_LEADS, (0, 1))
         by_filming = np.interp(leads[1:].max(axis=0), decision.FILMING_LEADS, (0, 1))
         return np.minimum(by_view + by_filming, 1)
