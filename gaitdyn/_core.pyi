@@ -115,6 +115,7 @@ def spread_terms(
     directions: FloatArray,
     errors: FloatArray,
     noise_roots: FloatArray,
+    rows: IntArray,
     offsets: FloatArray,
     direction: FloatArray,
     noise_root: FloatArray,

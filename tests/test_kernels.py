@@ -234,10 +234,12 @@ def test_bands_are_compared_as_the_equations_say(kernel, people, size):
     terms = shares @ [0.2 * np.logaddexp(0, (nearness + 0.5) / 0.2), excess, excess * nearness]
     _, people, own = given
     bars = (0.3, 0.1), (-0.5, 0.2)
-    found = _core.spread_terms(
-        index, people, people, errors, roots, own, own, root, shares, *bars, 0
-    )
-    np.testing.assert_allclose(found, terms, atol=1e-3)
+    rows = rng.permutation(people.shape[1])[:5]
+    known = people, people, errors, roots
+    found = _core.spread_terms(index, *known, rows, own, own, root, shares, *bars, 0)
+    np.testing.assert_allclose(found, terms[:, rows], atol=1e-3)
+    with pytest.raises(ValueError, match="no such row"):
+        _core.spread_terms(index, *known, rows - people.shape[1], own, own, root, shares, *bars, 0)
 
 
 @given(axes=st.integers(1, 40))

@@ -54,6 +54,7 @@ def spread_terms(
     const float[:, :, ::1] directions,
     const float[:, ::1] errors,
     const float[:, ::1] noise_roots,
+    const int64_t[::1] rows,
     const float[:, ::1] offsets,
     const float[:, ::1] direction,
     const float[::1] noise_root,
@@ -62,27 +63,33 @@ def spread_terms(
     (float, float) far,
     float tiny,
 ):
-    """(3, people): see `Spreads.likeness`."""
+    """(3, rows): see `Spreads._likeness`."""
     cdef const gd_kernels *kernels = _kernels(kernel)
     cdef gd_bands places = _bands(means, offsets), ways = _bands(directions, direction)
-    cdef size_t band, k, bands = places.bands, count = places.count
+    cdef size_t band, k, row, bands = places.bands, looks = places.count, count = rows.shape[0]
     if (ways.bands, errors.shape[0], noise_roots.shape[0], noise_root.shape[0], shares.shape[0]) != (bands,) * 5:
         raise ValueError("the bands differ in number")
-    if (ways.count, errors.shape[1], noise_roots.shape[1]) != (count,) * 3:
-        raise ValueError("the people differ in number")
-    cdef float noise
+    if (ways.count, errors.shape[1], noise_roots.shape[1]) != (looks,) * 3:
+        raise ValueError("the looks differ in number")
+    for k in range(count):
+        if <size_t>rows[k] >= looks:
+            raise ValueError("no such row")
+    cdef float noise, distance
     terms = np.zeros((3, count), np.float32)
     cdef float[:, ::1] out = terms
     cdef float[:, :, ::1] each = np.empty((3, bands, count), np.float32)
     cdef float[:, ::1] nearness = each[0], excess = each[1], alike = each[2]
+    places.bands = places.count = ways.bands = ways.count = 1
     with nogil:
-        kernels.compare_bands(&ways, &direction[0, 0], False, &alike[0, 0])
-        kernels.soft_excess(&alike[0, 0], bands * count, chance[0], chance[1], &alike[0, 0])
-        kernels.compare_bands(&places, &offsets[0, 0], True, &nearness[0, 0])
         for band in range(bands):
             for k in range(count):
-                noise = errors[band, k] + noise_roots[band, k] * noise_root[band] + tiny
-                nearness[band, k] = logf(noise / max(nearness[band, k] / GD_LEG_STATES, tiny))
+                row = rows[k]
+                places.vectors, ways.vectors = &means[band, row, 0], &directions[band, row, 0]
+                kernels.compare_bands(&ways, &direction[band, 0], False, &alike[band, k])
+                kernels.compare_bands(&places, &offsets[band, 0], True, &distance)
+                noise = errors[band, row] + noise_roots[band, row] * noise_root[band] + tiny
+                nearness[band, k] = logf(noise / max(distance / GD_LEG_STATES, tiny))
+        kernels.soft_excess(&alike[0, 0], bands * count, chance[0], chance[1], &alike[0, 0])
         kernels.soft_excess(&nearness[0, 0], bands * count, far[0], far[1], &excess[0, 0])
         for band in range(bands):
             for k in range(count):

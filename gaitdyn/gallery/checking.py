@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaitdyn.arrays import FloatArray
 from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.wrong_walks import wrong_walks
 from gaitdyn.matching.decision import Comparison
@@ -103,7 +104,10 @@ def check(gallery: LeavingOut, rate: float) -> Check:
 
     walks = {name: [checked(name, walk) for walk in own] for name, own in gallery.people.items()}
     people = [_person(name, own) for name, own in walks.items()]
-    return Check(people, [each for own in walks.values() for each in own], pairs)
+    every = [each for own in walks.values() for each in own]
+    # Two people whose walks are mixed up need a correction, and not more walks.
+    mixed_up = [{each.name, each.belongs_to} for each in every]
+    return Check(people, every, [pair for pair in pairs if set(pair.names) not in mixed_up])
 
 
 def _rivals(name: str, found: Comparison, answer: str | None) -> dict[str, float]:
@@ -117,16 +121,18 @@ def _rivals(name: str, found: Comparison, answer: str | None) -> dict[str, float
 
 
 def _pairs(rivals: Mapping[str, Sequence[Mapping[str, float]]]) -> list[PairCheck]:
-    def usual(name: str, other: str) -> float:
-        return float(np.nan_to_num(np.median([each.get(other, 0) for each in rivals[name]])))
+    def shares(name: str, other: str) -> FloatArray:
+        return np.nan_to_num([each.get(other, 0) for each in rivals[name]])
 
+    found = []
     met = {(min(a, b), max(a, b)) for a, own in rivals.items() for each in own for b in each}
-    means = {(a, b): (usual(a, b) + usual(b, a)) / 2 for a, b in met}
-    found = [
-        PairCheck(names, round(mean, 3), mean > _ONE_PERSON)
-        for names, mean in means.items()
-        if mean > _CONFUSED
-    ]
+    for names in met:
+        both = shares(*names), shares(*names[::-1])
+        usual = float(np.mean(list(map(np.median, both))))
+        # A few wrong walks are alike too. With one person, nearly all of both names' are.
+        are_one = usual > _ONE_PERSON and all(np.quantile(own, 0.25) > _CONFUSED for own in both)
+        if usual > _CONFUSED:
+            found.append(PairCheck(names, round(usual, 3), are_one))
     return sorted(found, key=lambda pair: (-pair.similarity, pair.names))
 
 

@@ -29,7 +29,7 @@ _HEAD_ON, _HEAD_ON_ONCE = -0.3, -3.0
 _OTHER_IN_VIDEO = {PERSON: -2.5, SCENE: -5.0}
 
 # Outlines this near, in every camera, are one person's, and need no model.
-_ALIKE_LEVELS = 10.0
+_ALIKE_LEVELS = 11.5
 
 _MOST_RECORDINGS, _WALKS_EACH = 12, 4
 

@@ -53,27 +53,36 @@ def _leaning_to_others(gallery: LeavingOut) -> list[Sample]:
 
 
 def _settled(gallery: LeavingOut, compared: Mapping[Sample, Comparison | None]) -> dict[Walk, str]:
-    """The walks that are like another member's, and are still so once all of those are gone.
+    """The walks that are like another member's, and whose they are.
 
-    A wrong walk makes its true owner's walks look wrong too, until it is out of the gallery.
+    A wrong walk makes its true owner's walks look wrong too. So all of those in dispute are left
+    out at once, and go to whichever of the two names' other walks they are more like.
     """
-    disputed: dict[tuple[str, str], dict[Walk, None]] = defaultdict(dict)
-    for (name, walks), found in compared.items():
-        if found and (other := found.names[found.best]) != name and _is_like_first(found):
-            disputed[name, other] |= dict.fromkeys(walks)
-    wrong = {walk: other for (_, other), walks in disputed.items() for walk in walks}
+    claims = {
+        walk: found.names[found.best]
+        for (name, walks), found in compared.items()
+        if found and found.names[found.best] != name and _is_like_first(found)
+        for walk in walks
+    }
+    disputed: dict[tuple[str, str], list[Walk]] = defaultdict(list)
+    for name, walks in gallery.people.items():
+        for walk in filter(claims.__contains__, walks):
+            disputed[name, claims[walk]].append(walk)
     # Whoever has no other walks stays in, as the only sample of that person.
-    samples = [
-        (name, tuple(walks))
-        for (name, _), walks in disputed.items()
-        if not wrong.keys() >= set(gallery.people[name])
-    ]
-    for (name, walks), found in gallery.at_once(samples).items() if samples else ():
-        scores = dict(zip(found.names, found.similarity, strict=True)) if found else {}
-        for walk in walks:
-            if scores.get(name, -np.inf) > scores.get(wrong.get(walk, name), np.inf):
-                del wrong[walk]
-    return wrong
+    samples = {
+        (name, other): (name, tuple(walks))
+        for (name, other), walks in disputed.items()
+        if not claims.keys() >= set(gallery.people[name])
+    }
+    again = gallery.at_once(list(samples.values())) if samples else {}
+    lost = {names for names, sample in samples.items() if not _prefers(again[sample], *names)}
+    lost |= {names for names in disputed if names not in samples and names[::-1] not in lost}
+    return {walk: other for name, other in lost for walk in disputed[name, other]}
+
+
+def _prefers(found: Comparison | None, name: str, other: str) -> bool:
+    scores = dict(zip(found.names, found.similarity, strict=True)) if found else {}
+    return bool(scores.get(name, -np.inf) > scores.get(other, -np.inf))
 
 
 def _is_like_first(found: Comparison) -> bool:

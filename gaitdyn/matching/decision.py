@@ -77,8 +77,8 @@ USUAL_NOVELTY, USUAL_DECOYS = -0.2, 5.0
 _SECOND_CHANCE = np.log(5)
 
 #: Why there is no name.
-OTHER_CAMERAS = "the cameras show different people"
-OTHER_PASSAGES = "the passages show different people"
+OTHER_CAMERAS = "the cameras seem to show different people"
+OTHER_PASSAGES = "the passages seem to show different people"
 
 # Two people are both named in the reason if impostors come as close to each this seldom.
 _PLAUSIBLE = 0.2
@@ -91,13 +91,15 @@ _CLEAR_LEAD = 1.5
 
 
 # A camera or a passage speaks for someone above the first evidence, and against below the second.
-_SPEAKS_FOR, _SPEAKS_AGAINST = 4.6, -6.0
+_SPEAKS_FOR, _SPEAKS_AGAINST = 4.6, -1.0
 
 
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
     """The weighted sum of one matcher's normalized scores; −∞ where it cannot vouch."""
-    total = sum((WEIGHTS[name] * values for name, values in normalized.items()), np.float64(0))
-    return np.where(np.isnan(total) | (not normalized), -np.inf, total)
+    if not normalized:
+        return np.array(-np.inf)
+    total = np.dot([WEIGHTS[name] for name in normalized], list(normalized.values()))
+    return np.where(np.isnan(total), -np.inf, total)
 
 
 def pooled(parts: FloatArray, term: str, distinct: int) -> FloatArray:

@@ -19,7 +19,7 @@ from gaitdyn.silhouettes.viewpoint import view_distances
 from gaitdyn.walk import Walk
 
 # Fewer drawn outfits than a gallery has, since many of these spaces are learned for one question.
-_SHAPES = ShapeLearner(outfits=4, least_outfits=48)
+_SHAPES = ShapeLearner(outfits=2, least_outfits=48)
 
 # Feet whose rows differ by less than this share of the height are as far from the camera.
 _SAME_LINE = 0.03
@@ -50,8 +50,9 @@ class SmallGallery:
     def evidence(self, view: Silhouettes) -> FloatArray:
         """For each person, as a gallery gives it, with the way of facing that comes closest."""
         distances = self._spreads.view_distances(sketch(view))
+        everyone = range(len(distances))
         each = (
-            decision.evidence(self._spreads.normalized(facing, filming(view), distances))
+            decision.evidence(self._spreads.normalized(facing, filming(view), distances, everyone))
             for facing in self._space.facings_of(view)
         )
         return max(each, key=np.max)

@@ -139,11 +139,11 @@ class ShapeBasis:
             if not (self._ranks_other_views or in_view.any()):
                 return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
             similarity, facing = model.score_facings(probe.facings())
-            if not in_view[best_first(similarity[:members])[:_VIEWS_CHECKED]].any():
+            order = best_first(similarity)
+            if not in_view[[place for place in order if place < members][:_VIEWS_CHECKED]].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
-            return Scores(
-                similarity, spreads.normalized(facing, filming(probe.view), distances), in_view
-            )
+            terms = spreads.normalized(facing, filming(probe.view), distances, order)
+            return Scores(similarity, terms, in_view)
 
         return score
 

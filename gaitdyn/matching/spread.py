@@ -5,12 +5,11 @@ the noise that it is divided by alike. docs/strangers.md has the equations.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, aligned
+from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray, aligned
 from gaitdyn.matching import decision
 from gaitdyn.matching.scores import best_of_others
 from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkShape
@@ -24,6 +23,9 @@ _SKETCHES_EACH = 4
 
 # A walk's noise is measured on so many frames at most, in csrc/shapes.c.
 _LONGEST_FOR_NOISE = 150
+
+# So many people are measured. The rest count as the worst of those.
+_MEASURED = 12
 
 _TINY = 1e-6
 
@@ -79,19 +81,6 @@ def whitening_of(people: Sequence[FloatArray]) -> FloatArray:
     return np.linalg.inv(np.linalg.cholesky(scatter + eye)).transpose(0, 2, 1).astype(np.float32)
 
 
-class Likeness(NamedTuple):
-    """A probe's, to each look. docs/strangers.md defines these."""
-
-    closeness: FloatArray
-    resemblance: FloatArray
-    agreement: FloatArray
-
-    @property
-    def overall(self) -> FloatArray:
-        """What a person's nearest look is chosen by."""
-        return self.closeness * self.resemblance
-
-
 class Spreads:
     """Some people, as their `look_records` end to end."""
 
@@ -114,37 +103,16 @@ class Spreads:
         distances = view_distances(probe, self._sketches)
         return distances[self._rows.best(-distances)]
 
-    def likeness(self, probe: WalkShape) -> Likeness:
-        """Three weighted sums over the bands.
-
-        A band's nearness is the logarithm of the noise over its squared distance. The sums are of
-        its soft excess, of that of the cosine, and of nearness times the latter. The probe's noise
-        is the geometric mean of its own and the look's at its length, so ragged masks buy little.
-        """
-        offsets, direction = (each[:, 0] for each in self._banded(probe.offsets[:, None]))
-        closeness, resemblance, agreement = _core.spread_terms(
-            0,
-            self._means,
-            self._directions,
-            self._errors,
-            self._noise_roots,
-            offsets,
-            direction,
-            np.sqrt(probe.noise / _frames_behind_noise(probe)),
-            decision.BAND_SHARES,
-            decision.CHANCE_COSINE,
-            decision.FAR_RATIO,
-            _TINY,
-        )
-        return Likeness(np.sqrt(closeness), resemblance, agreement)
-
     def normalized(
-        self, probe: WalkShape, filmed: FloatArray, view_distances: FloatArray
+        self, probe: WalkShape, filmed: FloatArray, view_distances: FloatArray, order: Sequence[int]
     ) -> dict[str, FloatArray]:
-        """The same-view terms of `decision.WEIGHTS`, each person's by their nearest look."""
-        likeness = self.likeness(probe)
-        nearest = self._rows.best(likeness.overall)
-        closeness, resemblance = likeness.closeness[nearest], likeness.resemblance[nearest]
+        """The same-view terms of `decision.WEIGHTS`, each person's by their nearest look.
+
+        `order` has the people's places, from the most similar.
+        """
+        likeness = self._likeness(probe, self._rows.of(order[:_MEASURED]))
+        nearest = self._rows.best(likeness[0] * likeness[1])
+        closeness, resemblance, agreement = likeness[:, nearest]
         if len(nearest) == 1:
             length = np.clip(len(probe.states), *decision.LONG_FRAMES) / decision.LONG_FRAMES[0]
             return {
@@ -159,7 +127,7 @@ class Spreads:
         return {
             "same_view": self._ones,
             "resemblance": np.log(resemblance + _TINY),
-            "agreement": likeness.agreement[nearest],
+            "agreement": agreement,
             "rival_resemblance": np.log(best_of_others(resemblance) + decision.LEAST_RESEMBLANCE),
             "rival_closeness": best_of_others(closeness),
             "oddity": oddity,
@@ -167,6 +135,35 @@ class Spreads:
             "walks": self._log_walks,
             "bulk": (wider_px - decision.USUAL_BULK_PX).clip(0, decision.MOST_BULK_PX),
         }
+
+    def _likeness(self, probe: WalkShape, rows: IntArray) -> FloatArray:
+        """(3, looks): the closeness, resemblance and agreement, measured at some rows.
+
+        A band's nearness is the logarithm of the noise over its squared distance. The three sum,
+        over the bands, its soft excess, that of the cosine, and nearness times the latter. The
+        probe's noise is the geometric mean of its own and the look's at its length, so that ragged
+        masks buy little.
+        """
+        offsets, direction = (each[:, 0] for each in self._banded(probe.offsets[:, None]))
+        measured = _core.spread_terms(
+            0,
+            self._means,
+            self._directions,
+            self._errors,
+            self._noise_roots,
+            rows,
+            offsets,
+            direction,
+            np.sqrt(probe.noise / _frames_behind_noise(probe)),
+            decision.BAND_SHARES,
+            decision.CHANCE_COSINE,
+            decision.FAR_RATIO,
+            _TINY,
+        )
+        measured[0] **= 0.5
+        likeness = measured.min(axis=1, keepdims=True).repeat(len(self._trunks_px), axis=1)
+        likeness[:, rows] = measured
+        return likeness
 
     def _oddity(self, filming_gaps: FloatArray, view_distances: FloatArray) -> FloatArray:
         """From 0 to 1: how far the probe is filmed like each person, and unlike their rivals."""

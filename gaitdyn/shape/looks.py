@@ -73,6 +73,10 @@ class LookRows:
         steps = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
         self._rows = self._firsts[:, None] + steps
 
+    def of(self, people: Sequence[int]) -> IntArray:
+        """All the rows of some people."""
+        return np.array(list(dict.fromkeys(self._rows[people].ravel().tolist())), np.int64)
+
     def best(self, scores: FloatArray) -> IntArray:
         """Each person's row with the highest score.
 

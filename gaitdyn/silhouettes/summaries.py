@@ -7,7 +7,7 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.arrays import ByteArray, FloatArray
-from gaitdyn.silhouettes.sequence import SIZE, Silhouettes, pixel_sums, remembered
+from gaitdyn.silhouettes.sequence import SIZE, Silhouettes, remembered
 
 SKETCH_ROWS, SKETCH_COLUMNS = 32, 11
 SKETCH_BYTES = SKETCH_ROWS * SKETCH_COLUMNS
@@ -16,7 +16,8 @@ SKETCH_BYTES = SKETCH_ROWS * SKETCH_COLUMNS
 _FILMING_SPREADS = np.array([0.15, 0.08, 0.15], np.float32)
 FILMING_MEASURES = len(_FILMING_SPREADS)
 
-_FILMING_FRAMES, _SOLE_ROWS = 16, 3
+_DETAIL_FRAMES = 8
+_PIXELS_IN_CELL = 8
 
 
 @remembered
@@ -40,9 +41,8 @@ def filming(view: Silhouettes) -> FloatArray:
     They are the outline's detail, which blur removes; the area, which follows a mask's margin and
     the pixels' shape; and the soles' area, which a shadow adds to.
     """
-    frames = view.frames[np.arange(_FILMING_FRAMES) * len(view) // _FILMING_FRAMES]
-    stack = frames.reshape(-1, SIZE)
-    detail = np.count_nonzero((cv2.blur(stack, (5, 5)) > 127) != (stack > 127))
-    area, soles = (pixel_sums(frames, slice(top, SIZE)).sum() for top in (0, SIZE - _SOLE_ROWS))
-    sums = np.array([detail, area / 255, soles / 255], np.float32)
-    return np.log(sums / _FILMING_FRAMES + 1) / _FILMING_SPREADS
+    frames = view.frames[np.arange(_DETAIL_FRAMES) * len(view) // _DETAIL_FRAMES].reshape(-1, SIZE)
+    detail = np.count_nonzero((cv2.blur(frames, (5, 5)) > 127) != (frames > 127)) / _DETAIL_FRAMES
+    coverage = sketch(view) * np.float32(_PIXELS_IN_CELL / 255)
+    sums = np.array([detail, coverage.sum(), coverage[-SKETCH_COLUMNS:].sum()], np.float32)
+    return np.log(sums + 1) / _FILMING_SPREADS
