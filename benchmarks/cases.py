@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from faults import spoiled
-from sources import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
+from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
 
 from gaitdyn import GaitWarning, Walk
 from gaitdyn.evaluation import Corpus

@@ -1,14 +1,16 @@
 """What each segmenter finds in colour video, and who is named among people who walk in circles.
 
-    python benchmarks/colour.py DATA/colour [--write]
+    python benchmarks/colour.py DATA/colour WORK [--write]
 
 datasets/README.md lists the clips. In circles/, a person's first take is enrolled and the second
-probed, with both cameras as a rig. Each person is then left out in turn, as a stranger.
+probed, with both cameras as a rig. Each person is then left out in turn, as a stranger. Names are
+decided by the weights that fit_decision.py left in WORK, which never saw these people.
 """
 
 from pathlib import Path
 
 import real_rig
+from left_out import CIRCLES, left_out
 from pages import command_line, publish, table
 
 import gaitdyn
@@ -83,10 +85,12 @@ def circles(takes):
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("colour", type=Path)
+    parser.add_argument("work", type=Path)
     args = parser.parse_args()
     publish(PAGE, "clips", clips(args.colour), args.write)
     takes = read_circles(args.colour / "circles")
-    publish(PAGE, "circles", circles(takes), args.write)
+    with left_out(CIRCLES, args.work):
+        publish(PAGE, "circles", circles(takes), args.write)
     publish("cameras.md", "real alignment", real_rig.alignment(takes), args.write)
     publish("results.md", "steadiness", real_rig.steadiness(takes), args.write)
     publish("results.md", "real rig", real_rig.ranking(takes), args.write)

@@ -18,9 +18,10 @@ from typing import NamedTuple
 
 import numpy as np
 from cases import Case, only_for
+from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, LEFT_OUT, SYNTHETIC
 from pages import command_line, publish, table
 from scipy.special import expit
-from sources import CASIA_A, CASIA_B, CIRCLES, KTH, LEFT_OUT, SYNTHETIC, read_source
+from sources import read_source
 from trials import TERMS, Trials, cross_view_cases, same_view_cases, trials_of
 
 from gaitdyn import Background, show_progress
@@ -41,9 +42,10 @@ AIM = 0.02
 #: An impostor who passes costs this many members who do not, at first and at most.
 PENALTIES = 12, 50
 
-#: A lone member has no rivals to show how a camera's strangers score, so the rate varies more from
-#: one camera to the next. It is held to this share on average.
-LONE_SHARE = 0.4
+#: The share of the rate that each kind of evidence is held to, on average. A lone member has no
+#: rivals to show how a camera's strangers score, so the rate varies more from camera to camera.
+#: Across views, all 110 pairs let more of people 045-074 pass than the few that are fitted on.
+SHARES_OF_RATE = {"same_view": 1, "alone": 0.4, "cross_view": 0.7}
 
 #: The terms that measure what is hard about a gallery.
 CHARGES = "oddity", "odd_closeness", "novelty", "decoys"
@@ -125,7 +127,7 @@ def level(rows: Rows, evidence: FloatArray, shares: FloatArray, rate: float) -> 
 
 def on_scale(rows: Rows, usual: FloatArray, raw: FloatArray, constant: str) -> FloatArray:
     """So that the usual galleries keep the rate, and ten times the rate."""
-    rate = RATE * (LONE_SHARE if constant == "alone" else 1)
+    rate = RATE * SHARES_OF_RATE[constant]
     low, high = (level(rows, rows.evidence(raw), usual, each) for each in (10 * rate, rate))
     scale = (evidence_for(rate) - evidence_for(10 * rate)) / (high - low)
     return scale * raw + np.equal(TERMS, constant) * (BOUND - scale * high)

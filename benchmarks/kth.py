@@ -1,10 +1,11 @@
 """Passages found and walkers named in the KTH walking videos, by each segmenter.
 
-    python benchmarks/kth.py DATA/kth [--write]
+    python benchmarks/kth.py DATA/kth WORK [--write]
 
 The first two passages of each person's d1 are enrolled. A passage that is not found counts as a
 miss. OpenCV's subtractors have their default settings, less their shadows and specks, and first
-learn from the opening six seconds, as the scene model does.
+learn from the opening six seconds, as the scene model does. Names are decided by the weights that
+fit_decision.py left in WORK, which never saw KTH.
 """
 
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from left_out import KTH, left_out
 from pages import command_line, publish, table
 
 import gaitdyn
@@ -162,10 +164,7 @@ def mixed(clips, members):
     return [" + ".join(f"{count} {name}" for name, count in Counter(members).items()), *cells]
 
 
-def main():
-    parser = command_line(__doc__)
-    parser.add_argument("kth", type=Path)
-    args = parser.parse_args()
+def main(args):
     clips = {name: read_all(args.kth, name) for name in (*RIVALS, "scene", "person")}
     rows = [row(name, own, own) for name, own in clips.items()]
     for fps, label in (8, "8 frames a second"), (FPS, "8 repeated to 25"):
@@ -183,4 +182,9 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    parser = command_line(__doc__)
+    parser.add_argument("kth", type=Path)
+    parser.add_argument("work", type=Path)
+    given = parser.parse_args()
+    with left_out(KTH, given.work):
+        main(given)

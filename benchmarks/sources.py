@@ -4,22 +4,14 @@ DATA holds casia-b/, casia-a/, kth/ and colour/, as datasets/README.md describes
 camera is the segmenter, and a passage that it did not find is unreadable.
 """
 
-import json
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import colour
 import kth
+from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
 
 from gaitdyn.evaluation import Corpus, Key, read_corpus
-from gaitdyn.matching.decision import WEIGHTS
-
-CASIA_B, CASIA_A, KTH, CIRCLES, SYNTHETIC = "casia-b", "casia-a", "kth", "circles", "synthetic"
-
-#: In the work folder: for each source, the weights that fit_decision.py found without it.
-LEFT_OUT = "left-out.json"
 
 
 def read_kth(data: Path) -> Corpus:
@@ -58,18 +50,3 @@ def read_source(data: Path, source: str, work: Path) -> Corpus:
         work.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(pickle.dumps(READERS[source](data)))
     return pickle.loads(kept.read_bytes())
-
-
-@contextmanager
-def left_out(source: str, work: Path) -> Iterator[None]:
-    """Decide, in this process, by weights that never saw the source's people.
-
-    The package's own never saw CASIA-B's people 075-124, nor the synthetic walkers that are tested.
-    """
-    own = dict(WEIGHTS)
-    if source not in (CASIA_B, SYNTHETIC):
-        WEIGHTS.update(json.loads((work / LEFT_OUT).read_text())[source])
-    try:
-        yield
-    finally:
-        WEIGHTS.update(own)

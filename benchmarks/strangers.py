@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 from cases import CONDITIONS, Case, Dealer, Probe, Site, numbered, only_for
+from left_out import CASIA_A, CASIA_B, KTH, SYNTHETIC, left_out
 from pages import DOCS, command_line, publish, table
-from sources import CASIA_A, CASIA_B, KTH, SYNTHETIC, left_out, read_source
+from sources import read_source
 
 from gaitdyn import Background, GaitWarning, Gallery, Walk, show_progress
 from gaitdyn.evaluation import Corpus, Rate

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from cases import CONDITIONS, Case, Dealer, Site, numbered
-from sources import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
+from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
 
 from gaitdyn import Background, Walk
 from gaitdyn.arrays import FloatArray, IntArray

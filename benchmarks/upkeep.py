@@ -75,14 +75,20 @@ def many(corpus):
 
 def checking(corpus):
     rows, rng = [], np.random.default_rng(0)
-    for label, names in {"Normal": NORMAL, "Normal, bags and coats": NORMAL + OTHERS}.items():
+    cases = ("Normal", NORMAL, 1), ("Normal, bags and coats", NORMAL + OTHERS, 1)
+    for label, names, together in [*cases, ("The same, misfiled in pairs", NORMAL + OTHERS, 2)]:
         people = walks_of(corpus, "090", names)
-        walks = [(person, walk) for person, own in people.items() for walk in own]
-        moved = set(rng.choice(len(walks), round(0.05 * len(walks)), replace=False).tolist())
+        groups = [
+            (person, own[start : start + together])
+            for person, own in people.items()
+            for start in range(0, len(own), together)
+        ]
+        moved = set(rng.choice(len(groups), round(0.05 * len(groups)), replace=False).tolist())
         filed = {person: [] for person in people}
-        for n, (person, walk) in enumerate(walks):
+        for n, (person, walks) in enumerate(groups):
             name = rng.choice([p for p in people if p != person]) if n in moved else person
-            filed[name].append(gaitdyn.Walk(walk.views, source="moved" * (n in moved)))
+            source = f"moved {n}" if n in moved else ""
+            filed[name] += [gaitdyn.Walk(walk.views, source=source) for walk in walks]
         gallery = gaitdyn.Gallery()
         gallery.enroll_all({name: own for name, own in filed.items() if own}, check=False)
         found = gallery.check()

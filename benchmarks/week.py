@@ -15,8 +15,8 @@ from pathlib import Path
 
 from click.testing import CliRunner
 from kth import CROSSINGS
+from left_out import KTH, left_out
 from pages import command_line, publish, table
-from sources import KTH, left_out
 
 from gaitdyn.cli import main
 from gaitdyn.evaluation import Rate
@@ -100,11 +100,10 @@ def report(steps: dict[str, Counter]) -> str:
         named = [f"{Rate(counts[d, 'named'], counts[d])}; {counts[d, 'first']} first" for d in DAYS]
         misnamed = Rate(counts["misnamed"], sum(counts[day] for day in DAYS))
         rows.append([step, *named, misnamed, Rate(counts["strangers named"], counts["strangers"])])
-    return (
-        table(["", *DAYS.values(), "Misnamed", "Strangers named"], rows)
-        + f"\n\n`enroll` refused {labels['refused']} of the {labels['labels']} pairs of passages. At "
-        f"the end, `check` doubted {labels['wrong']} of the {labels['walks']} walks, all of them right."
-    )
+    refused = f"`enroll` refused {labels['refused']} of the {labels['labels']} pairs of passages."
+    doubted = f"At the end, `check` doubted {labels['wrong']} of the {labels['walks']} right walks."
+    header = ["", *DAYS.values(), "Misnamed", "Strangers named"]
+    return f"{table(header, rows)}\n\n{refused} {doubted}"
 
 
 if __name__ == "__main__":

@@ -77,8 +77,8 @@ def test_members_get_names_across_views_and_strangers_do_not(gallery):
     members = [gallery.identify(walk(p, 54, take=3), false_name_rate=0.1).name for p in range(6)]
     assert all(name in (own, None) for name, own in zip(members, NAMES, strict=True))
     assert sum(map(bool, members)) >= 2
-    strangers = [gallery.identify(walk(p, view)).name for p in range(6, 40) for view in (54, 90)]
-    assert sum(map(bool, strangers)) <= 1
+    strangers = [gallery.identify(walk(p, view)).name for p in range(6, 74) for view in (54, 90)]
+    assert sum(map(bool, strangers)) <= 2
 
 
 def test_people_enrolled_from_different_views_are_not_mixed_up(background):

@@ -2,6 +2,7 @@ import json
 import lzma
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,7 @@ def test_a_rate_comes_out_within_a_factor_of_two():
         assert rate / 2 <= np.mean(np.array(chances) <= rate) <= 2 * rate
 
 
-def test_strangers_are_a_cohort_and_never_candidates(path):
+def test_strangers_are_never_candidates(path):
     found = Gallery(path).identify(walk(0, coat=True))
     assert (found.name, [each.name for each in found.ranking]) == ("Ada", ["Ada"])
     assert Gallery(path).names == ["Ada"]
@@ -100,13 +101,57 @@ def test_walks_from_another_view_vouch_for_nothing_and_make_it_no_enrolled_one()
 
 
 def test_walks_that_are_erased_while_being_fitted_do_not_come_back(path, monkeypatch):
-    roles = calibration.roles
+    fit = calibration.thresholds
     monkeypatch.setattr(
-        calibration, "roles", lambda *a: Gallery(path).erase_calibration() or roles(*a)
+        calibration, "thresholds", lambda found: Gallery(path).erase_calibration() or fit(found)
     )
     Gallery(path).identify(walk(0), "gei")
-    assert one(path, "SELECT count(*) FROM bases WHERE camera LIKE '%cohort'") == 0
-    assert one(path, "SELECT count(*) FROM models WHERE method NOT LIKE '%beside 0'") == 0
+    assert one(path, "SELECT count(*) FROM models WHERE method LIKE '%calibration%'") == 0
+
+
+def test_members_in_coats_among_the_walks_are_named_and_cost_no_names():
+    strangers = passing(range(100, 112), takes=(1, 2))
+    coats = [replace(walk(p, take=t, coat=True), source=f"{p}.mp4") for p in (0, 1) for t in (7, 8)]
+    probes = [walk(p, take=5, **outfit) for p in range(4) for outfit in ({}, {"bag": True})]
+    clean, mixed = gallery_of(4), gallery_of(4)
+    clean.calibrate(strangers)
+    with pytest.warns(GaitWarning) as caught:
+        assert mixed.calibrate(strangers + coats).left_out == ("Ada", "Ada", "Ben", "Ben")
+    assert "for showing Ben, it seems.\n  1.mp4, " in str(caught[1].message)
+    assert mixed.identify_all(probes) == clean.identify_all(probes)
+
+
+def trials(levels, walks_each=1):
+    return [
+        calibration.Suspect("Ada", level, [calibration.Trial("kind", n // walks_each, level)])
+        for n, level in enumerate(levels)
+    ]
+
+
+def test_the_threshold_moves_only_as_far_as_the_walks_prove():
+    rates = (np.arange(400) + 0.5) / 400
+    usual = np.log(1 / rates - 1)
+    assert calibration.thresholds(trials(usual))["kind"][:2].tolist() == pytest.approx([0, 1])
+    many, few = (calibration.thresholds(trials(usual + 2, each))["kind"][0] for each in (1, 100))
+    assert many == pytest.approx(2, abs=0.2)
+    assert 0 < few < 1
+    many, one = (calibration.thresholds(trials(usual - 5, each))["kind"][0] for each in (1, 400))
+    assert many == pytest.approx(-5, abs=0.2)
+    assert -0.1 < one <= 0
+
+
+def test_check_decides_by_the_calibration_too(monkeypatch):
+    gallery = gallery_of(2, takes=(1, 2, 3))
+    gallery.calibrate(passing(range(100, 108)))
+    assert [person.named for person in gallery.check().people] == [3, 3]
+    monkeypatch.setattr(calibration, "calibrated", lambda found, lines: found.evidence - 100)
+    assert [person.named for person in gallery.check().people] == [0, 0]
+
+
+def test_erasing_drops_what_an_earlier_release_learned_from_the_walks(path):
+    one(path, "INSERT INTO bases VALUES ('3' || char(10) || 'cohort', 1, 'learned') RETURNING 1")
+    Gallery(path).erase_calibration()
+    assert b"learned" not in path.read_bytes()
 
 
 def test_it_is_fitted_once_for_each_change(path, monkeypatch):
@@ -118,7 +163,7 @@ def test_it_is_fitted_once_for_each_change(path, monkeypatch):
 def test_erasing_leaves_no_trace_and_restores_the_defaults(path):
     traces = [
         one(path, "SELECT substr(silhouettes, 200, 100) FROM impostors"),
-        one(path, "SELECT substr(arrays, 9000, 100) FROM bases WHERE camera LIKE '%cohort'"),
+        one(path, "SELECT substr(arrays, 200, 100) FROM models WHERE method LIKE '%calibration%'"),
     ]
     assert all(trace in path.read_bytes() for trace in traces)
     gallery, watching = Gallery(path), Gallery(path)
@@ -153,6 +198,7 @@ def test_bad_calls_store_nothing():
 
 def test_damaged_walks_are_an_error_and_can_be_erased(path):
     one(path, "UPDATE impostors SET silhouettes = zeroblob(9) RETURNING 1")
+    Gallery(path).enroll("Ada", walk(0, take=3))  # so that they are read again
     with pytest.raises(GalleryError, match="damaged"):
         Gallery(path).identify(walk(0))
     Gallery(path).erase_calibration()
@@ -168,7 +214,10 @@ def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
     gallery.erase_calibration()
     assert one(path, "PRAGMA user_version") < 3
     gallery.calibrate(
-        [Walk({gallery.cameras[-1]: each.views[""]}) for each in passing(range(100, 106))]
+        [
+            Walk({gallery.cameras[-1]: each.views[""]})
+            for each in passing(range(101, 104), takes=(1, 2))
+        ]
     )
     again = Gallery(path)
     assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)

@@ -255,7 +255,7 @@ def test_several_people_get_one_name_only_by_force(run, files):
     for words in ["Eve", *files[:2]], ["--from", "tree", "--jobs", 1]:
         refused = run("enroll", "p.gait", *words)
         assert (refused.exit_code, "several people" in refused.stderr) == (2, True)
-        assert not Path("p.gait").exists() or not Gallery("p.gait").names
+        assert not Path("p.gait").exists()
     forced = run("enroll", "p.gait", "Eve", *files[:2], "--force")
     assert (forced.stdout[:21], "Warning" in forced.stderr) == ("Enrolled Eve: 2 walks", True)
 

@@ -74,7 +74,7 @@ def test_a_shortlist_gives_the_full_answer_and_reads_few_networks(path, monkeypa
         StoredTemplates, "read", lambda *given: reads.append(given[2:]) or read(*given)
     )
     monkeypatch.setattr(index, "_CONTENDERS", 3)
-    monkeypatch.setattr(index, "_TYPICAL", 4)
+    monkeypatch.setattr(index, "_FEWEST_RIVALS", 4)
     gallery = Gallery(path, shortlist=8)
     for person, expected in zip(range(0, PEOPLE, 5), full, strict=True):
         found = gallery.identify(walk(person))
@@ -90,8 +90,13 @@ def test_verify_and_other_methods_reach_people_off_the_shortlist(path):
     assert (found.name, len(found.ranking)) == ("p04", PEOPLE)
 
 
-def test_a_model_takes_under_50_kb(path):
-    query = "SELECT max(length(digest) + length(template) + length(networks)) FROM digests, parts"
+def test_a_model_of_one_look_takes_under_50_kb(path):
+    gallery = Gallery(path)
+    plain = ", ".join(f"'{name}'" for name in gallery.names if len(gallery.looks(name)) == 1)
+    query = f"""
+        SELECT max(length(digest) + length(template) + length(networks))
+        FROM digests JOIN parts USING (id) JOIN people ON person = people.id WHERE name IN ({plain})
+    """
     assert 0 < one(path, query)[0] <= 50_000
 
 

@@ -86,8 +86,7 @@ def identify(
                 problems.append(error)
             check_passages_together(len(walks))
         if walks:
-            found = gallery.identify_together(walks, method)
-            answers = [_as_one([_answer(walk, found, top, keeper) for walk in walks], found)]
+            answers = [_together(gallery, walks, method, top, keeper)]
     if as_json and answers:
         options.print_json([answer.record for answer in answers])
     for line, record, _ in [] if as_json else answers:
@@ -145,15 +144,28 @@ def _answer(walk: Walk, found: Identification, top: int, keeper: Keeper | None) 
     return _Answer(headline(walk, found), as_record(walk, found, top) | kept, labels)
 
 
-def _as_one(passages: Sequence[_Answer], found: Identification) -> _Answer:
-    """The first passage's record, with the whereabouts of them all."""
-    first = passages[0].record
-    shared = {field.name for field in fields(found)}
+def _together(
+    gallery: Gallery, walks: Sequence[Walk], method: Recognizer, top: int, keeper: Keeper | None
+) -> _Answer:
+    """The first passage's record, with the whereabouts of them all.
+
+    One that gives no evidence, as from an unknown view, is kept and drawn without the name.
+    """
+    found, alone = gallery.identify_together(walks, method), gallery.identify_all(walks, method)
+    passages = [
+        _answer(walk, found if own.false_name_chance < 1 else own, top, keeper)
+        for walk, own in zip(walks, alone, strict=True)
+    ]
+    shared = {field.name for field in fields(found)} - {"name"}
     each = [{k: v for k, v in own.record.items() if k not in shared} for own in passages]
-    reason = f"; {found.reason}" if found.reason else ""
-    line = f"{found.name or UNKNOWN}  ({options.counted(len(each), 'passage')} together{reason})"
-    labels = [label for own in passages for label in own.labels]
-    return _Answer(line, first | {"passages": each}, labels)
+    notes = [f"{options.counted(len(walks), 'passage')} together", found.reason]
+    if apart := sum(own["name"] != found.name for own in each):
+        notes.append(f"{apart} could not be compared")
+    return _Answer(
+        line=f"{found.name or UNKNOWN}  ({'; '.join(filter(None, notes))})",
+        record=as_record(walks[0], found, top) | {"passages": each},
+        labels=[label for own in passages for label in own.labels],
+    )
 
 
 def _check_annotation(target: Path, recordings: Sequence[dict[str, str]], gallery: Path) -> None:

@@ -1,6 +1,7 @@
 """`gaitdyn list`."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import click
 
 from gaitdyn.cli import options
+from gaitdyn.errors import GaitWarning, GalleryError
 from gaitdyn.gallery import Gallery, Look
 from gaitdyn.pictures.strips import as_png_uri, as_text, strip
 from gaitdyn.walk import Walk
@@ -27,7 +29,7 @@ def list_people(gallery_path: Path, name: str | None, as_json: bool) -> None:
     """
     with Gallery(gallery_path, create=False) as gallery:
         if name is not None:
-            return _list_walks(gallery.walks(name), gallery.looks(name), as_json)
+            return _list_walks(gallery.walks(name), _looks(gallery, name), as_json)
         rows = [asdict(person) for person in gallery.enrolments()]
         if kept := gallery.calibration:
             counts = {"walks": kept.walks, "frames": kept.frames, "cameras": kept.cameras}
@@ -42,6 +44,15 @@ def list_people(gallery_path: Path, name: str | None, as_json: bool) -> None:
         counted = f"{options.counted(row['walks'], 'walk'):9} {row['frames']:5} frames"
         line = f"{row['name'] or _CALIBRATION:{width}}  {counted}  {', '.join(row['cameras'])}"
         click.echo(line.rstrip())
+
+
+def _looks(gallery: Gallery, name: str) -> list[Look]:
+    """Someone else's damaged walk must not keep this person's from being listed."""
+    try:
+        return gallery.looks(name)
+    except GalleryError as error:
+        warnings.warn(f"the looks cannot be shown: {error}", GaitWarning, stacklevel=1)
+        return []
 
 
 def _list_walks(walks: Sequence[Walk], looks: Sequence[Look], as_json: bool) -> None:

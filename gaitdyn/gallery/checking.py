@@ -103,8 +103,9 @@ def check(gallery: LeavingOut, rate: float) -> Check:
         )
 
     walks = {name: [checked(name, walk) for walk in own] for name, own in gallery.people.items()}
-    people = [_person(name, own) for name, own in walks.items()]
     every = [each for own in walks.values() for each in own]
+    lent = {each.belongs_to for each in every}
+    people = [_person(name, own, name in lent) for name, own in walks.items()]
     # Two people whose walks are mixed up need a correction, and not more walks.
     mixed_up = [{each.name, each.belongs_to} for each in every]
     return Check(people, every, [pair for pair in pairs if set(pair.names) not in mixed_up])
@@ -136,7 +137,9 @@ def _pairs(rivals: Mapping[str, Sequence[Mapping[str, float]]]) -> list[PairChec
     return sorted(found, key=lambda pair: (-pair.similarity, pair.names))
 
 
-def _person(name: str, walks: Sequence[WalkCheck]) -> PersonCheck:
+def _person(name: str, walks: Sequence[WalkCheck], is_filed_elsewhere: bool) -> PersonCheck:
+    """A walk of theirs under another name costs them theirs, and more walks would not help."""
     named = sum(each.answer == name for each in walks)
     good = sum(not (each.wrong or each.poor) for each in walks)
-    return PersonCheck(name, len(walks), named, good < _ENOUGH_WALKS or 2 * named < len(walks))
+    is_seldom_named = 2 * named < len(walks) and not is_filed_elsewhere
+    return PersonCheck(name, len(walks), named, good < _ENOUGH_WALKS or is_seldom_named)

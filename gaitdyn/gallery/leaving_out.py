@@ -43,6 +43,8 @@ class LeavingOut:
 
     def at_once(self, samples: Sequence[Sample]) -> dict[Sample, Comparison | None]:
         """Each sample's walks together; None if they cannot be compared with anyone."""
+        if not samples:
+            return {}
         with self.fitted({walk for _, walks in samples for walk in walks}) as pipeline:
             compared = thread_map(partial(_compared, pipeline), samples)
             return dict(zip(samples, compared, strict=True))

@@ -89,9 +89,9 @@ class Search:
 
     def looks(self, name: str) -> list[Look]:
         """See `Gallery.looks`."""
-        pipeline = self.fitted(find_method(None))
-        if name not in pipeline.places:
+        if name not in (contents := self._store.contents()).names:
             raise self._store.not_enrolled(name)
+        pipeline = Pipeline(self._store, contents, find_method(None), None, self._shortlist)
         return pipeline.looks(self._walks(pipeline, name))
 
     def calibrate(self, new: list[Walk]) -> list[tuple[str, Walk]]:

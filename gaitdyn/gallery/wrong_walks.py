@@ -5,7 +5,8 @@ together are also left out together.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from gaitdyn.walk import Walk
 # may well rank someone else first, but hardly with such evidence.
 _LIKE_THEIRS = 0.05
 
+# Among fewer people, ranking first says little.
+_ENOUGH_RIVALS = 4
+
 
 def wrong_walks(
     gallery: LeavingOut, alone: Mapping[Sample, Comparison | None]
@@ -26,9 +30,9 @@ def wrong_walks(
     """Each wrong walk, and whose it seems to be, if anyone's. `alone` has each one left out."""
     compared = {**alone, **gallery.in_turn(_leaning_to_others(gallery))}
     wrong: dict[Walk, str | None] = dict(_settled(gallery, compared))
-    strays = _strays(gallery.people, wrong)
-    for (name, walks), found in gallery.in_turn(strays).items():
-        if found and name in found.names and found.chance(found.names.index(name)) > _LIKE_THEIRS:
+    strays = _strays(alone, wrong)
+    for (name, walks), found in gallery.at_once(strays).items():
+        if found and name in found.names and not _may_be_theirs(found, found.names.index(name)):
             wrong |= dict.fromkeys(walks)
     return wrong
 
@@ -37,7 +41,7 @@ def _leaning_to_others(gallery: LeavingOut) -> list[Sample]:
     """A person's walks that lie nearer to one other person than to most of their own."""
     walks = [walk for own in gallery.people.values() for walk in own]
     owners = np.repeat(range(len(gallery.people)), list(map(len, gallery.people.values())))
-    with gallery.fitted(set()) as pipeline:
+    with replace(gallery, impostors=()).fitted(set()) as pipeline:
         if pipeline is None or len(gallery.people) < 2:
             return []
         points = np.array(list(thread_map(pipeline.embed, walks)))
@@ -74,7 +78,7 @@ def _settled(gallery: LeavingOut, compared: Mapping[Sample, Comparison | None]) 
         for (name, other), walks in disputed.items()
         if not claims.keys() >= set(gallery.people[name])
     }
-    again = gallery.at_once(list(samples.values())) if samples else {}
+    again = gallery.at_once(list(samples.values()))
     lost = {names for names, sample in samples.items() if not _prefers(again[sample], *names)}
     lost |= {names for names in disputed if names not in samples and names[::-1] not in lost}
     return {walk: other for name, other in lost for walk in disputed[name, other]}
@@ -85,12 +89,28 @@ def _prefers(found: Comparison | None, name: str, other: str) -> bool:
     return bool(scores.get(name, -np.inf) > scores.get(other, -np.inf))
 
 
+def _may_be_theirs(found: Comparison, person: int) -> bool:
+    """On a new day, people often rank first without the evidence for a name."""
+    ranks_first = found.best == person and len(found.names) >= _ENOUGH_RIVALS
+    return ranks_first or found.chance(person) <= _LIKE_THEIRS
+
+
 def _is_like_first(found: Comparison) -> bool:
     return bool(false_name_chance(found.evidence[found.best]) <= _LIKE_THEIRS)
 
 
-def _strays(people: Mapping[str, Sequence[Walk]], known: Collection[Walk]) -> list[Sample]:
+def _strays(alone: Mapping[Sample, Comparison | None], known: Collection[Walk]) -> list[Sample]:
     """The groups that clearly show someone else than most of a person's other walks do."""
-    rest = ([walk for walk in own if walk not in known] for own in people.values())
-    groups = zip(people, thread_map(different_people, rest), strict=True)
+
+    def own_evidence(sample: Sample) -> float:
+        found, name = alone[sample], sample[0]
+        return (
+            float(found.evidence[found.names.index(name)]) if found and name in found.names else 0
+        )
+
+    # Of many walks only a sample is tried, which always has the first. So that is the least alike.
+    people: dict[str, list[Walk]] = defaultdict(list)
+    for name, (walk,) in sorted(alone, key=own_evidence):
+        people[name] += [] if walk in known else [walk]
+    groups = zip(people, thread_map(different_people, people.values()), strict=True)
     return [(name, group) for name, own in groups for group in own[1:]]

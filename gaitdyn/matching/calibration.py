@@ -34,6 +34,9 @@ _FEWEST_TRIALS = 5
 # The standard errors of a line's level and slope, if it rested on one person.
 _LEVEL_ERROR, _SLOPE_ERROR = 2.5, 2.5
 
+# So many people lower the bar by half of what they show.
+_HALF_TRUSTED = 6
+
 Evidence = TypeVar("Evidence", float, FloatArray)
 
 
@@ -148,18 +151,21 @@ def _lines(found: Sequence[Suspect], shares: tuple[float, float]) -> Arrays:
 
 
 def _line(trials: Sequence[Trial], shares: tuple[float, float]) -> FloatArray:
-    """By default, the intercept is 0 and the slope 1. Each moves by what exceeds its error."""
+    """By default, the intercept is 0 and the slope 1."""
     rates = np.linspace(*shares, 20)
     logits = np.log((1 - rates) / rates)
     levels = np.quantile([trial.evidence for trial in trials], 1 - rates)
-    certainty = len({trial.person for trial in trials}) ** 0.5
-    slope = 1 + _beyond(np.polyfit(logits, levels, 1)[0] - 1, _SLOPE_ERROR / certainty)
-    level = logits.mean() + _beyond(levels.mean() - logits.mean(), _LEVEL_ERROR / certainty)
+    people = len({trial.person for trial in trials})
+    slope = 1 + _proven(np.polyfit(logits, levels, 1)[0] - 1, _SLOPE_ERROR, people)
+    level = logits.mean() + _proven(levels.mean() - logits.mean(), _LEVEL_ERROR, people)
     return np.array([level - slope * logits.mean(), slope, len(trials)])
 
 
-def _beyond(change: float, error: float) -> float:
-    return change - float(np.clip(change, -error, error))
+def _proven(change: float, error_of_one: float, people: int) -> float:
+    """What exceeds the error. A few people seldom include a look-alike, so they lower it warily."""
+    error = error_of_one / people**0.5
+    beyond = change - float(np.clip(change, -error, error))
+    return beyond if beyond > 0 else beyond * people**2 / (people**2 + _HALF_TRUSTED**2)
 
 
 def _moved(evidence: Evidence, line: FloatArray | None) -> Evidence:

@@ -11,7 +11,7 @@ from gaitdyn.crossview.people import VIEW_TEMPLATE, Embedding, decoy_deviates
 from gaitdyn.crossview.space import as_vector
 from gaitdyn.matching import decision
 from gaitdyn.matching.index import Blobs
-from gaitdyn.matching.scores import Scores, best_of_others
+from gaitdyn.matching.scores import Crowd, Scores, best_of_others
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.viewpoint import count_views
 
@@ -43,7 +43,7 @@ class SharedBasis:
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
         return self._model(coarse).judge(probe, 0).similarity
 
-    def scorer(self, coarse: Blobs, fine: Blobs, members: int) -> Callable[[Probe], Scores]:
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         model = self._model(coarse)
         novelty, decoys = np.frombuffer(b"".join(fine), "<f4").reshape(len(fine), 2).T
 
@@ -55,6 +55,7 @@ class SharedBasis:
                 "cross_view": ones,
                 "deviates": found.deviates,
                 "rival_deviates": best_of_others(found.deviates),
+                "people": ones * np.log(crowd.size),
                 "legs": found.legs,
                 "pace": found.pace,
                 "ease": found.ease,

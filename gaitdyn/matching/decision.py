@@ -12,20 +12,20 @@ import numpy as np
 from gaitdyn.arrays import BoolArray, FloatArray
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching.answers import Candidate, Identification, Verification
-from gaitdyn.matching.scores import Scores, best_first, mean_of_known
+from gaitdyn.matching.scores import Scores, best_first, first_of, mean_of_known
 
 #: The share of strangers' walks that get a name, unless the user says otherwise.
 DEFAULT_FALSE_NAME_RATE = 0.01
 
 #: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
-    "same_view": 17.2,
+    "same_view": 17.1,
     "resemblance": 7.9,
     "agreement": 18.6,
     "rival_resemblance": -1.7,
-    "rival_closeness": -4.8,
-    "oddity": -13.4,
-    "odd_closeness": 10.6,
+    "rival_closeness": -4.9,
+    "oddity": -13.5,
+    "odd_closeness": 10.8,
     "walks": -1.4,
     "bulk": 0.5,
     "alone": 3.7,
@@ -33,17 +33,18 @@ WEIGHTS = {
     "lone_closeness": 13.8,
     "lone_walks": -1.4,
     "lone_length": -4.5,
-    "cross_view": -1.5,
-    "deviates": 3.9,
-    "rival_deviates": -1.1,
-    "novelty": -17.3,
-    "decoys": -1.4,
-    "ease": -1.2,
-    "legs": 3.2,
-    "pace": 3.6,
+    "cross_view": -0.6,
+    "deviates": 3.8,
+    "rival_deviates": -0.5,
+    "people": -0.6,
+    "novelty": -18.9,
+    "decoys": -1.8,
+    "ease": -1.3,
+    "legs": 4.7,
+    "pace": 3.7,
     "more_cross_views": 3.2,
     "more_views": 1.5,
-    "more_walks": 0.9,
+    "more_walks": 1.0,
 }
 
 #: From head to feet. Coats and bags cover the trunk, so it counts least.
@@ -90,8 +91,9 @@ _ROUNDING = 1e-3
 _CLEAR_LEAD = 1.5
 
 
-# A camera or a passage speaks for someone above the first evidence, and against below the second.
-_SPEAKS_FOR, _SPEAKS_AGAINST = 4.6, -1.0
+# A camera or a passage speaks for someone above the first evidence, and against them below the
+# second. Where they still rank first, as from a slightly other view, that takes the third.
+_SPEAKS_FOR, _SPEAKS_AGAINST, _AGAINST_THE_FIRST = 4.6, -1.0, -6.0
 
 
 def evidence(normalized: Mapping[str, FloatArray]) -> FloatArray:
@@ -130,8 +132,9 @@ def disagree(parts: FloatArray) -> bool:
     (False, True)
     """
     named = sorted({int(own.argmax()) for own in parts if own.max() >= _SPEAKS_FOR})
-    others = parts[:, named]
-    return len(named) > 1 or bool((np.isfinite(others) & (others < _SPEAKS_AGAINST)).any())
+    theirs = parts[:, named]
+    bars = np.where(theirs == parts.max(axis=1)[:, None], _AGAINST_THE_FIRST, _SPEAKS_AGAINST)
+    return len(named) > 1 or bool((np.isfinite(theirs) & (theirs < bars)).any())
 
 
 def evidence_for(rate: float) -> float:
@@ -179,7 +182,7 @@ class Comparison:
     @property
     def best(self) -> int:
         """The place of the most similar person."""
-        return int(np.nan_to_num(self.similarity, nan=-np.inf).argmax())
+        return first_of(self.similarity)
 
     def chance(self, person: int) -> float:
         """`false_name_chance`, or 1 in a conflict, beside a rival, or if there is no score.
@@ -225,7 +228,7 @@ class Comparison:
             chance, reason = 1.0, self.conflict
         elif chance > rate:
             reason = self.obstacle or f"the walk is not alike enough to {name}'s"
-        elif self._rival(claimed, chance) is not None:
+        elif self.chance(claimed) > chance or self._rival(claimed, chance) is not None:
             reason = "someone else in the gallery fits at least as well"
         return Verification(not reason, name, score, self.method, self.cameras, chance, reason)
 

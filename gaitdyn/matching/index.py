@@ -25,7 +25,7 @@ from gaitdyn.arrays import (
     unpack_arrays,
 )
 from gaitdyn.matching.population import Contents, Population, Stage, Template, Views
-from gaitdyn.matching.scores import Scores
+from gaitdyn.matching.scores import Crowd, Scores
 from gaitdyn.parallel import thread_map
 from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
@@ -63,8 +63,8 @@ class Basis(Protocol):
     def coarse_scores(self, coarse: Blobs, probe: Any) -> FloatArray:
         """A cheap similarity to each of some people."""
 
-    def scorer(self, coarse: Blobs, fine: Blobs, members: int) -> Callable[[Any], Scores]:
-        """Scores a probe against some people. Those past the first `members` are the cohort."""
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Any], Scores]:
+        """Scores a probe against some people."""
 
     def explain(
         self, coarse: Blobs, fine: Blobs, probe: Any, candidates: Candidates
@@ -173,7 +173,7 @@ class TemplateIndex(Generic[OwnBasis]):
         with self._unpacking():
             coarse = [*self._read("coarse", rows), *(each[1] for each in self._cohort)]
             fine = [*self._read("fine", rows), *(each[2] for each in self._cohort)]
-            return self.basis.scorer(coarse, fine, len(rows))
+            return self.basis.scorer(coarse, fine, Crowd(len(self.places), len(rows)))
 
     def _kept_or_new_basis(
         self, learn: Callable[[People], Arrays] | None, cohort: People, afresh: bool

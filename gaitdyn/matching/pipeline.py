@@ -23,7 +23,7 @@ from gaitdyn.matching.population import Contents, Population
 from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.rig import for_probing, under_known_cameras
 from gaitdyn.matching.same_view import SameViewMatcher
-from gaitdyn.matching.scores import Scored, Scores, best_first, mean_of_known
+from gaitdyn.matching.scores import Scored, Scores, best_first, first_of, mean_of_known
 from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import sketch
@@ -205,7 +205,7 @@ class Pipeline:
             walk, wanted, ranking = self.under_our_cameras(walk), list(wanted), None
             if self._adapter:
                 ranking = self._adapter.score(walk)
-                wanted.append(int(np.nan_to_num(ranking, nan=-np.inf).argmax()))
+                wanted.append(first_of(ranking))
             scored = self.scores(walk, wanted, prepared)
             found = [self._decided(walk, scored, ranking)]
             for camera, view in walk.views.items() if len(walk.views) > 1 else ():
@@ -239,10 +239,13 @@ class Pipeline:
             names, similarity, (evidence, in_view) = self.contents.names, ranking, everyone
 
         def segmenters_of_nearest() -> set[str]:
-            nearest = self.places[names[int(np.nan_to_num(similarity, nan=-np.inf).argmax())]]
+            nearest = self.places[names[first_of(similarity)]]
             return self._population.segmenters(self.contents.ids[nearest])
 
-        obstacle = obstacles.other_view(scored, self._background)
+        causes = (
+            obstacles.other_view(scored, self._background),
+            obstacles.other_segmenter(walk.segmenter, segmenters_of_nearest),
+        )
         found = Comparison(
             names=names,
             similarity=similarity,
@@ -250,7 +253,7 @@ class Pipeline:
             in_view=in_view,
             method=self._method.name,
             cameras=walk.cameras,
-            obstacle=obstacle or obstacles.other_segmenter(walk.segmenter, segmenters_of_nearest),
+            obstacle="; ".join(filter(None, causes)) or None,
         )
         if not self.thresholds:
             return found

@@ -15,7 +15,7 @@ from gaitdyn.matching.fused import FusedModel
 from gaitdyn.matching.index import Blobs, People, TemplateIndex
 from gaitdyn.matching.population import Contents, Population, in_use
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.matching.scores import Scores, best_first
+from gaitdyn.matching.scores import Crowd, Scores, best_first
 from gaitdyn.matching.spread import Spreads, look_layout, look_records, whitening_of
 from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import spread_sample
@@ -128,7 +128,7 @@ class ShapeBasis:
     def coarse_scores(self, coarse: Blobs, probe: Probe) -> FloatArray:
         return np.max(list(map(self._bands(coarse).score_shape, probe.facings())), axis=0)
 
-    def scorer(self, coarse: Blobs, fine: Blobs, members: int) -> Callable[[Probe], Scores]:
+    def scorer(self, coarse: Blobs, fine: Blobs, crowd: Crowd) -> Callable[[Probe], Scores]:
         model = self._model(coarse, fine)
         looks = _records([blob[self._networks.itemsize :] for blob in fine], self._look)
         spreads = Spreads(self._whitening, looks, model.bands.rows)
@@ -140,7 +140,9 @@ class ShapeBasis:
                 return Scores(np.full(len(in_view), np.nan), {}, in_view, unseen_view=True)
             similarity, facing = model.score_facings(probe.facings())
             order = best_first(similarity)
-            if not in_view[[place for place in order if place < members][:_VIEWS_CHECKED]].any():
+            if not in_view[
+                [place for place in order if place < crowd.members][:_VIEWS_CHECKED]
+            ].any():
                 return Scores(similarity, {}, in_view, unseen_view=True)
             terms = spreads.normalized(facing, filming(probe.view), distances, order)
             return Scores(similarity, terms, in_view)

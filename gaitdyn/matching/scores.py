@@ -47,6 +47,13 @@ class Scored(NamedTuple):
         return any(each.unseen_view for each in self.own.values())
 
 
+class Crowd(NamedTuple):
+    """The gallery's `size`, and how many of those being scored are `members`: a cohort follows."""
+
+    size: int
+    members: int
+
+
 def best_first(scores: FloatArray) -> list[int]:
     """The places of those that are not NaN. NumPy's sort would hand the GIL to another probe.
 
@@ -57,6 +64,11 @@ def best_first(scores: FloatArray) -> list[int]:
     """
     known = (~np.isnan(scores)).nonzero()[0].tolist()
     return sorted(known, key=scores.tolist().__getitem__, reverse=True)
+
+
+def first_of(scores: FloatArray) -> int:
+    """The place of the highest that is not NaN."""
+    return int(np.nan_to_num(scores, nan=-np.inf).argmax())
 
 
 def best_of_others(values: FloatArray) -> FloatArray:
