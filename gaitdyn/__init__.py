@@ -33,7 +33,7 @@ from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 from gaitdyn.watching import watch
 
-__version__ = "0.5.1"
+__version__ = "0.6.0"
 
 __all__ = [
     "METHODS",

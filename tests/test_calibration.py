@@ -213,12 +213,9 @@ def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
     before = gallery.enrolments(), repr(gallery.background)
     gallery.erase_calibration()
     assert one(path, "PRAGMA user_version") < 3
-    gallery.calibrate(
-        [
-            Walk({gallery.cameras[-1]: each.views[""]})
-            for each in passing(range(101, 104), takes=(1, 2))
-        ]
-    )
+    # Format 2's toy background takes some other walkers for members, who would be left out.
+    strangers = passing([101, 102, 105, 110, 111, 115])
+    gallery.calibrate([Walk({gallery.cameras[-1]: each.views[""]}) for each in strangers])
     again = Gallery(path)
     assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)
     assert (again.enrolments(), repr(again.background)) == before

@@ -112,8 +112,11 @@ def test_the_commands_show_looks(run):
     assert "Look 2: walk 3  score 0." in run("explain", "p.gait", "ada.npy").stdout
 
 
-def test_check_takes_a_new_day_for_right(labelled):
-    assert not any(each.wrong for each in labelled.check().walks)
+def test_check_takes_a_new_day_for_right():
+    gallery = gallery_of(4, takes=(1, 2, 3))
+    new = {NAMES[p]: [elsewhere(p, take, 0.85) for take in (1, 2)] for p in range(4)}
+    gallery.enroll_all(new, check=False)
+    assert not any(each.wrong for each in gallery.check().walks)
 
 
 @pytest.mark.parametrize("takes", [(1, 2), (1, 2, 3, 4)])

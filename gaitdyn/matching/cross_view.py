@@ -51,10 +51,11 @@ class SharedBasis:
             found = model.judge(probe, self._share)
             ones, views = np.ones(len(novelty)), count_views([each.sketch for each in probe])
             shared_novelty = np.minimum(novelty, _novelty(probe)) - decision.USUAL_NOVELTY
+            by_chance = np.sqrt(2 * np.log(crowd.size))  # the highest of so many normal values
             normalized = {
                 "cross_view": ones,
                 "deviates": found.deviates,
-                "rival_deviates": best_of_others(found.deviates),
+                "crowding": np.maximum(best_of_others(found.deviates) - by_chance, 0),
                 "people": ones * np.log(crowd.size),
                 "legs": found.legs,
                 "pace": found.pace,
