@@ -214,7 +214,7 @@ def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
     gallery.erase_calibration()
     assert one(path, "PRAGMA user_version") < 3
     # Format 2's toy background takes some other walkers for members, who would be left out.
-    strangers = passing([101, 102, 105, 110, 111, 115])
+    strangers = passing([101, 102, 103, 113, 115, 116])
     gallery.calibrate([Walk({gallery.cameras[-1]: each.views[""]}) for each in strangers])
     again = Gallery(path)
     assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)

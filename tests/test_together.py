@@ -107,6 +107,8 @@ def test_the_command_gives_one_answer_and_keeps_each_passage_under_it(run):
         np.save(f"{name}.npy", masks(person, take=take))
     done = run("identify", "p.gait", "a.npy", "b.npy", "--together")
     assert done.stdout.startswith("Ada  (2 passages together)\n")
+    named = run("identify", "p.gait", "door=a.npy", "door=b.npy", "--together")
+    assert named.stdout == done.stdout
     words = "identify", "p.gait", "a.npy", "c.npy", "--together", "--json", "--keep", "kept"
     (answer,) = json.loads(run(*words).stdout)
     assert answer["name"] is None

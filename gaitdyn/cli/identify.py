@@ -67,7 +67,8 @@ def identify(
 
     Of several recordings, one that cannot be read is reported, and the others are answered.
     """
-    recordings = [clip for each in options.recordings(sources) for clip in _clips(each)]
+    given = options.recordings(sources, several_rigs=together)
+    recordings = [clip for each in given for clip in _clips(each)]
     if annotate:
         _check_annotation(annotate, recordings, gallery_path)
     answers: list[_Answer] = []

@@ -51,17 +51,25 @@ def split_source(source: str) -> tuple[str, str]:
     return camera, os.path.expanduser(path)  # noqa: PTH111  (shells leave ~ alone after =)
 
 
-def recordings(sources: Sequence[str]) -> list[dict[str, str]]:
-    """Named sources are one rig's cameras; unnamed ones are separate recordings."""
+def recordings(sources: Sequence[str], several_rigs: bool = False) -> list[dict[str, str]]:
+    """Named sources are one rig's cameras; unnamed ones are separate recordings.
+
+    With `several_rigs`, a camera that comes again starts the next recording.
+    """
     pairs = [split_source(source) for source in sources]
     cameras = [camera for camera, _ in pairs]
     if not any(cameras):
         return [{UNNAMED: path} for _, path in pairs]
     if not all(cameras):
         raise InputError("give every source as CAMERA=PATH, or none.")
-    if len(set(cameras)) < len(cameras):
+    rigs: list[dict[str, str]] = [{}]
+    for camera, path in pairs:
+        if camera in rigs[-1]:
+            rigs.append({})
+        rigs[-1][camera] = path
+    if len(rigs) > 1 and not several_rigs:
         raise InputError("a camera is named twice. Give one recording from each camera at a time.")
-    return [dict(pairs)]
+    return rigs
 
 
 def print_json(value: object) -> None:
