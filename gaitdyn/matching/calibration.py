@@ -98,7 +98,7 @@ def are_members(found: Sequence[Suspect]) -> list[bool]:
     lines = _lines(rest, _MIDDLE)
     people = len({trial.person for each in found for trial in each.trials})
     bar = evidence_for(min(_FALSE_ALARMS / max(people, 1), decision.DEFAULT_FALSE_NAME_RATE))
-    # Never higher than by default: in a calm crowd, a look-alike would stand out too.
+    # The line may only lower the evidence: in a calm crowd, a look-alike would stand out too.
     levelled = [
         min(each.evidence, _moved(each.evidence, lines.get(each.trials[0].kind)))
         if each.trials

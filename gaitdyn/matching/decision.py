@@ -123,20 +123,6 @@ def either(same_view: FloatArray, in_view: BoolArray, cross_view: Scores) -> Flo
     return np.maximum(np.where(in_view, same_view, -np.inf), across)
 
 
-def disagree(parts: FloatArray) -> bool:
-    """Whether cameras or passages, with the evidence (parts, people), show different people.
-
-    Examples
-    --------
-    >>> disagree(np.array([[9, -9], [2, -5]])), disagree(np.array([[9, -9], [-9, 1]]))
-    (False, True)
-    """
-    named = sorted({int(own.argmax()) for own in parts if own.max() >= _SPEAKS_FOR})
-    theirs = parts[:, named]
-    bars = np.where(theirs == parts.max(axis=1)[:, None], _AGAINST_THE_FIRST, _SPEAKS_AGAINST)
-    return len(named) > 1 or bool((np.isfinite(theirs) & (theirs < bars)).any())
-
-
 def evidence_for(rate: float) -> float:
     """The inverse of `false_name_chance`."""
     return float(np.log((1 - rate) / rate))
@@ -239,6 +225,22 @@ class Comparison:
         return strongest if passes else None
 
 
+def disagree(parts: Sequence[Comparison]) -> bool:
+    """Whether cameras or passages, compared with the same people, clearly show different ones.
+
+    A part from no enrolled view often has little evidence for its own person, so it denies nobody.
+    """
+    named = sorted({int(p.evidence.argmax()) for p in parts if p.evidence.max() >= _SPEAKS_FOR})
+    if len(named) != 1:
+        return len(named) > 1
+    for part in parts:
+        theirs = part.evidence[named[0]]
+        bar = _AGAINST_THE_FIRST if theirs == part.evidence.max() else _SPEAKS_AGAINST
+        if part.in_view.any() and -np.inf < theirs < bar:
+            return True
+    return False
+
+
 def together(passages: Sequence[Comparison]) -> Comparison:
     """Comparisons of different passages with the same people, as one.
 
@@ -256,5 +258,5 @@ def together(passages: Sequence[Comparison]) -> Comparison:
         method=telling[0].method,
         cameras=tuple(dict.fromkeys(camera for each in telling for camera in each.cameras)),
         obstacle=next(iter(obstacles), None),
-        conflict=OTHER_PASSAGES if disagree(parts) else next(iter(conflicts), None),
+        conflict=OTHER_PASSAGES if disagree(telling) else next(iter(conflicts), None),
     )

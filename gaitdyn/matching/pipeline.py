@@ -96,7 +96,7 @@ class Pipeline:
     ) -> Comparison:
         """The people at the `wanted` places are among the result's, on the shortlist or not."""
         found, *apart = self._with_each_camera(walk, wanted, prepared or Prepared())
-        if apart and decision.disagree(np.array([each.evidence for each in (found, *apart)])):
+        if apart and decision.disagree([found, *apart]):
             return replace(found, conflict=decision.OTHER_CAMERAS)
         return found
 
