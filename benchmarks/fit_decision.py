@@ -44,8 +44,8 @@ PENALTIES = 12, 50
 
 #: The share of the rate that each kind of evidence is held to, on average. A lone member has no
 #: rivals to show how a camera's strangers score, so the rate varies more from camera to camera.
-#: Across views, all 110 pairs let more of people 045-074 pass than the few that are fitted on.
-SHARES_OF_RATE = {"same_view": 1, "alone": 0.4, "cross_view": 0.7}
+#: Across views, it varies as much from one background to the next.
+SHARES_OF_RATE = {"same_view": 1, "alone": 0.4, "cross_view": 0.3}
 
 #: The terms that measure what is hard about a gallery.
 CHARGES = "oddity", "odd_closeness", "novelty", "decoys"
