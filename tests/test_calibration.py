@@ -213,9 +213,9 @@ def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
     before = gallery.enrolments(), repr(gallery.background)
     gallery.erase_calibration()
     assert one(path, "PRAGMA user_version") < 3
-    # Format 2's toy background takes some other walkers for members, who would be left out.
-    strangers = passing([101, 102, 103, 113, 115, 116])
-    gallery.calibrate([Walk({gallery.cameras[-1]: each.views[""]}) for each in strangers])
+    gallery.calibrate(
+        [Walk({gallery.cameras[-1]: each.views[""]}) for each in passing(range(100, 106))]
+    )
     again = Gallery(path)
     assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)
     assert (again.enrolments(), repr(again.background)) == before

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from gaitdyn import Gallery, NoWalkError, evaluate, read_walks
+from gaitdyn import Gallery, NoWalkError, Walk, evaluate, read_walks
 from gaitdyn.evaluation import Protocol, Rate, Result, read_corpus
 from gaitdyn.evaluation.across import train_on
+from gaitdyn.gallery.different_people import different_people
 
 SETS = "normal", "bag", "coat"
 
@@ -39,7 +40,7 @@ def test_the_synthesized_silhouette_on_casia_b(real_data):
 
 def test_strangers_on_casia_b(casia_b):
     report = evaluate(casia_b, "casia-b-strangers")
-    for probes, floor in zip(SETS, (94, 85, 70), strict=True):
+    for probes, floor in zip(SETS, (96, 88, 84), strict=True):
         result = report.result("fused", 90, probes)
         assert result.named().percent >= floor
         assert result.strangers_named().percent <= 2
@@ -116,3 +117,30 @@ def test_going_and_coming_are_seldom_taken_for_two_people(real_data):
     people = [path for path in sorted((real_data / "casia-a").iterdir()) if path.is_dir()]
     walks = {p.name: [read_walks(p / f"90_{way}")[0] for way in (1, 2)] for p in people}
     assert sum(bool(Gallery().doubts({name: own})) for name, own in walks.items()) <= 1
+
+
+def test_no_person_of_casia_a_is_refused_as_several(real_data):
+    corpus, _ = read_corpus(real_data / "casia-a")
+    people = {key.person: [] for key in corpus}
+    for key in corpus.packed:
+        people[key.person].append(Walk({"": corpus.walk(*key[:2], [key.camera]).views[key.camera]}))
+    assert [name for name, own in people.items() if different_people(own)] == []
+
+
+def test_labels_from_other_days_on_kth(real_data):
+    corpus, _ = read_corpus(real_data / "kth", people="01-05")
+
+    def named(gallery, day):
+        probes = [key for key in corpus.packed if key.walk in (f"{day}-3", f"{day}-4")]
+        found = gallery.identify_all([corpus.walk(*key[:2], [""]) for key in probes])
+        return sum(each.name == key.person for each, key in zip(found, probes, strict=True))
+
+    gallery, first_day = Gallery(), []
+    for day in "d1", "d3", "d4":
+        people = {key.person: [] for key in corpus if key.walk == f"{day}-1"}
+        for person, walks in people.items():
+            walks += filter(None, (corpus.walk(person, f"{day}-{n}", [""]) for n in (1, 2)))
+        gallery.enroll_all(people, check=False)
+        assert named(gallery, day) >= 6
+        first_day.append(named(gallery, "d1"))
+    assert min(first_day) >= first_day[0] - 1 >= 8
