@@ -52,7 +52,9 @@ def _leaning_to_others(gallery: LeavingOut) -> list[Sample]:
             nearest = np.where(owners == person, -np.inf, alike).argmax()
             if alike[nearest] > np.median(np.delete(alike[owners == person], place)):
                 leaning[owners[nearest]].append(own[place])
-        samples += [(name, tuple(some)) for some in leaning.values() if 1 < len(some) < len(own)]
+        # Most of them lean to whoever holds one of theirs by mistake.
+        fewer = (some for some in leaning.values() if 1 < len(some) <= len(own) / 2)
+        samples += [(name, tuple(some)) for some in fewer]
     return samples
 
 
