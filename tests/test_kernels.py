@@ -238,8 +238,9 @@ def test_bands_are_compared_as_the_equations_say(kernel, people, size):
     known = people, people, errors, roots
     found = _core.spread_terms(index, *known, rows, own, own, root, shares, *bars, 0)
     np.testing.assert_allclose(found, terms[:, rows], atol=1e-3)
-    with pytest.raises(ValueError, match="no such row"):
-        _core.spread_terms(index, *known, rows - people.shape[1], own, own, root, shares, *bars, 0)
+    for row in -1, people.shape[1]:
+        with pytest.raises(ValueError, match="no such row"):
+            _core.spread_terms(index, *known, np.array([row]), own, own, root, shares, *bars, 0)
 
 
 @given(axes=st.integers(1, 40))
