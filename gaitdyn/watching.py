@@ -9,7 +9,7 @@ from gaitdyn.capture.live import Event, LiveSources, live_walks
 from gaitdyn.capture.options import ReadingOptions
 from gaitdyn.errors import CameraError, InputError, RigWarning
 from gaitdyn.gallery import Gallery, Identification
-from gaitdyn.gallery.joining import objection, separated
+from gaitdyn.gallery.joining import DIFFERENT_PEOPLE, objection, separated
 from gaitdyn.matching.decision import OTHER_CAMERAS
 from gaitdyn.matching.methods import find_method
 from gaitdyn.recognizer import Recognizer
@@ -78,7 +78,7 @@ def passings(
             return Passing(probe, Identification(None, [], name, probe.cameras, 1.0, why))
 
     together = answer(walk)
-    why = "they show different people" if together.found.reason == OTHER_CAMERAS else None
+    why = DIFFERENT_PEOPLE if together.found.reason == OTHER_CAMERAS else None
     if len(walk.views) == 1 or (presumed_one and not why):
         return [together]
     apart = list(map(answer, separated(walk)))

@@ -9,6 +9,9 @@ from gaitdyn.matching.answers import Identification
 from gaitdyn.matching.same_person import clothes_change
 from gaitdyn.walk import Walk
 
+#: The objection when the answers themselves disagree.
+DIFFERENT_PEOPLE = "they show different people"
+
 # A camera agrees with a name if it ranks that person first, and so few strangers come as close.
 _AGREES = 0.3
 
@@ -31,7 +34,7 @@ def objection(walk: Walk, together: Identification, apart: Sequence[Identificati
     """Why cameras that nobody vouches for should not be joined, given all their answers."""
     names = {each.name for each in (together, *apart) if each.name}
     if len(names) > 1:
-        return "they show different people"
+        return DIFFERENT_PEOPLE
     if not all(each.ranking for each in (together, *apart)):
         return "the gallery does not know them all"
     if names:

@@ -153,7 +153,7 @@ def _lines(found: Sequence[Suspect], shares: tuple[float, float]) -> Arrays:
 def _line(trials: Sequence[Trial], shares: tuple[float, float]) -> FloatArray:
     """By default, the intercept is 0 and the slope 1."""
     rates = np.linspace(*shares, 20)
-    logits = np.log((1 - rates) / rates)
+    logits = np.array(list(map(evidence_for, rates)))
     levels = np.quantile([trial.evidence for trial in trials], 1 - rates)
     people = len({trial.person for trial in trials})
     slope = 1 + _proven(np.polyfit(logits, levels, 1)[0] - 1, _SLOPE_ERROR, people)
