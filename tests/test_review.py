@@ -141,6 +141,7 @@ def test_a_passage_of_format_1_opens_whole():
 @pytest.mark.parametrize("width", [1200, 360])
 def test_the_page_in_a_browser(week, width):
     from selenium import webdriver
+    from selenium.webdriver.support.wait import WebDriverWait
 
     settings = webdriver.ChromeOptions()
     for argument in "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND":
@@ -161,6 +162,8 @@ def test_the_page_in_a_browser(week, width):
         assert each("section.member h3 bdi", "e.textContent") == [NASTY, "Ada"]
         assert (browser.title, each("b, script", "1")) == ("Who passed", [])
         assert each("section.unknown", "e.querySelectorAll('figure').length") == [3, 2]
+        # The pictures are lazy, and load after the page has.
+        WebDriverWait(browser, 30).until(lambda _: all(each("img", "e.complete")))
         assert each("img", "e.naturalWidth") == [120] * 7
         assert each("html", "e.scrollWidth") == [width]
         assert shlex.split(each("pre", "e.textContent")[0])[2] == str(
