@@ -14,7 +14,7 @@ from left_out import CIRCLES, left_out
 from pages import command_line, publish, table
 
 import gaitdyn
-from gaitdyn.jobs import run_jobs
+from gaitdyn.base.jobs import run_jobs
 
 PAGE = "segmenters.md"
 

@@ -12,9 +12,9 @@ from pages import DOCS, command_line, hardware, publish, table
 from studies import combiners, networks_alone
 
 from gaitdyn import METHODS, evaluate, show_progress
+from gaitdyn.base.parallel import core_count
 from gaitdyn.dynamics import WidthDynamics
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, paired_test, read_corpus
-from gaitdyn.parallel import core_count
 from gaitdyn.plots import draw_accuracy
 
 VIEWS = [f"{angle:03}" for angle in range(0, 181, 18)]

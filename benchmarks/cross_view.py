@@ -21,6 +21,7 @@ from gaitdyn import (
     limit_threads,
     show_progress,
 )
+from gaitdyn.base.parallel import serial_blas
 from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
@@ -29,7 +30,6 @@ from gaitdyn.gallery.store import Store
 from gaitdyn.matching.fused import Fused
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.parallel import serial_blas
 from gaitdyn.plots import draw_across
 from gaitdyn.silhouettes import Silhouettes
 

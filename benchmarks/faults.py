@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gaitdyn import NoWalkError, Walk, read_walks
-from gaitdyn.arrays import ByteArray
+from gaitdyn.base.arrays import ByteArray
 from gaitdyn.silhouettes import RATE_HZ, Silhouettes
 from gaitdyn.synthetic import Scene, write_video
 

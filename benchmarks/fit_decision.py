@@ -25,10 +25,10 @@ from sources import read_source
 from trials import TERMS, Trials, cross_view_cases, same_view_cases, trials_of
 
 from gaitdyn import Background, show_progress
-from gaitdyn.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.base.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.base.jobs import run_jobs
 from gaitdyn.evaluation import Protocol, Rate
 from gaitdyn.evaluation.across import train_on
-from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE as RATE
 from gaitdyn.matching.decision import evidence_for
 from gaitdyn.matching.scores import mean_of_known

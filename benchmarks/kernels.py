@@ -12,7 +12,7 @@ from pages import command_line, hardware, publish, table
 from threadpoolctl import threadpool_limits
 
 from gaitdyn import limit_threads
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.dynamics import (
     ByteBank,
     EstimatorBank,

@@ -20,8 +20,8 @@ from left_out import KTH, left_out
 from pages import command_line, publish, table
 
 import gaitdyn
-from gaitdyn.capture.video import Video
-from gaitdyn.jobs import run_jobs
+from gaitdyn.base.jobs import run_jobs
+from gaitdyn.sources.video import Video
 
 # By person and scenario, a frame in the middle of each passage. Model-labelled from space-time
 # slices of the videos, without gaitdyn.

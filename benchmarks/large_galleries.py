@@ -19,8 +19,8 @@ from invented import synthetic_walk
 from pages import command_line, publish, table
 
 from gaitdyn import GaitWarning, Gallery
-from gaitdyn.arrays import pack_arrays, unpack_arrays
-from gaitdyn.jobs import run_jobs
+from gaitdyn.base.arrays import pack_arrays, unpack_arrays
+from gaitdyn.base.jobs import run_jobs
 
 SIZES = 1_000, 100_000
 PROBES = range(0, 1_000, 20)

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.dynamics import Identifier, RbfNetwork, Trajectory
 
 

@@ -21,9 +21,9 @@ from pages import DOCS, command_line, publish, table
 from sources import read_source
 
 from gaitdyn import Background, GaitWarning, Gallery, Walk, show_progress
+from gaitdyn.base.jobs import run_jobs
 from gaitdyn.evaluation import Corpus, Rate
-from gaitdyn.jobs import run_jobs
-from gaitdyn.pictures.canvas import picture
+from gaitdyn.plots.canvas import picture
 
 TESTED, SIDE = numbered(75, 124), Site()
 KINDS = list(CONDITIONS[CASIA_B])

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from pages import table
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
+from gaitdyn.base.parallel import serial_blas, thread_map
 from gaitdyn.ehi import EhiAnfis, HybridLearning
 from gaitdyn.evaluation import Corpus, Key, Protocol, Rate
 from gaitdyn.evaluation.metrics import ranks
 from gaitdyn.matching.fused import Fused
-from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.silhouettes import Silhouettes
 
 RULES = Protocol.load("casia-b-views")

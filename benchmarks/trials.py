@@ -7,7 +7,7 @@ from cases import CONDITIONS, Case, Dealer, Site, numbered
 from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
 
 from gaitdyn import Background, Walk
-from gaitdyn.arrays import FloatArray, IntArray
+from gaitdyn.base.arrays import FloatArray, IntArray
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.evaluation import Corpus
 from gaitdyn.gallery.database import Database

@@ -14,9 +14,9 @@ import numpy as np
 from pages import command_line, publish, table
 
 import gaitdyn
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.evaluation import read_corpus
 from gaitdyn.gallery.different_people import different_people
-from gaitdyn.parallel import thread_map
 
 PAGE = "site.md"
 NORMAL = [f"nm-0{n}" for n in range(1, 7)]

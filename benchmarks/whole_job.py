@@ -20,11 +20,11 @@ from pages import command_line, publish, table
 
 import gaitdyn
 from gaitdyn import GaitWarning, Gallery, Identification, NoWalkError, Walk, limit_threads
-from gaitdyn.arrays import ByteArray
-from gaitdyn.capture.pickles import read_pickled_array
+from gaitdyn.base.arrays import ByteArray
 from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
 from gaitdyn.evaluation import Protocol, Rate, read_corpus
 from gaitdyn.evaluation.scoring import walks_by_person
+from gaitdyn.sources.pickles import read_pickled_array
 
 RULES = Protocol.load("casia-b-views")
 

@@ -1,7 +1,9 @@
 """gaitdyn tells who is walking, from one or more fixed cameras, on a CPU."""
 
+from gaitdyn.base.jobs import cluster
+from gaitdyn.base.parallel import limit_threads
+from gaitdyn.base.progress import show_progress
 from gaitdyn.capture import iter_walks, read_walks
-from gaitdyn.capture.site import read_site
 from gaitdyn.crossview import Background, train_background
 from gaitdyn.errors import (
     CameraError,
@@ -23,15 +25,13 @@ from gaitdyn.gallery import (
     Verification,
 )
 from gaitdyn.gallery.bulk import enroll_folder
-from gaitdyn.jobs import cluster
-from gaitdyn.keeping import Keeper
 from gaitdyn.matching.grouping import group_walks
-from gaitdyn.parallel import limit_threads
-from gaitdyn.person import fetch_model
-from gaitdyn.progress import show_progress
 from gaitdyn.recognizer import Recognizer
+from gaitdyn.segmenters.person import fetch_model
+from gaitdyn.site.file import read_site
+from gaitdyn.site.keeping import Keeper
+from gaitdyn.site.watching import watch
 from gaitdyn.walk import Walk
-from gaitdyn.watching import watch
 
 __version__ = "0.6.0"
 

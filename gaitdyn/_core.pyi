@@ -1,4 +1,4 @@
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray
 
 PAD: int
 SKETCH_BANDS: int

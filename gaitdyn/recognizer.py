@@ -8,8 +8,8 @@ from typing import ClassVar, Protocol, TypeVar
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, under_prefix, with_prefix
-from gaitdyn.parallel import serial_blas
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray, under_prefix, with_prefix
+from gaitdyn.base.parallel import serial_blas
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
 

@@ -8,11 +8,11 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, FloatArray
+from gaitdyn.base.arrays import AnyArray, FloatArray
+from gaitdyn.base.limits import check_mask_count
+from gaitdyn.base.names import UNNAMED, camera_label, clean_name
 from gaitdyn.cameras import Outline, align, outline, synthesize
 from gaitdyn.errors import CameraError, InputError, LostCameraWarning, NoWalkError
-from gaitdyn.limits import check_mask_count
-from gaitdyn.names import UNNAMED, camera_label, clean_name
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
 from gaitdyn.silhouettes.quality import Quality
 from gaitdyn.silhouettes.summaries import fingerprint

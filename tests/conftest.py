@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from gaitdyn.cli import main
-from gaitdyn.person import files
+from gaitdyn.segmenters.person import files
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

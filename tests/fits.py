@@ -3,9 +3,9 @@
 import hashlib
 import pickle
 
+from gaitdyn.base.parallel import thread_count
 from gaitdyn.dynamics import ShapeDynamics
 from gaitdyn.ehi.mlp import Mlp
-from gaitdyn.parallel import thread_count
 from gaitdyn.silhouettes.summaries import fingerprint
 
 _STATE_MAP, _TRAIN = ShapeDynamics.state_map, Mlp.train

@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from walkers import masks, save_frames, silhouettes
 
 from gaitdyn import InputError, evaluate
-from gaitdyn.capture.folders import numbered_frames
-from gaitdyn.capture.pickles import read_pickled_array
 from gaitdyn.evaluation import Key, Protocol, archives, read_corpus
 from gaitdyn.evaluation.manifest import read_manifest
+from gaitdyn.sources.folders import numbered_frames
+from gaitdyn.sources.pickles import read_pickled_array
 
 PEOPLE = 1, 2, 3
 

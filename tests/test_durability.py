@@ -24,7 +24,6 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX lim
 ENROLLER = """
 import pickle, sys, warnings, gaitdyn
 warnings.simplefilter("ignore")
-gaitdyn.gallery.gallery.mix_ups = lambda *arguments: {}  # so that a kill mostly lands in a write
 path, walks, prefix, count, probing, cap = sys.argv[1:]
 walks = pickle.loads(open(walks, "rb").read())
 if int(cap):
@@ -32,7 +31,8 @@ if int(cap):
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(cap), int(cap)))
 gallery = gaitdyn.Gallery(path)
 for number in range(int(count)):
-    gallery.enroll(f"{prefix}{number}", walks)
+    # Without the doubts, a kill mostly lands in a write.
+    gallery.enroll_all({f"{prefix}{number}": walks}, check=False)
     if int(probing):
         ranking = gallery.identify(walks[0], "gei").ranking
         assert f"{prefix}{number}" in [each.name for each in ranking]

@@ -8,43 +8,32 @@ from pathlib import Path
 import gaitdyn
 
 LAYERS = [
-    *(
-        "_core",
-        "arrays",
-        "errors",
-        "limits",
-        "names",
-        "parallel",
-        "private_files",
-        "progress",
-        "jobs",
-        "nn",
-    ),
-    *(
-        "synthetic",
-        "silhouettes",
-        "cameras",
-        "walk",
-        "accounts",
-        "recognizer",
-        "person",
-        "capture",
-        "shape",
-    ),
-    *(
-        "dynamics",
-        "ehi",
-        "crossview",
-        "matching",
-        "gallery",
-        "keeping",
-        "watching",
-        "evaluation",
-        "pictures",
-        "plots",
-        "review",
-    ),
-    *("__version__", "cli"),
+    "_core",
+    "errors",
+    "base",
+    "nn",
+    "synthetic",
+    "silhouettes",
+    "cameras",
+    "walk",
+    "accounts",
+    "recognizer",
+    "sources",
+    "segmenters",
+    "capture",
+    "shape",
+    "dynamics",
+    "ehi",
+    "crossview",
+    "matching",
+    "gallery",
+    "site",
+    "evaluation",
+    "pictures",
+    "plots",
+    "review",
+    "__version__",
+    "cli",
 ]
 
 
@@ -56,7 +45,8 @@ def test_data_flows_one_way():
         for node in [] if layer.startswith("__") else ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("gaitdyn"):
                 used = f"{node.module}.{node.names[0].name}".split(".")[1]
-                upwards += [(path.name, used)] * (LAYERS.index(used) > LAYERS.index(layer))
+                if LAYERS.index(used) > LAYERS.index(layer):
+                    upwards.append((path.name, used))
     assert upwards == []
 
 

@@ -9,8 +9,8 @@ from films import SIZE, crossing, film, nobody, overlap
 from walkers import masks
 
 from gaitdyn import InputError, NoWalkError, Walk, read_walks
+from gaitdyn.base.limits import MAX_PEOPLE
 from gaitdyn.gallery.one_person import several_people
-from gaitdyn.limits import MAX_PEOPLE
 from gaitdyn.silhouettes import stance_drift
 from gaitdyn.synthetic import Camera, Scene, write_video
 

@@ -13,8 +13,8 @@ from films import SIZE, crossing, film, gallery, nobody, overlap
 
 import gaitdyn
 from gaitdyn import GaitError, Gallery, NoWalkError, Walk, read_walks
-from gaitdyn.person import files, following, searching
-from gaitdyn.person.poses import Crop
+from gaitdyn.segmenters.person import files, following, searching
+from gaitdyn.segmenters.person.poses import Crop
 from gaitdyn.synthetic import Scene, write_video
 
 TRUTH = crossing(1)

@@ -12,7 +12,7 @@ import pytest
 from films import SIZE, crossing, film, gallery, nobody, overlap
 
 from gaitdyn import GaitError, GaitWarning, InputError, NoWalkError, Walk, read_walks
-from gaitdyn.capture.video import Video
+from gaitdyn.sources.video import Video
 from gaitdyn.synthetic import Scene, write_video
 
 TRUTH = crossing(1)

@@ -20,7 +20,7 @@ import trustme
 from films import SIZE, crossing, gallery, nobody
 
 import gaitdyn
-from gaitdyn.capture.video import Video
+from gaitdyn.sources.video import Video
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gaitdyn import _core
-from gaitdyn.capture.cutout import cut_out
-from gaitdyn.capture.morphology import dilated, eroded, oval, rectangle
-from gaitdyn.capture.steadying import Steadier
+from gaitdyn.segmenters.scene.cutout import cut_out
+from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
+from gaitdyn.segmenters.scene.steadying import Steadier
 
 UNDECIDED, BODY, SCENE = range(3)
 

@@ -4,13 +4,13 @@ import sys
 import pytest
 from threadpoolctl import threadpool_info
 
-from gaitdyn import parallel
+from gaitdyn.base import parallel
 
 # In a process of its own: a limit depends on which thread set one first.
 CODE = """
 import numpy
 from threadpoolctl import threadpool_info
-from gaitdyn.parallel import limit_threads, serial_blas, thread_map
+from gaitdyn.base.parallel import limit_threads, serial_blas, thread_map
 
 def most(_=None):
     return max(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")

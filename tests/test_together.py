@@ -9,7 +9,7 @@ import pytest
 from walkers import NAMES, gallery_of, masks, rig_walk, silhouettes, walk
 
 from gaitdyn import Gallery, InputError, Walk, read_walks
-from gaitdyn.capture.passage_files import read_facts
+from gaitdyn.sources.passage_files import read_facts
 
 
 @pytest.fixture(scope="module")

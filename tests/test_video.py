@@ -12,9 +12,9 @@ from films import SIZE, crossing, film, gallery, nobody, overlap
 from walkers import save_frames
 
 from gaitdyn import GaitWarning, InputError, NoWalkError, Walk, read_walks
-from gaitdyn.capture.containers import misses_its_end
 from gaitdyn.silhouettes import find_bodies
 from gaitdyn.silhouettes.finder import LONGEST_PASSAGE_S, PassageFinder
+from gaitdyn.sources.containers import misses_its_end
 from gaitdyn.synthetic import Scene, write_video
 
 TRUTH = crossing(1)

@@ -9,7 +9,7 @@ import pytest
 from films import crossing, film, gallery, nobody
 
 from gaitdyn import Gallery, read_walks
-from gaitdyn.capture.video import Video
+from gaitdyn.sources.video import Video
 from gaitdyn.synthetic import Scene, write_video
 
 

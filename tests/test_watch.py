@@ -18,9 +18,9 @@ from films import crossing, film, gallery, nobody
 from walkers import NAMES, masks, silhouettes
 
 import gaitdyn
-from gaitdyn.capture.live import shown
-from gaitdyn.capture.urls import without_secrets
+from gaitdyn.base.urls import without_secrets
 from gaitdyn.silhouettes import step_rhythm
+from gaitdyn.site.live import shown
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"

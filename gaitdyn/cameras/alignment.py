@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from gaitdyn.arrays import AnyArray, FloatArray
+from gaitdyn.base.arrays import AnyArray, FloatArray
 from gaitdyn.silhouettes.phase import Rhythm, step_rhythm
 from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes, smoothed
 

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Unpack
 
-from gaitdyn.capture.following import Update, follow
-from gaitdyn.capture.options import ReadingOptions, Sources, as_path, clocks, setups
-from gaitdyn.capture.passage_files import SUFFIX, read_passage
-from gaitdyn.capture.recording import detections, named_errors
-from gaitdyn.capture.rigs import Rig
+from gaitdyn.base.paths import as_path, named_errors
+from gaitdyn.capture.camera import Update, follow
+from gaitdyn.capture.rig import Rig
 from gaitdyn.capture.trace import Trace
 from gaitdyn.errors import InputError, LostCameraWarning, NoWalkError
+from gaitdyn.sources.options import ReadingOptions, Sources, clocks, setups
+from gaitdyn.sources.passage_files import SUFFIX, read_passage
+from gaitdyn.sources.recording import detections
 from gaitdyn.walk import Walk, by_camera
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray
-from gaitdyn.capture.segmenting import Detection
+from gaitdyn.base.arrays import ByteArray, FloatArray
+from gaitdyn.segmenters.segmenting import Detection
 from gaitdyn.silhouettes import Silhouettes
 
 _MOST_SNAPSHOTS, _SNAPSHOT_HEIGHT = 400, 160

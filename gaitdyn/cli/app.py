@@ -12,25 +12,17 @@ import click
 import cv2
 
 from gaitdyn import __version__
-from gaitdyn.capture.opencv import check_opencv
-from gaitdyn.capture.urls import hiding_secrets
-from gaitdyn.cli.calibrate import calibrate
-from gaitdyn.cli.check import check
-from gaitdyn.cli.corrections import backup, move, remove, rename
-from gaitdyn.cli.demo import demo
-from gaitdyn.cli.enroll import enroll
-from gaitdyn.cli.evaluate import evaluate
-from gaitdyn.cli.explain import explain
-from gaitdyn.cli.fetch_model import fetch_model
-from gaitdyn.cli.identify import identify
+from gaitdyn.base.progress import show_progress
+from gaitdyn.base.urls import hiding_secrets
+from gaitdyn.cli.enrolling import calibrate, enroll
 from gaitdyn.cli.inspect import inspect
-from gaitdyn.cli.people import list_people
-from gaitdyn.cli.review import review
-from gaitdyn.cli.train import train
-from gaitdyn.cli.verify import verify
-from gaitdyn.cli.watch import watch
+from gaitdyn.cli.naming import explain, identify, verify
+from gaitdyn.cli.research import evaluate, train
+from gaitdyn.cli.site import review, watch
+from gaitdyn.cli.starting import demo, fetch_model
+from gaitdyn.cli.upkeep import backup, check, list_people, move, remove, rename
 from gaitdyn.errors import GaitError, GaitWarning
-from gaitdyn.progress import show_progress
+from gaitdyn.sources.opencv import check_opencv
 
 _WORDS = "gaitdyn.words"
 

@@ -13,18 +13,19 @@ import click
 import cv2
 import numpy as np
 
-from gaitdyn.capture.images import read_image
-from gaitdyn.capture.options import Setup, as_path, setups
+from gaitdyn.base.paths import as_path
 from gaitdyn.capture.reading import in_order, iter_walks
-from gaitdyn.capture.recording import detections
-from gaitdyn.capture.segmenting import Detection
 from gaitdyn.capture.trace import Trace
-from gaitdyn.capture.video import VIDEO_SUFFIXES
 from gaitdyn.cli import options
 from gaitdyn.cli.placement import Sight, verdict
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
+from gaitdyn.segmenters.segmenting import Detection
+from gaitdyn.sources.images import read_image
+from gaitdyn.sources.options import Setup, setups
+from gaitdyn.sources.recording import detections
+from gaitdyn.sources.video import VIDEO_SUFFIXES
 from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
 
@@ -49,7 +50,7 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
     The picture is drawn even if no walk is found, to show where it was lost. Otherwise the
     command ends with a verdict on the camera's placement.
     """
-    from gaitdyn.pictures.stages import draw_stages
+    from gaitdyn.plots.stages import draw_stages
 
     recording, *others = options.recordings(sources)
     if others:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gaitdyn.base.names import UNNAMED
 from gaitdyn.cli.methods import METHOD_HELP, MethodType
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, Look
 from gaitdyn.gallery.kept import DEFAULT_DAYS
-from gaitdyn.names import UNNAMED
 from gaitdyn.walk import Walk
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def print_json(value: object) -> None:
 
 def print_legend(figure: "Figure", picture: object) -> None:
     """Say what the numbers in a picture stand for, where its font lacks someone's letters."""
-    from gaitdyn.pictures.lettering import legend_of
+    from gaitdyn.plots.lettering import legend_of
 
     for number, text in legend_of(figure).items():
         click.echo(f"In {picture}, [{number}] is {text}", err=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from gaitdyn import person
+from gaitdyn.base.names import UNNAMED
 from gaitdyn.cli.options import split_source
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import Gallery
-from gaitdyn.names import UNNAMED
+from gaitdyn.segmenters import person
 from gaitdyn.walk import PERSON, SCENE
 
 #: Keywords for `read_walks`: those that the user gave.

@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.cameras import outline
 from gaitdyn.crossview.filming import filmed
-from gaitdyn.parallel import thread_map
 from gaitdyn.shape.pixels import LEG_STATES, energy_images
 from gaitdyn.silhouettes import SIZE, Silhouettes, step_rhythm
 from gaitdyn.walk import Walk

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview.filming import filmed
-from gaitdyn.parallel import thread_map
 from gaitdyn.shape import WalkPixels, dressed
 from gaitdyn.silhouettes import SIZE, step_rhythm
 from gaitdyn.walk import Walk

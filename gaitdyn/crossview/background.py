@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import (
+from gaitdyn.base.arrays import (
     AnyArray,
     Arrays,
     BoolArray,
@@ -19,14 +19,13 @@ from gaitdyn.arrays import (
     unpack_arrays,
     with_prefix,
 )
-from gaitdyn.capture.options import Source, as_path
-from gaitdyn.capture.recording import named_errors
+from gaitdyn.base.limits import MAX_BACKGROUND_BYTES
+from gaitdyn.base.paths import Source, as_path, named_errors
+from gaitdyn.base.private_files import private_draft
 from gaitdyn.crossview.impostors import ImpostorTable
 from gaitdyn.crossview.space import POSE_VALUES, STATE_AXES, SharedSpace
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
-from gaitdyn.limits import MAX_BACKGROUND_BYTES
-from gaitdyn.private_files import private_draft
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray
 from gaitdyn.crossview.encoders import COLUMNS
 from gaitdyn.nn import AdamW, Network, contrastive_gradient
 from gaitdyn.shape import LEG_STATES

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.nn import BandMaps, Convolution, Layer, Network, Standardize, UnitLength
 from gaitdyn.shape import LEG_STATES
 from gaitdyn.silhouettes import SIZE

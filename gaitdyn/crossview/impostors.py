@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray, IntArray, unit_length
+from gaitdyn.base.arrays import FloatArray, IntArray, unit_length
 from gaitdyn.crossview.space import similarity
 
 # A pair of views with fewer scores than this leans mostly on the figures of all pairs.

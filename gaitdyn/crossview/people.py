@@ -8,7 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn.accounts import Account, BandAccount, Candidates
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray, median, unit_length
+from gaitdyn.base.arrays import (
+    AnyArray,
+    BoolArray,
+    ByteArray,
+    FloatArray,
+    IntArray,
+    median,
+    unit_length,
+)
 from gaitdyn.crossview.background import Background
 from gaitdyn.crossview.contrast import reshaped
 from gaitdyn.crossview.segments import pieces_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.crossview.encoders import COLUMNS
 from gaitdyn.shape import WalkPixels
 from gaitdyn.silhouettes import Silhouettes, step_rhythm

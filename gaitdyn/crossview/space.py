@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
+from gaitdyn.base.arrays import Arrays, FloatArray, under_prefix, unit_length, with_prefix
+from gaitdyn.base.parallel import serial_blas
 from gaitdyn.crossview.encoders import (
     AXES,
     POSE_BANDS,
@@ -17,7 +18,6 @@ from gaitdyn.crossview.encoders import (
 )
 from gaitdyn.crossview.segments import Segment, encoder_input
 from gaitdyn.nn import Network
-from gaitdyn.parallel import serial_blas
 from gaitdyn.shape import LEG_STATES
 
 #: Of a template: the unit vectors of the step's bands, then those of each leg state's.

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.base.arrays import ByteArray
+from gaitdyn.base.limits import MAX_BACKGROUND_RECORDINGS
+from gaitdyn.base.names import clean_name
+from gaitdyn.base.parallel import serial_blas, side_by_side, thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.crossview.background import MARK_BYTES, Background
 from gaitdyn.crossview.contrast import Contrast
 from gaitdyn.crossview.encoders import pose_encoder, step_encoder
@@ -14,11 +18,7 @@ from gaitdyn.crossview.segments import Segment, pieces_of
 from gaitdyn.crossview.space import SharedSpace, state_axes
 from gaitdyn.crossview.views import ViewFinder
 from gaitdyn.errors import InputError
-from gaitdyn.limits import MAX_BACKGROUND_RECORDINGS
-from gaitdyn.names import clean_name
 from gaitdyn.nn import Network
-from gaitdyn.parallel import serial_blas, side_by_side, thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk, as_walks

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, SKETCH_COLUMNS
 from gaitdyn.silhouettes.viewpoint import is_same_view
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray, aligned
 from gaitdyn.dynamics import kernels
 from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.dynamics.kernels import kernel_index, packed_centres, packed_trajectory
 from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
+from gaitdyn.base.parallel import thread_count, thread_map
 from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import thread_count, thread_map
 
 # Below this many multiplications, handing work to a thread costs more than it saves.
 _WORK_PER_THREAD = 20_000_000

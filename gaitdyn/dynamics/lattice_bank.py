@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.dynamics import kernels
 from gaitdyn.dynamics.network import RbfNetwork
 from gaitdyn.dynamics.trajectory import Trajectory

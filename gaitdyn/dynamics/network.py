@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.errors import InputError
 
 _MOST_LATTICE_AXES = 6

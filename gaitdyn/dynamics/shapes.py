@@ -10,7 +10,17 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned, stacked, under_prefix, with_prefix
+from gaitdyn.base.arrays import (
+    Arrays,
+    FloatArray,
+    IntArray,
+    aligned,
+    stacked,
+    under_prefix,
+    with_prefix,
+)
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.byte_bank import ByteBank, rounded
 from gaitdyn.dynamics.identifier import Identifier
@@ -18,8 +28,6 @@ from gaitdyn.dynamics.kernels import padded
 from gaitdyn.dynamics.network import RbfNetwork, clustered_centres
 from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
 from gaitdyn.shape import ShapeLearner, ShapeSpace, WalkPixels, WalkShape
 from gaitdyn.shape.looks import balanced_sample

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import BoolArray, FloatArray
+from gaitdyn.base.arrays import BoolArray, FloatArray
 from gaitdyn.errors import InputError
 
 

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates, under_cameras
-from gaitdyn.arrays import (
+from gaitdyn.base.arrays import (
     Arrays,
     BoolArray,
     FloatArray,
@@ -17,6 +17,8 @@ from gaitdyn.arrays import (
     under_prefix,
     with_prefix,
 )
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.cameras import Outline, synthesize_by_phase
 from gaitdyn.dynamics.account import dynamics_account
 from gaitdyn.dynamics.bank import EstimatorBank
@@ -25,8 +27,6 @@ from gaitdyn.dynamics.lattice_bank import LatticeBank
 from gaitdyn.dynamics.network import RbfNetwork, lattice_centres
 from gaitdyn.dynamics.trajectory import Trajectory
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import Model, cameras_of, mean_scores
 from gaitdyn.silhouettes.sequence import SIZE, smoothed, unbroken_runs
 from gaitdyn.walk import Walk

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray
 from gaitdyn.errors import InputError
 
 _MOST_RULES = 1024

@@ -8,9 +8,9 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import BandAccount, Candidates, under_cameras
-from gaitdyn.arrays import Arrays, FloatArray, aligned, under_prefix, unit_length, with_prefix
+from gaitdyn.base.arrays import Arrays, FloatArray, aligned, under_prefix, unit_length, with_prefix
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.dynamics import ShapeDynamics
-from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import PerCameraRecognizer
 from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace, WalkShape
 from gaitdyn.shape.looks import LookRows, Looks, find_looks, with_whole

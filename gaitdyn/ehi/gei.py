@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray
 from gaitdyn.recognizer import PerCameraRecognizer
 from gaitdyn.silhouettes import Silhouettes, plausible_facings
 

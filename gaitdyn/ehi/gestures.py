@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates, GestureAccount, under_cameras
-from gaitdyn.arrays import Arrays, ByteArray, FloatArray, IntArray, under_prefix, with_prefix
+from gaitdyn.base.arrays import Arrays, ByteArray, FloatArray, IntArray, under_prefix, with_prefix
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.ehi.anfis import Anfis, HybridLearning
 from gaitdyn.ehi.leg_states import LegStateClassifier, centred_legs, halation_images
 from gaitdyn.ehi.mlp import Mlp
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import PerCameraRecognizer, spread_sample
 from gaitdyn.shape import LEG_STATES
 from gaitdyn.silhouettes import SIZE, Silhouettes, plausible_facings

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray, IntArray
 from gaitdyn.ehi.mlp import Mlp
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES

@@ -1,12 +1,12 @@
 """A protocol's background, for recognition across views."""
 
+from gaitdyn.base.progress import progress
 from gaitdyn.crossview import Background
 from gaitdyn.crossview.training import TrainingSet, check_recordings
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.protocol import Protocol
 from gaitdyn.evaluation.scoring import walks_by_person
-from gaitdyn.progress import progress
 
 
 def train_on(corpus: Corpus, rules: Protocol, steps: int | None = None) -> Background:

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO
 
-from gaitdyn.capture.folders import is_hidden
 from gaitdyn.errors import InputError
+from gaitdyn.sources.folders import is_hidden
 
 #: One file in an archive, and all of one recording's files together.
 MAX_MEMBER_BYTES = 512 * 2**20

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from gaitdyn.base.jobs import run_jobs
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.sources import Archive, Recording, Wanted
-from gaitdyn.jobs import run_jobs
 from gaitdyn.silhouettes import Silhouettes, blobs
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.walk import Walk

@@ -7,11 +7,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, with_prefix
+from gaitdyn.base.arrays import Arrays, with_prefix
+from gaitdyn.base.names import camera_label
 from gaitdyn.evaluation.metrics import Rate
 from gaitdyn.evaluation.report import Report, Result
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE
-from gaitdyn.names import camera_label
 
 #: The false-accept rates at which the ROC is given.
 ROC_POINTS = np.geomspace(1e-4, 1, 41)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
-from gaitdyn.names import UNNAMED
+from gaitdyn.base.names import UNNAMED
 
 
 class Key(NamedTuple):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from gaitdyn.base.limits import check_fps
+from gaitdyn.base.names import UNNAMED, clean_name
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.spelling import spelled_alike
-from gaitdyn.limits import check_fps
-from gaitdyn.names import UNNAMED, clean_name
 
 _COLUMNS = {
     "person": ("person", "subject"),

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.base.arrays import BoolArray, FloatArray, IntArray
 
 _Z_95 = 1.959964
 

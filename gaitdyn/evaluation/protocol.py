@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-from gaitdyn.capture.options import Source, as_path
+from gaitdyn.base.paths import Source, as_path
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation.layouts import Key, loosely
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray, IntArray
+from gaitdyn.base.arrays import FloatArray, IntArray
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation import metrics
 from gaitdyn.evaluation.layouts import Key, loosely

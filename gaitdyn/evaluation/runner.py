@@ -4,7 +4,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
-from gaitdyn.capture.options import Source, as_path
+from gaitdyn.base.jobs import run_jobs
+from gaitdyn.base.names import clean_name
+from gaitdyn.base.parallel import limit_threads, thread_count
+from gaitdyn.base.paths import Source, as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.evaluation.across import check_unseen, train_on
@@ -15,10 +18,7 @@ from gaitdyn.evaluation.report import Report, Result
 from gaitdyn.evaluation.scoring import probe_galleries
 from gaitdyn.evaluation.sources import Recording, find_sources
 from gaitdyn.evaluation.spelling import check_spelling
-from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
-from gaitdyn.names import clean_name
-from gaitdyn.parallel import limit_threads, thread_count
 from gaitdyn.recognizer import Recognizer
 
 Method = str | Recognizer

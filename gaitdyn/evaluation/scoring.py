@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview import Background
 from gaitdyn.evaluation.corpus import Corpus
 from gaitdyn.evaluation.layouts import Key
@@ -18,7 +19,6 @@ from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.store import Store
 from gaitdyn.matching.pipeline import LONGEST_SHORTLIST, Pipeline
 from gaitdyn.matching.prepared import Prepared
-from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 

@@ -6,19 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from gaitdyn.arrays import AnyArray
-from gaitdyn.capture.folders import is_image, numbered_frames, visible_entries
-from gaitdyn.capture.images import DamagedImageError, decode_image
-from gaitdyn.capture.options import DEFAULT_FPS
-from gaitdyn.capture.pickles import read_pickled_array
+from gaitdyn.base.arrays import AnyArray
+from gaitdyn.base.paths import named_errors
 from gaitdyn.capture.reading import read_walks
-from gaitdyn.capture.recording import named_errors
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation import archives
 from gaitdyn.evaluation.layouts import Key, Layout, recognize
 from gaitdyn.evaluation.manifest import read_manifest
 from gaitdyn.silhouettes import Silhouettes, normalize_masks
 from gaitdyn.silhouettes.recordings import normalize_numbered
+from gaitdyn.sources.folders import is_image, numbered_frames, visible_entries
+from gaitdyn.sources.images import DamagedImageError, decode_image
+from gaitdyn.sources.options import DEFAULT_FPS
+from gaitdyn.sources.pickles import read_pickled_array
 from gaitdyn.walk import checked_stack
 
 # From a folder above the download to a recording in the deepest layout, with a level to spare.

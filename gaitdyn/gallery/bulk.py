@@ -10,14 +10,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gaitdyn.capture.options import Source, as_path, clocks, only_for, setups
-from gaitdyn.capture.tree import recordings_by_person
+from gaitdyn.base.jobs import run_jobs
+from gaitdyn.base.names import check_new_names
+from gaitdyn.base.paths import Source, as_path
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.enrolling import read_quietly
 from gaitdyn.gallery.gallery import Gallery
-from gaitdyn.jobs import run_jobs
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.names import check_new_names
+from gaitdyn.sources.options import clocks, only_for, setups
+from gaitdyn.sources.tree import recordings_by_person
 from gaitdyn.walk import Walk
 
 # An interruption loses at most this much reading, and that of one person.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.wrong_walks import wrong_walks
 from gaitdyn.matching.decision import Comparison

@@ -3,10 +3,10 @@
 import sqlite3
 from numbers import Integral
 
+from gaitdyn.base.names import camera_label, check_new_names
 from gaitdyn.errors import CameraError, GalleryError, InputError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import has_table, mark_changed, migrate
-from gaitdyn.names import camera_label, check_new_names
 
 
 def remove_person(database: Database, name: str) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
+from gaitdyn.base.private_files import private_draft
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.schema import (
     APPLICATION_ID,
@@ -18,7 +19,6 @@ from gaitdyn.gallery.schema import (
     has_its_formats_tables,
     pragma,
 )
-from gaitdyn.private_files import private_draft
 
 # SQLite cannot be interrupted while it waits for a lock, so it waits in short turns.
 _WAIT_FOR_LOCK_S, _TURN_S = 120.0, 0.2

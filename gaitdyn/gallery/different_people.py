@@ -7,13 +7,13 @@ from itertools import combinations, product
 
 import numpy as np
 
+from gaitdyn.base.parallel import serial_blas
 from gaitdyn.matching.same_person import (
     SmallGallery,
     are_comparable,
     outline_change,
     shared_views,
 )
-from gaitdyn.parallel import serial_blas
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.direction import FAINT_DRIFT, stance_drift

@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from gaitdyn.capture.options import Source
+from gaitdyn.base.names import clean_name
+from gaitdyn.base.paths import Source
 from gaitdyn.capture.reading import read_walks
 from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, RigWarning
 from gaitdyn.gallery.one_person import several_people
 from gaitdyn.matching.same_person import way
-from gaitdyn.names import clean_name
 from gaitdyn.walk import Walk
 
 #: Passages by number from 1, or all of them. If empty, all, provided they show one person.

@@ -12,10 +12,11 @@ from typing import Self
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
-from gaitdyn.capture.options import as_path
-from gaitdyn.capture.passage_files import Facts, read_passage
-from gaitdyn.capture.recording import named_errors
+from gaitdyn.base.arrays import FloatArray
+from gaitdyn.base.limits import check_passages_together
+from gaitdyn.base.names import UNNAMED, check_new_names, clean_name
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.paths import as_path, named_errors
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import GaitError, GaitWarning, GalleryError, InputError
 from gaitdyn.gallery import checking, corrections, kept
@@ -27,17 +28,15 @@ from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.mix_ups import mix_ups
 from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
-from gaitdyn.limits import check_passages_together
 from gaitdyn.matching.answers import Explanation, Identification, Look, Verification
 from gaitdyn.matching.calibration import MAYBE_MEMBER, vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline, checked_shortlist
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.names import UNNAMED, check_new_names, clean_name
-from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import fingerprint
+from gaitdyn.sources.passage_files import Facts, read_passage
 from gaitdyn.walk import Walk, as_walks
 
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from gaitdyn.capture.passage_files import SUFFIX, Facts, read_facts, read_passage, write_passage
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import has_table, migrate
+from gaitdyn.sources.passage_files import SUFFIX, Facts, read_facts, read_passage, write_passage
 from gaitdyn.walk import Walk
 
 Value = TypeVar("Value")

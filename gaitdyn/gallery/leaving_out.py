@@ -7,6 +7,8 @@ from functools import partial
 
 import numpy as np
 
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.crossview import Background
 from gaitdyn.errors import CameraError
 from gaitdyn.gallery.database import Database
@@ -15,8 +17,6 @@ from gaitdyn.matching.calibration import Impostor
 from gaitdyn.matching.decision import Comparison
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.walk import Walk
 
 # The gallery is fitted this often at most. Each time, a share of the samples is left out.

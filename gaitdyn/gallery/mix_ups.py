@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.base.arrays import ByteArray
+from gaitdyn.base.parallel import serial_blas, thread_map
 from gaitdyn.matching import decision
 from gaitdyn.matching.same_person import SmallGallery
-from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.walk import Walk

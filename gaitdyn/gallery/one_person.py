@@ -5,10 +5,10 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from gaitdyn.base.parallel import serial_blas
 from gaitdyn.cameras.pairing import overlap_s
 from gaitdyn.matching.decision import false_name_chance
 from gaitdyn.matching.same_person import SmallGallery, clothes_change, height_change, shared_views
-from gaitdyn.parallel import serial_blas
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.walk import Walk
 

@@ -7,11 +7,12 @@ from functools import partial
 from typing import TypeVar
 
 from gaitdyn.accounts import Candidates
+from gaitdyn.base.limits import check_calibration_walks
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.impostors import read_impostors, write_impostors
 from gaitdyn.gallery.store import Store
-from gaitdyn.limits import check_calibration_walks
 from gaitdyn.matching import calibration
 from gaitdyn.matching.answers import Explanation, Look
 from gaitdyn.matching.calibration import Impostor
@@ -20,7 +21,6 @@ from gaitdyn.matching.grouping import group_walks
 from gaitdyn.matching.methods import find_method
 from gaitdyn.matching.pipeline import Pipeline
 from gaitdyn.matching.population import GalleryChangedError
-from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk, distinct
 

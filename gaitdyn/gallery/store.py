@@ -14,7 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, ByteArray, pack_arrays, unpack_arrays
+from gaitdyn.base.arrays import Arrays, ByteArray, pack_arrays, unpack_arrays
+from gaitdyn.base.names import check_new_names
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError, InputError
 from gaitdyn.gallery.corrections import owner_of
@@ -29,8 +31,6 @@ from gaitdyn.matching.population import (
     in_use,
 )
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.names import check_new_names
-from gaitdyn.parallel import thread_map
 from gaitdyn.silhouettes import Silhouettes, blobs
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, fingerprint, sketch
 from gaitdyn.walk import PERSON, SCENE, Walk

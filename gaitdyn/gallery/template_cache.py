@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from gaitdyn.arrays import IntArray
+from gaitdyn.base.arrays import IntArray
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.database import Database
 from gaitdyn.matching.population import MODEL_VERSION, Stage, Template, Views

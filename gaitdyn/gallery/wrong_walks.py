@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.gallery.different_people import different_people
 from gaitdyn.gallery.leaving_out import LeavingOut, Sample
 from gaitdyn.matching.decision import Comparison, false_name_chance
-from gaitdyn.parallel import thread_map
 from gaitdyn.walk import Walk
 
 # Walks are like someone's if strangers come as close this seldom. A right label from another day

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.matching.population import Population
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk

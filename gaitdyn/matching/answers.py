@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from gaitdyn.accounts import Account
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 
 
 # Not frozen, which would make a ranking cost a tenth of the whole answer.

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray
+from gaitdyn.base.arrays import Arrays, FloatArray
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.matching import decision
 from gaitdyn.matching.decision import Comparison, evidence_for, false_name_chance
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.walk import Walk
 
 #: Below this chance, a walk may be a member's, and is erased with them.

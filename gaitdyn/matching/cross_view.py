@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import FloatArray, unit_length
+from gaitdyn.base.arrays import FloatArray, unit_length
 from gaitdyn.crossview import Background, SharedModel, aspects_of, sightings_of
 from gaitdyn.crossview.people import VIEW_TEMPLATE, Embedding, decoy_deviates
 from gaitdyn.crossview.space import as_vector

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gaitdyn.arrays import BoolArray, FloatArray
+from gaitdyn.base.arrays import BoolArray, FloatArray
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching.answers import Candidate, Identification, Verification
 from gaitdyn.matching.scores import Scores, best_first, first_of, mean_of_known

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import Arrays, FloatArray
+from gaitdyn.base.arrays import Arrays, FloatArray
 from gaitdyn.crossview import AnyHeading, AnyView
 from gaitdyn.dynamics.shapes import ShapeBanks, ShapeDynamics
 from gaitdyn.ehi.bands import BandTemplates

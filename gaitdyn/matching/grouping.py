@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray, IntArray, unit_length
+from gaitdyn.base.arrays import FloatArray, IntArray, unit_length
+from gaitdyn.base.parallel import serial_blas, thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.ehi.bands import CHANCE_COSINE, by_band
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import serial_blas, thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES, ShapeLearner, ShapeSpace
 from gaitdyn.silhouettes import Silhouettes

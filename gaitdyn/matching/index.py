@@ -15,7 +15,7 @@ from zlib_ng import zlib_ng
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import (
+from gaitdyn.base.arrays import (
     AnyArray,
     Arrays,
     FloatArray,
@@ -24,10 +24,10 @@ from gaitdyn.arrays import (
     unit_length,
     unpack_arrays,
 )
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.matching.population import Contents, Population, Stage, Template, Views
 from gaitdyn.matching.scores import Crowd, Scores
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import fingerprint

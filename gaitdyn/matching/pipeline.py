@@ -8,7 +8,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import Arrays, BoolArray, FloatArray, IntArray, unit_length
+from gaitdyn.base.arrays import Arrays, BoolArray, FloatArray, IntArray, unit_length
+from gaitdyn.base.parallel import serial_blas, thread_map
 from gaitdyn.crossview import Background, sightings_of
 from gaitdyn.errors import CameraError, InputError
 from gaitdyn.matching import calibration, decision, obstacles
@@ -24,7 +25,6 @@ from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.rig import for_probing, under_known_cameras
 from gaitdyn.matching.same_view import SameViewMatcher
 from gaitdyn.matching.scores import Scored, Scores, best_first, first_of, mean_of_known
-from gaitdyn.parallel import serial_blas, thread_map
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import sketch
 from gaitdyn.silhouettes.viewpoint import count_views

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from gaitdyn.arrays import Arrays, IntArray
+from gaitdyn.base.arrays import Arrays, IntArray
 from gaitdyn.errors import GalleryError
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.silhouettes import Silhouettes

@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Collection
 from dataclasses import replace
 
+from gaitdyn.base.names import UNNAMED, camera_label
 from gaitdyn.errors import CameraError, GaitWarning
-from gaitdyn.names import UNNAMED, camera_label
 from gaitdyn.walk import Walk
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.matching import decision
 from gaitdyn.matching.spread import Spreads, look_layout, look_records, whitening_of
 from gaitdyn.shape import ShapeLearner

@@ -7,7 +7,8 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.accounts import Account, Candidates
-from gaitdyn.arrays import AnyArray, Arrays, FloatArray, IntArray
+from gaitdyn.base.arrays import AnyArray, Arrays, FloatArray, IntArray
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.dynamics.shapes import REGIONS, ShapeDynamics, StateMap
 from gaitdyn.ehi.bands import CHANCE_COSINE, BandTemplates, by_band, embedding, person_templates
 from gaitdyn.matching.answers import Look
@@ -17,7 +18,6 @@ from gaitdyn.matching.population import Contents, Population, in_use
 from gaitdyn.matching.prepared import Prepared
 from gaitdyn.matching.scores import Crowd, Scores, best_first
 from gaitdyn.matching.spread import Spreads, look_layout, look_records, whitening_of
-from gaitdyn.parallel import thread_map
 from gaitdyn.recognizer import spread_sample
 from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkShape
 from gaitdyn.shape.looks import LookRows, find_looks

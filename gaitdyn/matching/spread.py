@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, ByteArray, FloatArray, IntArray, aligned
+from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray, IntArray, aligned
 from gaitdyn.matching import decision
 from gaitdyn.matching.scores import best_of_others
 from gaitdyn.shape import LEG_STATES, ShapeSpace, WalkShape

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray
 
 #: From the gradient of a layer's output to that of its input, and those of its weights.
 Backward: TypeAlias = Callable[[FloatArray], tuple[FloatArray, Arrays]]

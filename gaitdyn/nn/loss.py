@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 
 
 def contrastive_gradient(vectors: FloatArray, class_size: int, temperature: float) -> FloatArray:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from gaitdyn.arrays import Arrays, FloatArray
+from gaitdyn.base.arrays import Arrays, FloatArray
 from gaitdyn.nn.layers import Layer
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaitdyn.arrays import Arrays, FloatArray
+from gaitdyn.base.arrays import Arrays, FloatArray
 from gaitdyn.nn.network import Network
 
 _WARM_UP_SHARE = 0.1

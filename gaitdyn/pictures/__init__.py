@@ -1,1 +1,1 @@
-"""Pictures of the stages. Importing this package's modules loads Matplotlib."""
+"""What OpenCV draws: videos and strips of silhouettes. Nothing here loads Matplotlib."""

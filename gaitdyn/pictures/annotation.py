@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray
-from gaitdyn.capture.video import Frame
-from gaitdyn.names import UNKNOWN
+from gaitdyn.base.arrays import ByteArray, FloatArray
+from gaitdyn.base.names import UNKNOWN
+from gaitdyn.sources.video import Frame
 
 _NAMED, _STRANGER = (120, 255, 120), (0, 200, 255)
 

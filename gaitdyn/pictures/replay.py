@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
-from gaitdyn.capture.segmenting import Detection
-from gaitdyn.capture.trace import Trace, snapshot
-from gaitdyn.pictures.stages import marked
+from gaitdyn.base.arrays import ByteArray
+from gaitdyn.capture.trace import Snapshot, Trace, snapshot
+from gaitdyn.segmenters.segmenting import Detection
 from gaitdyn.silhouettes import RATE_HZ
 
 _HEIGHT, _WIDTH, _CAPTION = 270, 480, 26
+_MARKS = (0, 220, 255), (255, 220, 80), (120, 255, 120), (255, 150, 255)
 
 
 def replay(
@@ -34,6 +34,19 @@ def replay(
         both = [np.pad(each, ((0, height - len(each)), (0, 0), (0, 0))) for each in (left, stages)]
         yield np.hstack(both)
         time_s += 1 / RATE_HZ
+
+
+def marked(shot: Snapshot, trace: Trace) -> ByteArray:
+    """A snapshot's picture, with a numbered box on each passage's person."""
+    image = shot.picture.copy()
+    for number, box in trace.boxes_in(shot).items():
+        colour = _MARKS[number % len(_MARKS)]
+        left, top, right, bottom = box.round().astype(int).tolist()
+        cv2.rectangle(image, (left, top), (right, bottom), colour)
+        width, top = 9 * len(str(number)) + 4, max(top - 14, 0)
+        cv2.rectangle(image, (left, top), (left + width, top + 14), colour, cv2.FILLED)
+        cv2.putText(image, str(number), (left + 2, top + 12), cv2.FONT_HERSHEY_SIMPLEX, 0.45, 0)
+    return image
 
 
 class _Player:

@@ -5,7 +5,7 @@ import base64
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray
+from gaitdyn.base.arrays import ByteArray
 from gaitdyn.silhouettes import Silhouettes
 
 _COLUMNS = slice(12, 52)

@@ -8,15 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from gaitdyn.capture.options import Source, as_path
-from gaitdyn.capture.passage_files import read_passage
-from gaitdyn.capture.recording import named_errors
+from gaitdyn.base.names import command_line
+from gaitdyn.base.paths import Source, as_path, named_errors
+from gaitdyn.base.private_files import private_draft
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import kept
-from gaitdyn.names import command_line
 from gaitdyn.pictures.strips import as_png_uri, data_uri, strip
-from gaitdyn.private_files import private_draft
 from gaitdyn.review.visits import Visit, Visitor, visitors_in
+from gaitdyn.sources.passage_files import read_passage
 
 # The passages of one person that have pictures, and that a command names: their best.
 _MOST_SHOWN = 8

@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gaitdyn.capture.passage_files import Facts, read_passage
+from gaitdyn.base.progress import progress
 from gaitdyn.errors import GaitError, GaitWarning, InputError
 from gaitdyn.gallery import Gallery, kept
 from gaitdyn.matching.grouping import group_walks
-from gaitdyn.progress import progress
 from gaitdyn.recognizer import spread_sample
+from gaitdyn.sources.passage_files import Facts, read_passage
 from gaitdyn.walk import Walk
 
 _TRIED_AGAIN = 3

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.base.progress import progress
 from gaitdyn.errors import InputError
-from gaitdyn.parallel import thread_map
-from gaitdyn.progress import progress
 from gaitdyn.shape.pixels import COLUMNS, LEG_STATES, WalkPixels, compact
 from gaitdyn.shape.space import BANDS, ShapeSpace
 from gaitdyn.shape.wardrobe import dressed_copies

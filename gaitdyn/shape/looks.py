@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray, IntArray
+from gaitdyn.base.arrays import FloatArray, IntArray
 from gaitdyn.shape.pixels import LEG_STATES
 from gaitdyn.shape.space import WalkShape
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray
 from gaitdyn.silhouettes import Silhouettes, plausible_facings, step_rhythm
 from gaitdyn.silhouettes.sequence import pixel_sums, remembered
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import Arrays, FloatArray, IntArray, aligned, unit_length
+from gaitdyn.base.arrays import Arrays, FloatArray, IntArray, aligned, unit_length
 from gaitdyn.shape.pixels import COLUMNS, WalkPixels, compact, facings_of
 from gaitdyn.silhouettes import SIZE, Silhouettes
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.silhouettes import SIZE
 
 _COAT_SHARE = 0.6

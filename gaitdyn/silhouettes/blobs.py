@@ -3,7 +3,7 @@
 import numpy as np
 from zlib_ng import zlib_ng
 
-from gaitdyn.limits import MAX_MASK_FRAMES
+from gaitdyn.base.limits import MAX_MASK_FRAMES
 from gaitdyn.silhouettes import SIZE, Silhouettes
 
 _FRAME = np.dtype([("time_s", "<f8"), ("box_px", "<f4", 4), ("pixels", "u1", (SIZE, SIZE))])

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes import reasons
 
 # As shares of the height of labels that touch: no two parts of one body both reach the first, and

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body, find_bodies
 from gaitdyn.silhouettes.sequence import SIZE

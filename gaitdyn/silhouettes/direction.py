@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import BoolArray, FloatArray, IntArray
+from gaitdyn.base.arrays import BoolArray, FloatArray, IntArray
 from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes, pixel_sums, remembered, smoothed
 
 _SHINS = slice(48, 64)

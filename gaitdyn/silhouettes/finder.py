@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gaitdyn.limits import MAX_PEOPLE, check_people
+from gaitdyn.base.limits import MAX_PEOPLE, check_people
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body
 from gaitdyn.silhouettes.course import Course

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, ByteArray
+from gaitdyn.base.arrays import AnyArray, ByteArray
+from gaitdyn.base.limits import check_frame_size
 from gaitdyn.errors import InputError
-from gaitdyn.limits import check_frame_size
 from gaitdyn.silhouettes.sequence import pixel_sums
 
 _MIN_SIDE = 8

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, BoolArray, FloatArray, median
+from gaitdyn.base.arrays import AnyArray, BoolArray, FloatArray, median
+from gaitdyn.base.limits import MAX_WALK_FRAMES
 from gaitdyn.errors import InputError
-from gaitdyn.limits import MAX_WALK_FRAMES
 from gaitdyn.silhouettes import plausibility, reasons, screening
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.direction import faces_right

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, FloatArray
+from gaitdyn.base.arrays import AnyArray, FloatArray
 from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes, remembered
 
 _COHERENT_SHARE = 0.75

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 
 
 class RowProfiles(NamedTuple):

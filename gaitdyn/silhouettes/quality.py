@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitdyn.arrays import median
+from gaitdyn.base.arrays import median
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.plausibility import constancy
 from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes

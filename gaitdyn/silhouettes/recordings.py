@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, FloatArray
+from gaitdyn.base.arrays import AnyArray, FloatArray
+from gaitdyn.base.limits import check_fps, check_mask_count
 from gaitdyn.errors import NoWalkError
-from gaitdyn.limits import check_fps, check_mask_count
 from gaitdyn.silhouettes.bodies import Body, find_bodies
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.finder import PassageFinder

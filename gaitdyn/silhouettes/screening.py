@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
+from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.sequence import SIZE, pixel_sums

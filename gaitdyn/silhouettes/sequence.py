@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray
 
 #: Side of a normalized frame, in pixels. The body fills its height.
 SIZE = 64

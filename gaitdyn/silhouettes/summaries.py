@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes.sequence import SIZE, Silhouettes, remembered
 
 SKETCH_ROWS, SKETCH_COLUMNS = 32, 11

@@ -8,7 +8,7 @@ from operator import itemgetter, mul
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body
 from gaitdyn.silhouettes.course import Course

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes.direction import FAINT_DRIFT, stance_drift
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes

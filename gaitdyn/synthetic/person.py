@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitdyn.arrays import FloatArray
+from gaitdyn.base.arrays import FloatArray
 
 
 class Limb(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import ByteArray, FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.synthetic.person import Limb, Person
 
 _OUTLINE = np.linspace(0, 2 * np.pi, 16, endpoint=False)

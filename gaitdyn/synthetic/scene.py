@@ -10,9 +10,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from gaitdyn.arrays import AnyArray, ByteArray
+from gaitdyn.base.arrays import AnyArray, ByteArray
+from gaitdyn.base.private_files import private_draft
 from gaitdyn.errors import InputError
-from gaitdyn.private_files import private_draft
 
 _SKIN = (95, 120, 170)
 _TOPS = [(40, 40, 150), (120, 60, 20), (225, 225, 220), (30, 110, 40), (35, 35, 35)]

@@ -1,0 +1,155 @@
+"""Keeps a crop on everyone in view, from one frame to the next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gaitdyn.base.arrays import BoolArray, ByteArray, FloatArray
+from gaitdyn.base.limits import check_people
+from gaitdyn.base.parallel import thread_map
+from gaitdyn.segmenters.person.networks import pose_in
+from gaitdyn.segmenters.person.poses import Crop, Pose
+from gaitdyn.segmenters.person.searching import Search, box_in
+
+# The presence that keeps someone followed, and the one that they need at first.
+_STILL_THERE, _FOUND = 0.3, 0.8
+
+# A crop that is further than this from the one that the network asks for is taken again.
+_FITS, _MOST_TRIES = 0.1, 3
+
+# Someone lost is looked for where they should be for this long: in the open, and behind another.
+_LOST_S, _HIDDEN_S = 0.5, 1.0
+
+# Whatever keeps still for this long is let go, until it moves.
+_PARKED_S = 10.0
+
+_SPEED_MEMORY_S, _SIZE_MEMORY_S = 0.3, 0.2
+_LEAST_SIDE_PX, _SLOW_S = 40, 0.06
+
+# As shares of a crop's side: how far below its middle the feet are, and how near a body hides it.
+_FEET, _HIDING = 0.4, 0.3
+
+
+@dataclass(eq=False)
+class _Followed:
+    pose: Pose
+    crop: Crop
+    seen_s: float
+    speed: FloatArray = field(default_factory=lambda: np.zeros(2))
+    patience_s: float = 0.0
+    is_lost: bool = False
+
+    def expected(self, time_s: float) -> Crop:
+        x, y = self.crop[:2] + self.speed * (time_s - self.seen_s)
+        return Crop(x, y, self.crop.side)
+
+    def update(self, pose: Pose, time_s: float) -> None:
+        """Go with the pose as far as the network is sure of it."""
+        expected, interval_s = self.expected(time_s), time_s - self.seen_s
+        surprise = np.subtract(pose.next_crop, expected) * pose.presence**2
+        self.speed = self.speed + surprise[:2] / (interval_s + _SPEED_MEMORY_S)
+        surprise[2] *= interval_s / (interval_s + _SIZE_MEMORY_S)
+        self.crop = Crop(*(expected + surprise).tolist())
+        # A figment is soon gone, and is not waited for.
+        self.patience_s = min(self.patience_s + 2 * interval_s, _LOST_S)
+        self.pose, self.seen_s = pose, time_s
+
+
+class Follower:
+    """Finds the people in one camera's frames. Nothing runs where nothing moves."""
+
+    def __init__(self) -> None:
+        self._people: list[_Followed] = []
+        self._search = Search()
+        self._mirror, self._time_s = False, np.inf
+
+    def poses(self, image: ByteArray, time_s: float, changed: BoolArray) -> list[Pose]:
+        """Everyone seen in the next frame. `changed` marks its moving pixels, at any size."""
+        zoom = changed.shape[1] / image.shape[1]
+        moving = [e for e in self._people if e.is_lost or changed[box_in(e.pose, zoom)].any()]
+        resting = [e for e in self._people if e not in moving and time_s - e.seen_s < _PARKED_S]
+        self._mirror = not self._mirror
+        frame = _Frame(image, self._mirror, time_s - self._time_s > _SLOW_S)
+        frame.poses += [replace(each.pose, is_still=True) for each in resting]
+        self._time_s = time_s
+
+        for row in _front_to_back(moving, time_s):
+            found = list(thread_map(frame.look, [each.expected(time_s) for each in row]))
+            for each, pose in zip(row, found, strict=True):
+                least = _STILL_THERE if each.patience_s >= _LOST_S else _FOUND
+                each.is_lost = not (pose and pose.presence >= least and frame.add(pose))
+                if pose and not each.is_lost:
+                    each.update(pose, time_s)
+                elif each.patience_s >= _LOST_S and frame.hides(each.expected(time_s)):
+                    each.patience_s = _HIDDEN_S
+        self._people = resting + [
+            each for each in moving if time_s - each.seen_s <= each.patience_s
+        ]
+
+        def take(crop: Crop) -> bool:
+            pose = frame.look(crop)
+            if not (pose and pose.presence >= _FOUND and frame.add(pose)):
+                return False
+            self._people.append(_Followed(pose, pose.next_crop, time_s))
+            return True
+
+        self._search.run(image, time_s, changed, frame.poses, take)
+        return frame.poses
+
+
+@dataclass(eq=False)
+class _Frame:
+    """One frame, and the bodies found in it so far.
+
+    The network errs differently to left and right. Every other frame is shown to it mirrored,
+    which evens that out over a walk at no cost. A slow camera leaves time to look both ways.
+    """
+
+    image: ByteArray
+    mirror: bool
+    both_ways: bool
+    poses: list[Pose] = field(default_factory=list)
+
+    def look(self, crop: Crop) -> Pose | None:
+        """The body near a crop, once the crop fits it."""
+        best = None
+        for _ in range(_MOST_TRIES):
+            if not _LEAST_SIDE_PX < crop.side < 4 * max(self.image.shape):
+                break
+            pose = pose_in(self.image, crop, self.mirror, self.poses)
+            if pose.presence < max(_STILL_THERE, best.presence - 0.1 if best else 0):
+                break
+            best, crop = pose, pose.next_crop
+            if pose.crop.gap(crop) < _FITS:
+                break
+        if best and self.both_ways:
+            other = pose_in(self.image, best.crop, not self.mirror, self.poses)
+            return replace(best, logits=(best.logits + other.logits) / 2)
+        return best
+
+    def add(self, pose: Pose) -> bool:
+        """False if the frame has that body already."""
+        if any(map(pose.is_same_body, self.poses)):
+            return False
+        self.poses.append(pose)
+        check_people(len(self.poses))
+        return True
+
+    def hides(self, crop: Crop) -> bool:
+        return any(crop.gap(pose.crop._replace(side=crop.side)) < _HIDING for pose in self.poses)
+
+
+def _front_to_back(people: list[_Followed], time_s: float) -> Iterator[list[_Followed]]:
+    """In rows, within which nobody stands near another. Lower feet are nearer the camera."""
+    crops = {each: each.expected(time_s) for each in people}
+    # Whoever was seen last comes first: a crop that lost its body would take theirs.
+    waiting = sorted(people, key=lambda e: (-e.seen_s, -crops[e].y - _FEET * crops[e].side))
+    while waiting:
+        row = [
+            each
+            for place, each in enumerate(waiting)
+            if not any(crops[each].overlaps(crops[other]) for other in waiting[:place])
+        ]
+        yield row
+        waiting = [each for each in waiting if each not in row]

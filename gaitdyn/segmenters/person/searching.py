@@ -1,0 +1,130 @@
+"""Looks for new people where something moves that nobody followed explains."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitdyn.base.arrays import BoolArray, ByteArray
+from gaitdyn.segmenters.person.networks import detect
+from gaitdyn.segmenters.person.poses import Crop, Pose
+
+# Looks that find nobody are rationed, so that trees and traffic cost little. Beside a
+# walker, each try of the landmarker counts as two more. A crowd earns looks for each of them.
+_LOOKS_PER_S, _MOST_LOOKS = 9.0, 18.0
+
+# The wait for another look at one place: short while someone may still be coming into view, and
+# long once it has disappointed so often within memory.
+_SHORT_WAIT_S, _LONG_WAIT_S, _TIRED_AFTER, _MEMORY_S, _SAME_PLACE = 0.1, 1.0, 12, 15.0, 0.2
+
+# Where someone was this long ago still shows as change.
+_TRAIL_S = 0.25
+
+# In the pixels of the map of changes.
+_LEAST_HEIGHT_PX, _JOINING = 20, np.ones((11, 5), np.uint8)
+
+# A crop's side, for a moving patch of height one: for the landmarker, and for the detector.
+_TIGHT, _LOOSE = 1.3, 1.6
+
+
+class _Place(NamedTuple):
+    crop: Crop
+    is_upright: bool = False
+    is_tile: bool = False
+
+
+class Search:
+    """One camera's looks so far."""
+
+    def __init__(self) -> None:
+        self._looks, self._time_s = _MOST_LOOKS, -math.inf
+        self._in_vain: list[tuple[float, Crop]] = []
+        self._trails: list[tuple[float, tuple[slice, slice]]] = []
+
+    def run(
+        self,
+        image: ByteArray,
+        time_s: float,
+        changed: BoolArray,
+        poses: Sequence[Pose],
+        take: Callable[[Crop], bool],
+    ) -> None:
+        """Offer crops to `take`, which adds to `poses` and says so if one holds a new body."""
+        earned = _LOOKS_PER_S * (time_s - self._time_s) * max(len(poses), 1)
+        self._looks = min(self._looks + earned, _MOST_LOOKS)
+        self._time_s = time_s
+        self._in_vain = [look for look in self._in_vain if time_s - look[0] < _MEMORY_S]
+        zoom = changed.shape[1] / image.shape[1]
+        self._trails = [trail for trail in self._trails if time_s - trail[0] < _TRAIL_S]
+        self._trails += [(time_s, box_in(pose, zoom)) for pose in poses]
+        while self._looks >= 1 and (place := self._next_place(changed, poses, zoom)):
+            seen = detect(image, place.crop, poses)
+            new = [each for each in seen if not any(pose.fills(each) for pose in poses)]
+            # The detector misses a small or turned head, where the landmarker finds the body.
+            if place.is_upright and not new:
+                new = [place.crop._replace(side=place.crop.side * _TIGHT / _LOOSE)]
+            if sum(map(take, new)):
+                # A door is not tiresome for all those who were looked for while half through it.
+                self._in_vain = [each for each in self._in_vain if not each[1].overlaps(place.crop)]
+            else:
+                # While nobody is followed, the time is free.
+                self._looks -= 1 + (2 * len(new) if poses else 0) + place.is_tile
+                self._in_vain.append((time_s, place.crop))
+
+    def _next_place(self, changed: BoolArray, poses: Sequence[Pose], zoom: float) -> _Place | None:
+        """Of the places that are due, the one that has waited longest."""
+        unexplained = changed.astype(np.uint8)
+        for box in [*(box for _, box in self._trails), *(box_in(pose, zoom) for pose in poses)]:
+            unexplained[box] = 0
+        due = []
+        for place in _places(unexplained, zoom):
+            # Half of the ration is kept for someone who comes in.
+            if place.is_tile and self._looks < _MOST_LOOKS / 2:
+                break
+            times_s = [s for s, look in self._in_vain if place.crop.gap(look) < _SAME_PLACE]
+            if not times_s:
+                return place
+            is_tired = place.is_tile or len(times_s) > _TIRED_AFTER
+            if self._time_s - times_s[-1] >= (_LONG_WAIT_S if is_tired else _SHORT_WAIT_S):
+                due.append((times_s[-1], place))
+        return min(due)[1] if due else None
+
+
+def box_in(pose: Pose, zoom: float) -> tuple[slice, slice]:
+    """The rows and columns around a body, in a picture of `zoom` times the frame's size."""
+    margin = 0.12 * pose.height
+    first, last = (np.maximum(zoom * edge, 0).astype(int) for edge in pose.box(margin))
+    return slice(first[1], last[1] + 1), slice(first[0], last[0] + 1)
+
+
+def _places(moving: ByteArray, zoom: float) -> Iterator[_Place]:
+    """Each patch whole, tallest first, and then the parts of those that may hold several people."""
+    if not moving.any():
+        return
+    outlines, _ = cv2.findContours(
+        cv2.dilate(moving, _JOINING), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    boxes = [box for box in map(cv2.boundingRect, outlines) if box[3] >= _LEAST_HEIGHT_PX + 10]
+    boxes.sort(key=lambda box: -box[3])
+    for x, y, width, height in boxes:
+        side = min(_LOOSE * max(width, height - 10), max(moving.shape))
+        crop = Crop((x + width / 2) / zoom, (y + height / 2) / zoom, side / zoom)
+        yield _Place(crop, is_upright=height > width)
+    for x, y, width, height in boxes:
+        side = min(_LOOSE * height, max(width, height) * 0.6)
+        while side > min(moving.shape) / 3 and width > height / 2:
+            for down in _spread(y, height, side):
+                for across in _spread(x, width, side):
+                    middle = (slice(int(c - side / 4), int(c + side / 4)) for c in (down, across))
+                    if moving[*middle].any():
+                        yield _Place(Crop(across / zoom, down / zoom, side / zoom), is_tile=True)
+            side /= 2
+
+
+def _spread(start: int, length: int, side: float) -> list[float]:
+    """The middles of overlapping tiles along one side of a box."""
+    reach = max(length - side, 0) / 2
+    count = 1 + math.ceil(2 * reach / (0.6 * side))
+    return (start + length / 2 + np.linspace(-reach, reach, count)).tolist()

@@ -1,0 +1,1 @@
+"""The scene model: whatever differs from the empty scene, less its shadow."""

@@ -1,0 +1,118 @@
+"""Cuts a body out of a patch of change, and leaves its shadow behind."""
+
+import cv2
+import numpy as np
+
+from gaitdyn import _core
+from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
+from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
+
+#: Masks are this many times larger than the frame, so that edges fall between its pixels.
+ZOOM = 2
+
+# In body heights: the top of the zone where the ground can be, how far a foot reaches from its
+# shin, and a run of pixels too tall for a foot or a shadow on the ground.
+_GROUND, _FOOT, _UPRIGHT = 0.25, 0.07, 0.13
+
+# Down to this share of the height, a body has no gaps side by side that are narrower than this.
+_TRUNK, _TRUNK_GAP = 0.5, 0.12
+
+# A shadow on the ground sticks out by this share of the height, and its light varies this little.
+_STREAK, _SHADOW_SPREAD = 0.12, 0.12
+
+# A reflection has less than this share of the contrast of the legs, correlates with them this well,
+# and has at least this share of the height.
+_FAINT, _MIRRORED, _LEAST_MIRRORED = 0.6, 0.85, 0.06
+
+
+# A byte times this is that byte `ZOOM` times over, which is far quicker than resizing.
+_REPEATING = np.ones(ZOOM, np.uint8).view(f"u{ZOOM}")
+
+
+def cut_out(
+    frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: BoolArray, at_bottom: bool
+) -> ByteArray:
+    """The mask of whatever covers the scene within `region`, at `ZOOM` times the size.
+
+    Pixels that no shadow could explain are the body's, and so are those just inside a sharp
+    edge, since a shadow on a wall fades gently. Unchanged pixels are the scene's. The two then
+    flood the remainder, and meet at the steepest edge between them. `at_bottom` says that
+    these pixels reach the frame's lower edge. csrc/seeds.c has the first rules.
+    """
+    given = map(np.ascontiguousarray, (frame, scene, threshold, region.view(np.uint8)))
+    seeds, relief, darkened, light = _core.seeds(*given)
+    mask = _mended(_flooded(seeds, relief))
+    if at_bottom and mask[-ZOOM:].any():
+        change = cv2.GaussianBlur(frame.astype(np.float32) - scene, (3, 3), 0)
+        mask = _without_reflection(mask, change)
+    return _without_ground_shadow(mask, darkened, light)
+
+
+def _zoomed(plane: ByteArray) -> ByteArray:
+    return (plane * _REPEATING).repeat(ZOOM, axis=0).view(np.uint8)
+
+
+def _flooded(seeds: ByteArray, relief: ByteArray) -> ByteArray:
+    # The flood overwrites the outermost pixels, where a body may meet the edge of the frame.
+    labels, heights = (
+        cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        for image in (_zoomed(seeds), cv2.resize(relief, None, fx=ZOOM, fy=ZOOM))
+    )
+    flooded = cv2.watershed(heights, labels.astype(np.int32))
+    return (flooded == _core.BODY).view(np.uint8)[1:-1, 1:-1]
+
+
+def _mended(mask: ByteArray) -> ByteArray:
+    """Close the cracks and small holes where clothes match the scene, and drop the specks."""
+    height = cv2.boundingRect(mask)[3]
+    brush = oval(int(0.02 * height), int(0.008 * height))
+    closed: AnyArray = cv2.medianBlur(eroded(dilated(mask, brush), brush), 3)
+    top = cv2.boundingRect(closed)[1]
+    trunk, reach = closed[top : top + int(_TRUNK * height) + 1], int(_TRUNK_GAP * height / 2)
+    inner = slice(reach, trunk.shape[1] - reach)
+    trunk[:, inner] |= eroded(dilated(trunk, rectangle(0, reach)), rectangle(0, reach))[:, inner]
+    outlines, family = cv2.findContours(closed, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index, points in enumerate(outlines):
+        _, y, _, extent = cv2.boundingRect(points)
+        # Lower down, a hole is the space between the legs.
+        if family[0, index, 3] >= 0 and y + extent < top + 0.65 * height:
+            cv2.drawContours(closed, [points], 0, 1, cv2.FILLED)
+    return np.asarray(closed)
+
+
+def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
+    """Drop the faint mirror image from the feet to the last row. `change` is not zoomed."""
+    _, top, _, height = (each // ZOOM for each in cv2.boundingRect(mask))
+    own = change * mask[::ZOOM, ::ZOOM, None]
+    best, floor = _MIRRORED, len(own)
+    for row in range(top + height // 2 + 1, len(own) - max(2, int(_LEAST_MIRRORED * height))):
+        reach = min(len(own) - row, height // 4)
+        below, above = own[row : row + reach], own[row - reach : row][::-1]
+        faint, strong = np.linalg.norm(below), np.linalg.norm(above)
+        if 0 < faint < _FAINT * strong and (alike := np.vdot(below, above) / faint / strong) > best:
+            best, floor = float(alike), row
+    mask[ZOOM * floor :] = 0
+    return mask
+
+
+def _without_ground_shadow(mask: ByteArray, darkened: ByteArray, light: FloatArray) -> ByteArray:
+    """Drop the dark, flat streak that starts at the feet. The last two are not zoomed."""
+    _, top, _, height = cv2.boundingRect(mask)
+    if height < 16 * ZOOM:
+        return mask
+    waist = (top + height // 2) // ZOOM
+    legs, shaded, lit = mask[ZOOM * waist :], darkened[waist:], light[waist:]
+    run, reach = (int(share * height) for share in (_UPRIGHT / 2, _FOOT))
+    cores = eroded(legs, rectangle(run, 0))
+    cores[:run] = cores[len(cores) - run :] = 0
+    knee = int((0.5 - _GROUND) * height)
+    streak = ((legs & _zoomed(shaded)) > dilated(cores, rectangle(run + reach, reach)))[knee:]
+    if np.count_nonzero(streak.any(axis=0)) < _STREAK * height:
+        return mask
+    usual = median(lit.repeat(ZOOM, axis=0)[knee:].take(np.flatnonzero(streak) // ZOOM))
+    alike = _zoomed(shaded & (np.abs(lit - usual) < _SHADOW_SPREAD)).view(bool)
+    # Trousers as dark as the shadow can be told from it only by standing upright.
+    if np.count_nonzero(alike[:knee] & legs[:knee]) > 0.3 * np.count_nonzero(legs[:knee]):
+        alike &= dilated(cores, rectangle(run, 0)) == 0
+    legs[knee:][streak | alike[knee:]] = 0
+    return mask

@@ -1,0 +1,71 @@
+"""A site's cameras, from a TOML file."""
+
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from gaitdyn.base.names import clean_name
+from gaitdyn.base.paths import Source, as_path, named_errors
+from gaitdyn.base.urls import Address, is_url
+from gaitdyn.errors import InputError
+from gaitdyn.sources.options import setups
+
+_OPTIONS = "fps", "segmenter", "rotate", "pixel_aspect", "region", "empty_scene"
+_KEYS = "source", "rig", "offset_s", *_OPTIONS
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class Site(NamedTuple):
+    """Arguments for `watch`: rigs, some of one camera, and the options by camera."""
+
+    sources: list[dict[str, Source | int]]
+    options: dict[str, Any]
+
+
+def read_site(path: Source) -> Site:
+    """Read the file that docs/site.md describes. Paths in it count from its own folder."""
+    file = as_path(path)
+    with named_errors(file):
+        try:
+            document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        except ValueError as error:
+            raise InputError(f"it is not TOML in UTF-8: {error}") from error
+        cameras = document.pop("cameras", None)
+        if document or not cameras or not isinstance(cameras, dict):
+            raise InputError("expected only a table [cameras.NAME] for each camera.")
+        rigs: dict[object, dict[str, Source | int]] = {}
+        options: dict[str, Any] = {}
+        for given, table in cameras.items():
+            camera = clean_name(given, "camera")
+            with named_errors(f"camera {camera}"):
+                own = _checked(table, file.parent)
+            rig = clean_name(own.pop("rig"), "rig") if "rig" in own else (camera,)
+            rigs.setdefault(rig, {})[camera] = own.pop("source")
+            for key, value in own.items():
+                options.setdefault("offsets_s" if key == "offset_s" else key, {})[camera] = value
+    return Site(list(rigs.values()), options)
+
+
+def _checked(table: object, folder: Path) -> dict[str, Any]:
+    if not isinstance(table, dict) or type(table.get("source")) not in (str, int):
+        raise InputError("give its source: a URL, a file, or the number of a camera.")
+    if unknown := [key for key in table if key not in _KEYS]:
+        raise InputError(f"there is no setting {unknown[0]!r}. They are: {', '.join(_KEYS)}.")
+    own = dict(table)
+    if is_url(own["source"]):
+        own["source"] = Address(_VARIABLE.sub(_from_environment, own["source"]), own["source"])
+    elif isinstance(own["source"], str):
+        own["source"] = folder / as_path(own["source"]).expanduser()
+    if "empty_scene" in own:
+        own["empty_scene"] = folder / as_path(own["empty_scene"]).expanduser()
+    setups([""], {key: own[key] for key in _OPTIONS if key in own})
+    return own
+
+
+def _from_environment(variable: re.Match[str]) -> str:
+    if variable[1] not in os.environ:
+        raise InputError(f"the environment has no variable {variable[1]}.")
+    return quote(os.fsencode(os.environ[variable[1]]), safe="")

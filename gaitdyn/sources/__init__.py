@@ -1,0 +1,1 @@
+"""From bytes to timed images: files, folders and streams, and the options for reading them."""

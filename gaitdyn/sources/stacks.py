@@ -1,0 +1,49 @@
+"""Reads a whole recording of masks from one file: NumPy's, OpenGait's pickle, or a TIFF's pages."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from gaitdyn.base.arrays import AnyArray
+from gaitdyn.base.limits import check_stack_bytes
+from gaitdyn.errors import InputError
+from gaitdyn.sources.images import tiff_pages
+from gaitdyn.sources.pickles import read_pickled_array
+from gaitdyn.walk import checked_stack
+
+STACK_SUFFIXES = frozenset({".npy", ".npz", ".pickle", ".pkl", ".tif", ".tiff"})
+
+ONE_IMAGE = "one image cannot show a walk. Give the folder that holds the frames."
+
+
+def read_stack(path: Path) -> Iterable[AnyArray]:
+    """The masks, in order. Nothing that a file names is ever run."""
+    suffix = path.suffix.lower()
+    if suffix in (".tif", ".tiff"):
+        count, pages = tiff_pages(path)
+        if count == 1:
+            raise InputError(ONE_IMAGE)
+        return pages
+    if suffix in (".pickle", ".pkl"):
+        check_stack_bytes(path.stat().st_size)
+        return checked_stack(read_pickled_array(path.read_bytes()))
+    try:
+        stack = np.lib.format.open_memmap(path, "r") if suffix == ".npy" else _in_archive(path)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror or error}.") from error
+    except Exception as error:  # NumPy's header parser raises half a dozen kinds
+        raise InputError("it is damaged, or not a NumPy array of numbers.") from error
+    return checked_stack(stack)
+
+
+def _in_archive(path: Path) -> AnyArray:
+    with path.open("rb") as file, np.load(file) as archive:
+        check_stack_bytes(sum(member.file_size for member in archive.zip.infolist()))
+        stacks = {name: array for name, array in archive.items() if array.ndim >= 3}
+    if len(stacks) != 1:
+        found = ", ".join(list(stacks)[:5]) or "none"
+        raise InputError(f"expected one array of shape (frames, height, width), but found {found}.")
+    return stacks.popitem()[1]

@@ -1,0 +1,198 @@
+"""Decodes video files, streams and cameras into timed frames."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+
+from gaitdyn.base.arrays import AnyArray, ByteArray
+from gaitdyn.base.limits import MAX_FPS, MIN_FPS, check_frame_size
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.sources import containers
+from gaitdyn.sources.opencv import open_capture, trust_system_certificates
+from gaitdyn.sources.options import DEFAULT_FPS, Setup
+
+VIDEO_SUFFIXES = frozenset(
+    f".{kind}"
+    for kind in (
+        *("264", "265", "3gp", "asf", "avi", "dav", "dv", "flv", "gif", "h264", "h265", "hevc"),
+        *("m2ts", "m4v", "mjpeg", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv", "ts"),
+        *("webm", "wmv", "y4m"),
+    )
+)
+
+# Frames closer together than this add nothing: 50 a second are thinned to 25, and 60 to 30.
+LEAST_INTERVAL_S = 1 / 45
+
+_TIMEOUT_MS = 5000
+
+# The decoder reports a damaged packet just as it does the end, so a file is asked again: for
+# every frame that it still owes, up to the second number.
+_LEAST_RETRIES, _MOST_RETRIES = 100, 200_000
+
+# This much time without a frame may be damage.
+_MISSING_S = 0.5
+
+# After damage, frames are smeared until the next key frame, if one comes this soon.
+_KEY_FRAME, _LONGEST_SMEAR_S = ord("I"), 2.0
+
+
+class Frame(NamedTuple):
+    """A picture (height, width, 3) in OpenCV's blue, green and red, and when it was taken."""
+
+    time_s: float
+    image: ByteArray
+
+
+class BrokenVideoError(InputError):
+    """A video stops before its end."""
+
+
+class Video:
+    """An open file, stream URL or camera number.
+
+    Attributes
+    ----------
+    fps : float
+        The stated rate. Frames carry their own times, unless the setup gives a rate.
+    length : int
+        The stated number of frames, or 0 if there is none.
+    codec : str
+    setup : Setup
+        What is still to be done to the frames. Their pixels are square already.
+    """
+
+    def __init__(self, source: Path | str | int, setup: Setup | None = None) -> None:
+        setup = setup or Setup()
+        self.setup = replace(setup, pixel_aspect=None)
+        self._path = source if isinstance(source, Path) else None
+        self._capture = _open_file(source) if isinstance(source, Path) else _open_live(source)
+        get = self._capture.get
+        self.codec = (int(get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").decode("latin1")
+        # FFmpeg would play a text file as a scrolling terminal.
+        if not self._capture.isOpened() or self.codec == "ansi":
+            raise InputError(
+                "it is not a video, or is too damaged to open. Check that a player can show it."
+                if self._path
+                else "cannot connect. Check the address and password, that the camera is on and, "
+                "for TLS, that its certificate is trusted."
+            )
+        check_frame_size(int(get(cv2.CAP_PROP_FRAME_HEIGHT)), int(get(cv2.CAP_PROP_FRAME_WIDTH)))
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        kind = containers.kind_of(self._path) if self._path else ""
+        self._is_indexed, self._hides_damage = kind in ("mp4", "avi"), kind in ("bare", "ts")
+        fps = get(cv2.CAP_PROP_FPS)
+        fps = containers.bare_stream_fps(self._path) if self._path and kind == "bare" else fps
+        self._is_timed = 0 < fps <= MAX_FPS and kind != "jpegs"
+        self.fps = fps if self._is_timed else DEFAULT_FPS
+        self.length = max(0, int(get(cv2.CAP_PROP_FRAME_COUNT)))
+        wide, tall = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
+        aspect = setup.pixel_aspect or (wide / tall if 0 < wide < 4 * tall < 16 * wide else 1.0)
+        turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+        self._stretch = (1.0, aspect) if turned else (aspect, 1.0)
+        self._damaged_s: list[float] = []
+
+    def frames(self) -> Iterator[Frame]:
+        """Frames as a player shows them, with rising times.
+
+        Damage in the middle leaves a gap, with a `GaitWarning`. At the end, it raises
+        `BrokenVideoError` after the last whole frame.
+        """
+        count, given_s, own_s, smeared_until_s = 0, -1.0, 0.0, -1.0
+        try:
+            for count, (own_s, is_after_damage) in enumerate(self._grabbed(), start=1):
+                time_s = (count - 1) / self.setup.fps if self.setup.fps else own_s
+                if count == 50 and self._path and count / time_s < 0.9 * MIN_FPS > self.fps:
+                    raise InputError(
+                        f"under {MIN_FPS:g} frames a second cannot show a walk. If the file states "
+                        "the wrong rate, give the right one with --fps."
+                    )
+                if is_after_damage:
+                    self._damaged_s.append(max(given_s, 0))
+                    smeared_until_s = time_s + _LONGEST_SMEAR_S
+                if self._capture.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME:
+                    smeared_until_s = -1
+                if time_s - given_s >= LEAST_INTERVAL_S and time_s > smeared_until_s:
+                    decoded, image = self._capture.retrieve()
+                    if decoded:
+                        given_s = time_s
+                        yield Frame(round(time_s, 6), self._with_square_pixels(image))
+        finally:
+            self._capture.release()
+        if not count:
+            raise NoWalkError("no frame of it can be decoded. Check that a player can show it.")
+        self._check_whole(count, own_s, given_s)
+
+    def _grabbed(self) -> Iterator[tuple[float, bool]]:
+        """Each frame's own time, and whether frames were lost just before it."""
+        count, time_s, stamp_s = 0, 0.0, 0.0
+        while (failures := self._grab(self.length - count)) is not None:
+            earlier_s, stamp_s = stamp_s, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            if not count:
+                interval_s = max(stamp_s, 0) if self._path else 0
+            else:
+                # Bare streams have no timestamps, and joined files start theirs again.
+                rises = stamp_s > earlier_s and (earlier_s > 0 or count == 1)
+                interval_s = stamp_s - earlier_s if rises else 1 / self.fps
+            # A recorder that waits for motion skips time too, but leaves no hole in its file.
+            skips = interval_s > _MISSING_S and not self._is_indexed and self._has_hole
+            yield (time_s := time_s + interval_s), bool(count and (failures or skips))
+            count += 1
+
+    def _grab(self, owed: int) -> int | None:
+        """How many tries failed before one gave a frame; None at the end."""
+        retries = min(max(owed, 0) + _LEAST_RETRIES, _MOST_RETRIES) if self._path else 0
+        return next((tried for tried in range(1 + retries) if self._capture.grab()), None)
+
+    @cached_property
+    def _has_hole(self) -> bool:
+        return bool(self._path and containers.has_hole(self._path))
+
+    def _check_whole(self, count: int, own_s: float, end_s: float) -> None:
+        stated_s = self.length / self.fps
+        ends_early = min(stated_s - count / self.fps, stated_s - own_s) > _MISSING_S
+        if self._path is None:
+            is_cut = ends_early
+        else:
+            is_cut = containers.misses_its_end(self._path)
+            may_hide_damage = ends_early or self._hides_damage
+            if self._damaged_s or (may_hide_damage and not is_cut and self._has_hole):
+                where = f" after {self._damaged_s[0]:.1f} s" if self._damaged_s else ""
+                self._warn(f"the video is damaged{where}, and frames are lost. The rest is used.")
+            if not (self._is_timed or self.setup.fps):
+                self._warn(f"it states no frame rate, so {self.fps:g} is assumed. Give --fps.")
+        if is_cut:
+            stated = f" of {stated_s:.1f}" * ends_early
+            raise BrokenVideoError(f"the video breaks off at {end_s:.1f} s{stated}.")
+
+    def _warn(self, message: str) -> None:
+        warnings.warn(f"{self._path}: {message}", GaitWarning, stacklevel=2)
+
+    def _with_square_pixels(self, image: AnyArray) -> ByteArray:
+        across, down = self._stretch
+        if across != down:
+            image = cv2.resize(image, None, fx=across, fy=down)
+        return image.astype("u1", copy=False)
+
+
+def _open_file(path: Path) -> cv2.VideoCapture:
+    if not path.is_file():
+        raise InputError("it is not an ordinary file.")
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise InputError("the file is empty. Copy or record it again.")
+    # Absolute, so that FFmpeg takes no name for a protocol; bytes, so that any name works.
+    return open_capture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)
+
+
+def _open_live(source: str | int) -> cv2.VideoCapture:
+    if isinstance(source, int):
+        return open_capture(source, cv2.CAP_ANY)
+    trust_system_certificates()
+    waits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC]
+    return open_capture(os.fsencode(source), cv2.CAP_FFMPEG, [*waits, _TIMEOUT_MS])
