@@ -30,6 +30,7 @@ from gaitdyn.recognizer import Recognizer
 from gaitdyn.segmenters.person import fetch_model
 from gaitdyn.site.file import read_site
 from gaitdyn.site.keeping import Keeper
+from gaitdyn.site.monitor import Monitor
 from gaitdyn.site.watching import watch
 from gaitdyn.walk import Walk
 
@@ -50,6 +51,7 @@ __all__ = [
     "InputError",
     "Keeper",
     "Look",
+    "Monitor",
     "NoWalkError",
     "Recognizer",
     "Verification",

@@ -1,4 +1,15 @@
-"""Everything that a user can cause is a `GaitError`."""
+"""Everything that a user can cause is a `GaitError`.
+
+Within the library a lesser problem is a value, a `GaitWarning`, that travels among the results.
+Only the public functions warn: the warning filters are the whole process's, and unsafe to change
+beside other threads.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 class GaitError(Exception):
@@ -25,6 +36,10 @@ class GalleryError(GaitError):
     """The gallery cannot be opened or written, is empty, or lacks the person asked for."""
 
 
+class EmptyGalleryError(GalleryError):
+    """Nobody is enrolled."""
+
+
 class GaitWarning(UserWarning):
     """Part of the input was left out, and the result rests on the remainder."""
 
@@ -35,3 +50,12 @@ class LostCameraWarning(GaitWarning):
 
 class RigWarning(GaitWarning):
     """A rig's cameras do not seem to show one walk."""
+
+
+def warned(found: Iterable[Result | GaitWarning]) -> Iterator[Result]:
+    """The results. Each problem among them becomes a warning."""
+    for each in found:
+        if isinstance(each, GaitWarning):
+            warnings.warn(each, stacklevel=3)
+        else:
+            yield each

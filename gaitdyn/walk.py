@@ -1,9 +1,9 @@
 """The value that the recognizers and the gallery pass around."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from typing import Self, TypeVar
 
 import numpy as np
@@ -22,7 +22,10 @@ Given = TypeVar("Given")
 Found = TypeVar("Found")
 
 #: The values of `Walk.segmenter`.
-SCENE, PERSON, CUSTOM, MASKS = "scene", "person", "custom", "masks"
+SCENE = "scene"
+PERSON = "person"
+CUSTOM = "custom"
+MASKS = "masks"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +54,10 @@ class Walk:
         enrolled. Walks from before format 4 have no date or source.
     snapshots : mapping of str to bytes
         A JPEG of the walker by camera, if the reading was asked for them. A gallery stores none.
+    tracks : mapping of str to hashable
+        By camera, the ids that its masks were given in `Monitor.push_mask`.
+    time : datetime or None
+        When it ended, if it was seen in a stream or pushed with Unix times.
     """
 
     views: Mapping[str, Silhouettes]
@@ -62,6 +69,8 @@ class Walk:
     id: int | None = field(default=None, kw_only=True)
     date: datetime | None = field(default=None, kw_only=True)
     snapshots: Mapping[str, bytes] = field(default_factory=dict, kw_only=True)
+    tracks: Mapping[str, Hashable] = field(default_factory=dict, kw_only=True)
+    time: datetime | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         views = self.views.values() if isinstance(self.views, Mapping) else ()
@@ -95,6 +104,11 @@ class Walk:
         return tuple(self.views)
 
     @property
+    def track(self) -> Hashable | None:
+        """The caller's id for the walker, in the first camera that has one."""
+        return next((self.tracks[camera] for camera in self.views if camera in self.tracks), None)
+
+    @property
     def start_s(self) -> float:
         """The time of the first usable frame, on the first camera's clock."""
         return float(self.views[self.cameras[0]].times_s[0])
@@ -108,6 +122,23 @@ class Walk:
     def quality(self) -> float:
         """From 0 to 1, for its best camera: how long, large, smooth and steady the walk is."""
         return max(Quality.of(view).overall for view in self.views.values())
+
+    def with_views(self, views: Mapping[str, Silhouettes]) -> Self:
+        """A part of the walk: some of its cameras, or stretches of their views."""
+
+        def theirs(by_camera: Mapping[str, Found]) -> dict[str, Found]:
+            return {camera: each for camera, each in by_camera.items() if camera in views}
+
+        earlier = timedelta(seconds=self.end_s - float(next(iter(views.values())).times_s[-1]))
+        return replace(
+            self,
+            views=views,
+            offsets_s=theirs(self.offsets_s) if len(views) > 1 else {},
+            colours=theirs(self.colours),
+            snapshots=theirs(self.snapshots),
+            tracks=theirs(self.tracks),
+            time=self.time and self.time - earlier,
+        )
 
     def offset_s(self, first: str, second: str) -> float:
         """What to add to the second camera's times to get the first's."""

@@ -48,11 +48,11 @@ def test_an_unreadable_recording_is_reported_and_the_rest_enrolled(run, tree):
 def test_an_interrupted_enrolment_resumes(tree, monkeypatch):
     reads, read = [], enrolling.read_for_enrolment
 
-    def read_until_interrupted(sources, passages, **reading):
+    def read_until_interrupted(sources, setups, passages):
         reads.append(sources)
         if len(reads) == 8:
             raise KeyboardInterrupt
-        return read(sources, passages)
+        return read(sources, setups, passages)
 
     expected, gallery = whole(tree), Gallery()
     monkeypatch.setattr(enrolling, "read_for_enrolment", read_until_interrupted)

@@ -17,7 +17,7 @@ from walkers import gallery_of, masks, rig_walk, silhouettes, walk
 import gaitdyn
 from gaitdyn import Gallery, Keeper, Walk, group_walks
 from gaitdyn.matching import grouping
-from gaitdyn.site.watching import passings
+from gaitdyn.site.answering import passings
 from gaitdyn.sources.passage_files import read_facts
 
 NASTY = "<img src=x onerror=\"document.title='run'\"> $(id) & 'Zoë'"

@@ -229,7 +229,7 @@ def test_a_video_that_breaks_midway_gives_its_whole_passages(tmp_path, kind):
 def test_someone_who_never_leaves_is_held_for_half_a_minute_at_most(moving):
     frames = crossing(1, treadmill=True, fps=10, seconds=6)
     bodies = cycle([find_bodies(mask // 255) for mask in (frames if moving else frames[:1])])
-    finder, held, lengths_s = PassageFinder(from_video=True), [], []
+    finder, held, lengths_s = PassageFinder(from_video=True, endless=True), [], []
     for number, seen in enumerate(islice(bodies, 1300)):
         lengths_s += [each.end_s - each.start_s for each in finder.add(seen, number / 10)]
         held.append(number / 10 - finder.settled_s)

@@ -20,7 +20,7 @@ from walkers import NAMES, masks, silhouettes
 import gaitdyn
 from gaitdyn.base.urls import without_secrets
 from gaitdyn.silhouettes import step_rhythm
-from gaitdyn.site.live import shown
+from gaitdyn.site.watching import shown
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"
@@ -80,7 +80,11 @@ def test_a_dropped_stream_is_connected_again_and_its_threads_end(folder, people)
     assert best([first, second]) == ["Ada", "Ben"]
     assert second.walk.start_s > first.walk.end_s
     assert SECRET not in first.walk.source + str(caught[0].message)
-    assert not [each for each in set(threading.enumerate()) - before if "_read" in each.name]
+    assert not [
+        each
+        for each in set(threading.enumerate()) - before
+        if "gaitdyn-feeder" in each.name or "gaitdyn-decoder" in each.name
+    ]
 
 
 def test_a_live_rig_answers_without_a_camera_that_is_down(folder, people):

@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from functools import cache
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -139,16 +139,17 @@ def side_by_side(tasks: Iterable[Iterator[None]]) -> Iterator[None]:
 
 
 def read_ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
-    """`items`, made on another thread up to `count` ahead of their use."""
+    """`items`, made on another thread up to `count` ahead of their use, under this one's limit."""
     if thread_count() == 1:
         yield from items
         return
-    source, end = iter(items), object()
+    end = object()
+    read_next = partial(copy_context().run, next, iter(items), end)
     reader = ThreadPoolExecutor(1, "gaitdyn-reader")
     try:
-        coming = deque(reader.submit(next, source, end) for _ in range(count))
+        coming = deque(reader.submit(read_next) for _ in range(count))
         while (item := coming.popleft().result()) is not end:
-            coming.append(reader.submit(next, source, end))
+            coming.append(reader.submit(read_next))
             yield cast(Item, item)
     finally:
         reader.shutdown(cancel_futures=True)

@@ -28,6 +28,12 @@ class Address(str):
         made.template = template
         return made
 
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (str(self), self.template)
+
+    def __repr__(self) -> str:
+        return repr(without_secrets(self))
+
 
 def lacks_scheme(source: str) -> bool:
     """Whether a source that is no file looks like a stream's address with a password."""

@@ -1,87 +1,181 @@
-"""Follows one camera from detections to passages."""
+"""The one chain from a camera's frames to its passages. The caller owns the loop."""
 
 import math
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable
+from copy import copy
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
+from gaitdyn.base.arrays import AnyArray, ByteArray
 from gaitdyn.capture.trace import Trace
-from gaitdyn.errors import GaitWarning, InputError, NoWalkError
-from gaitdyn.segmenters.person import is_installed
-from gaitdyn.segmenters.segmenting import Detection
+from gaitdyn.errors import GaitWarning
+from gaitdyn.segmenters.detection import Detection
+from gaitdyn.segmenters.detector import Detector, read_empty_scene
+from gaitdyn.segmenters.shots import Shots
+from gaitdyn.silhouettes import DroppedFrame, find_bodies
 from gaitdyn.silhouettes.finder import PassageFinder
+from gaitdyn.silhouettes.masks import label_mask
 from gaitdyn.silhouettes.passages import Passage
 from gaitdyn.sources.options import Setup
-from gaitdyn.sources.video import BrokenVideoError
-from gaitdyn.walk import SCENE
+from gaitdyn.sources.video import LEAST_INTERVAL_S
+from gaitdyn.walk import PERSON
 
-# A passage that was still going this near a break in the video is not whole.
-_BEFORE_BREAK_S = 0.3
+# Times are kept to the microsecond, which is about what a float holds of a Unix time.
+_DECIMALS = 6
 
-_PERSON_HINT = "In poor light, on a treadmill or with a moving camera, use --segmenter person."
-
-
-class Update(NamedTuple):
-    """The passages that have just ended, and the time before which no further one begins."""
-
-    passages: list[Passage]
-    settled_s: float
+_REPEAT = "like the one before"
 
 
-def follow(
-    detections: Iterable[Detection], setup: Setup, source: str, trace: Trace | None = None
-) -> Iterator[Update]:
-    """An update for each frame, and one at the end.
+class Camera:
+    """Takes frames or masks with rising times, and returns the passages that have just ended.
 
-    Raises
-    ------
-    NoWalkError
-        At the end, if there was no passage.
+    Inside, times count from the first frame, so the results are the same on any clock.
+
+    Parameters
+    ----------
+    endless : bool
+        Whether masks may go on for ever, as video always may.
+
+    Attributes
+    ----------
+    problems : list of GaitWarning
+        With the setup.
     """
-    finder, last, broken = None, None, None
-    try:
+
+    def __init__(self, setup: Setup, *, endless: bool = False, trace: Trace | None = None) -> None:
+        self._setup = setup
+        self._endless = endless
+        self._trace = trace
+        self.problems: list[GaitWarning] = []
+        self._empty_scene = None
+        if setup.empty_scene:
+            self._empty_scene = read_empty_scene(setup.empty_scene, setup)
+        if setup.empty_scene and setup.segmenter == PERSON:
+            message = f"{setup.empty_scene} is not used: the person model needs no empty scene."
+            self.problems.append(GaitWarning(message))
+        self._start()
+
+    def _start(self) -> None:
+        self._shots = Shots(self._setup)
+        self._detector = Detector(self._setup.segmenter, self._empty_scene)
+        self._finders: dict[Hashable | None, PassageFinder] = {}
+        self._origin_s = 0.0
+        self._pushed_s = -math.inf
+        self._last: Detection | None = None
+
+    @property
+    def time_s(self) -> float:
+        """That of the last frame that was looked at."""
+        return self._outer(self._last.time_s) if self._last else -math.inf
+
+    @property
+    def settled_s(self) -> float:
+        """No passage that is still to come begins before this time."""
+        return min([self.time_s, *(self._outer(each.settled_s) for each in self._finders.values())])
+
+    @property
+    def segmenter(self) -> str | None:
+        """As in `Walk.segmenter`."""
+        return self._last.segmenter if self._last else None
+
+    def push(self, image: ByteArray, time_s: float) -> list[Passage]:
+        """Take a frame as it is stored. It is not kept, so its buffer may be used again."""
+        inner_s = self._inner(time_s)
+        if inner_s - self._pushed_s < LEAST_INTERVAL_S - 2 * 10**-_DECIMALS:
+            return []
+        shot = self._shots.push(image, inner_s)
+        self._pushed_s = inner_s
+        if shot is None:
+            self._judged(inner_s, _REPEAT)
+            return []
+        return self._followed(self._detector.push(shot))
+
+    def push_mask(self, image: AnyArray, time_s: float, track: Hashable = None) -> list[Passage]:
+        """Take a mask of everyone in view, or of the one person whom the caller calls `track`."""
+        mask = self._setup.framed(label_mask(image), is_mask=True)
+        bodies = find_bodies(mask)
+        self._pushed_s = self._inner(time_s)
+        seen = Detection(self._pushed_s, bodies if track is None else bodies[:1], mask)
+        passages = self._expired(seen.time_s)
+        return passages + self._followed([seen], track)
+
+    def finish(self) -> list[Passage]:
+        """The passages of whoever is still in view. No frame may follow."""
+        passages = self._followed(self._detector.finish())
+        return passages + self._ended()
+
+    def restarted(self) -> Self:
+        """The same camera before its first frame."""
+        fresh = copy(self)
+        fresh._start()
+        return fresh
+
+    def why_no_walk(self) -> str:
+        """The stage that lost the walk, the frames by their verdict, and a way out."""
+        return self._finders[None].why_no_walk() if self._finders else "there are no frames."
+
+    def _followed(self, detections: Iterable[Detection], track: Hashable = None) -> list[Passage]:
+        passages = []
         for seen in detections:
-            from_video = seen.picture is not None
-            finder = finder or PassageFinder(from_video, trace.judged if trace else None)
-            if trace:
-                trace.saw(seen)
+            if self._trace:
+                self._trace.saw(seen._replace(time_s=self._outer(seen.time_s)))
             # Whoever is in view after a cut is someone new.
-            over = _placed(finder.finish(), last, setup) if last and seen.clip > last.clip else []
-            over += _placed(finder.add(seen.bodies, seen.time_s), last := seen, setup)
-            yield Update(over, finder.settled_s)
-    except BrokenVideoError as error:
-        broken = error
-    if finder is None or last is None:
-        raise NoWalkError("there are no frames.")
+            if self._last and seen.clip > self._last.clip:
+                passages += self._ended()
+            self._last = seen
+            if track not in self._finders:
+                from_video = seen.picture is not None
+                self._finders[track] = PassageFinder(
+                    from_video=from_video,
+                    endless=from_video or self._endless,
+                    on_verdict=self._judged,
+                )
+            passages += self._placed(self._finders[track].add(seen.bodies, seen.time_s), track)
+        return passages
 
-    earlier, passages = finder.passages, finder.finish()
-    if broken:
-        passages = [each for each in passages if each.end_s < last.time_s - _BEFORE_BREAK_S]
-        if not earlier and not passages:
-            raise InputError(f"{broken} No passage before that is whole. Copy it again.")
-        message = f"{source}: {broken} The whole passages before that are used."
-        warnings.warn(message, GaitWarning, stacklevel=2)
-    if not finder.passages:
-        hints = [finder.why_no_walk(), *[_PERSON_HINT] * (last.segmenter == SCENE)]
-        same = " --segmenter scene" * (last.segmenter == SCENE and is_installed())
-        same += " (with the same options)" * (
-            replace(setup, segmenter=SCENE, snapshots=False) != Setup()
-        )
-        hints += [] if trace else [f"To see what it saw: gaitdyn inspect {source}{same}"]
-        raise NoWalkError(" ".join(hints))
-    yield Update(_placed(passages, last, setup), math.inf)
+    def _expired(self, inner_s: float) -> list[Passage]:
+        """The passages of the tracks that have had no mask for a while."""
+        passages = []
+        if self._last and inner_s > self._last.time_s:
+            for track, finder in list(self._finders.items()):
+                passages += self._placed(finder.wait_until(inner_s), track)
+                if finder.is_idle and track is not None:
+                    del self._finders[track]
+        return passages
 
+    def _ended(self) -> list[Passage]:
+        return [
+            passage
+            for track, finder in self._finders.items()
+            for passage in self._placed(finder.finish(), track)
+        ]
 
-def _placed(passages: list[Passage], seen: Detection, setup: Setup) -> list[Passage]:
-    """With their boxes in the whole upright picture's pixels, and with their segmenter."""
-    corner = np.tile(setup.corner, 2).astype(np.float32)
-    return [
-        each._replace(
-            view=replace(each.view, boxes_px=each.view.boxes_px * seen.scale + corner),
-            segmenter=seen.segmenter,
-        )
-        for each in passages
-    ]
+    def _placed(self, passages: list[Passage], track: Hashable) -> list[Passage]:
+        """On the caller's clock, and with their boxes in the whole upright picture's pixels."""
+        if not (passages and self._last):
+            return []
+        corner = np.tile(self._setup.corner, 2).astype(np.float32)
+        placed = []
+        for passage in passages:
+            view = replace(
+                passage.view,
+                times_s=passage.view.times_s + self._origin_s,
+                boxes_px=passage.view.boxes_px * self._last.scale + corner,
+                dropped=tuple(DroppedFrame(self._outer(s), why) for s, why in passage.view.dropped),
+            )
+            placed.append(passage._replace(view=view, segmenter=self.segmenter, track=track))
+        return placed
+
+    def _judged(self, inner_s: float, verdict: str) -> None:
+        if self._trace:
+            self._trace.judged(self._outer(inner_s), verdict)
+
+    def _inner(self, time_s: float) -> float:
+        if self._pushed_s == -math.inf:
+            self._origin_s = time_s
+        return round(time_s - self._origin_s, _DECIMALS)
+
+    def _outer(self, inner_s: float) -> float:
+        return inner_s + self._origin_s

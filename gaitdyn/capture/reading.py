@@ -1,21 +1,35 @@
-"""From files to walks."""
+"""From files to walks: a loop over each camera's frames."""
 
 import math
 import os
-import warnings
+import threading
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from gaitdyn.base.paths import as_path, named_errors
-from gaitdyn.capture.camera import Update, follow
-from gaitdyn.capture.rig import Rig
+from gaitdyn.base.parallel import read_ahead
+from gaitdyn.base.paths import Source, as_path, named_errors
+from gaitdyn.capture.camera import Camera
+from gaitdyn.capture.rig import Rig, Update
 from gaitdyn.capture.trace import Trace
-from gaitdyn.errors import InputError, LostCameraWarning, NoWalkError
-from gaitdyn.sources.options import ReadingOptions, Sources, clocks, setups
+from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, NoWalkError, warned
+from gaitdyn.segmenters.detection import Detection
+from gaitdyn.segmenters.person import is_installed
+from gaitdyn.sources.options import Options, ReadingOptions, Setup, Sources
 from gaitdyn.sources.passage_files import SUFFIX, read_passage
-from gaitdyn.sources.recording import detections
-from gaitdyn.walk import Walk, by_camera
+from gaitdyn.sources.recording import Recording
+from gaitdyn.sources.video import BrokenVideoError
+from gaitdyn.walk import SCENE, Walk, by_camera
+
+# Decoding goes on while a frame is looked at.
+_FRAMES_AHEAD = 8
+
+# A passage that was still going this near a break in the video is not whole.
+_BEFORE_BREAK_S = 0.3
+
+_PERSON_HINT = "In poor light, on a treadmill or with a moving camera, use --segmenter person."
 
 
 def read_walks(
@@ -79,20 +93,30 @@ def iter_walks(
     **options: Unpack[ReadingOptions],
 ) -> Iterator[Walk]:
     """`read_walks` one at a time, each as it ends, in memory that does not grow with the video."""
-    paths = {camera: as_path(source) for camera, source in by_camera(sources).items()}
-    own = setups(paths, {"fps": fps, **options})
+    named: dict[str, Source] = by_camera(sources)
+    setups = Options({"fps": fps, **options}).setups(named)
+    yield from warned(read_rig(named, setups, traces=traces))
+
+
+def read_rig(
+    sources: Mapping[str, Source],
+    setups: Mapping[str, Setup],
+    *,
+    traces: Mapping[str, Trace] | None = None,
+    stop: threading.Event | None = None,
+) -> Iterator[Walk | GaitWarning]:
+    """`iter_walks`, with its problems among the walks. At `stop`, the files end at once."""
+    paths = {camera: as_path(source) for camera, source in sources.items()}
     if [path.suffix for path in paths.values()] == [SUFFIX] and not traces:
         ((only, path),) = paths.items()
         yield read_passage(path, only)
         return
-    names = {camera: str(path) for camera, path in paths.items()}
-    rig = Rig(names, clocks(options.get("offsets_s"), paths))
+    offsets_s = {camera: setups[camera].offset_s for camera in paths}
+    rig = Rig({camera: str(path) for camera, path in paths.items()}, offsets_s)
 
-    def updates(camera: str, path: Path) -> Iterator[Update]:
+    def updates(camera: str, path: Path) -> Iterator[Update | GaitWarning]:
         with named_errors(f"camera {camera}: {path}" if camera else path):
-            trace = (traces or {}).get(camera)
-            seen = detections(path, own[camera], trace.repeated if trace else None)
-            yield from follow(seen, own[camera], str(path), trace)
+            yield from _updates(path, setups[camera], (traces or {}).get(camera), stop)
 
     cameras = {camera: updates(camera, path) for camera, path in paths.items()}
     lost: list[InputError] = []
@@ -105,9 +129,79 @@ def iter_walks(
                 raise
             lost.append(error)
             update = Update([], math.inf)
-        yield from rig.add(camera, update)
+        if isinstance(update, GaitWarning):
+            yield update
+        else:
+            yield from rig.add(camera, update)
     if len(lost) == len(paths):
         kind = NoWalkError if all(isinstance(each, NoWalkError) for each in lost) else InputError
         raise kind("\n".join(map(str, lost)))
-    for cause in lost:
-        warnings.warn(str(cause), LostCameraWarning, stacklevel=3)
+    yield from (LostCameraWarning(str(cause)) for cause in lost)
+
+
+def detections(path: Path, setup: Setup) -> Iterator[Detection]:
+    """What each frame shows, as far as the recording can be read."""
+    tap = _Tap()
+    with suppress(InputError):
+        for _ in _updates(path, setup, tap, None):
+            yield from tap.seen
+            tap.seen.clear()
+    yield from tap.seen
+
+
+class _Tap(Trace):
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: list[Detection] = []
+
+    def saw(self, detection: Detection) -> None:
+        self.seen.append(detection)
+
+
+def _updates(
+    path: Path, setup: Setup, trace: Trace | None, stop: threading.Event | None
+) -> Iterator[Update | GaitWarning]:
+    """One for each frame, and one at the end. It is a `NoWalkError` if there was no passage."""
+    recording = Recording(path, setup)
+    camera = Camera(recording.setup, trace=trace)
+    yield from camera.problems
+    push = camera.push_mask if recording.are_masks else camera.push
+    frames = recording.frames
+    if not recording.are_masks:
+        frames = read_ahead(frames, _FRAMES_AHEAD)
+    count = 0
+    broken = None
+    try:
+        for time_s, image in frames:
+            if stop and stop.is_set():
+                yield Update(camera.finish(), math.inf)
+                return
+            passages = push(image, time_s)
+            count += len(passages)
+            yield Update(passages, camera.settled_s)
+    except BrokenVideoError as error:
+        broken = error
+    yield from recording.problems
+
+    passages = camera.finish()
+    if broken:
+        passages = [each for each in passages if each.end_s < camera.time_s - _BEFORE_BREAK_S]
+        if not (count or passages):
+            raise InputError(f"{broken} No passage before that is whole. Copy it again.")
+        yield GaitWarning(f"{path}: {broken} The whole passages before that are used.")
+    if not (count or passages):
+        raise NoWalkError(_why_no_walk(camera, setup, None if trace else path))
+    yield Update(passages, math.inf)
+
+
+def _why_no_walk(camera: Camera, setup: Setup, to_inspect: Path | None) -> str:
+    hints = [camera.why_no_walk()]
+    if camera.segmenter == SCENE:
+        hints.append(_PERSON_HINT)
+    if to_inspect and camera.segmenter:
+        hints.append(f"To see what it saw: gaitdyn inspect {to_inspect}")
+        if camera.segmenter == SCENE and is_installed():
+            hints.append("--segmenter scene")
+        if replace(setup, segmenter=SCENE, offset_s=None, snapshots=False) != Setup():
+            hints.append("(with the same options)")
+    return " ".join(hints)

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 
 from gaitdyn.base.arrays import ByteArray, FloatArray
-from gaitdyn.segmenters.segmenting import Detection
+from gaitdyn.segmenters.detection import Detection
 from gaitdyn.silhouettes import Silhouettes
 
-_MOST_SNAPSHOTS, _SNAPSHOT_HEIGHT = 400, 160
+_MOST_SNAPSHOTS = 400
+_SNAPSHOT_HEIGHT = 160
 
 
 class Snapshot(NamedTuple):
@@ -39,23 +40,20 @@ class Trace:
         self.verdicts_s: dict[str, list[float]] = defaultdict(list, kept=[])
         self.passages: dict[int, Silhouettes] = {}
         self._corner = np.tile(corner, 2)
-        self._kinds = [_Thinned(), _Thinned()]
+        self._with_bodies = _Thinned()
+        self._empty = _Thinned()
 
     @property
     def snapshots(self) -> list[Snapshot]:
-        return self._kinds[True].kept or self._kinds[False].kept
+        return self._with_bodies.kept or self._empty.kept
 
     def saw(self, detection: Detection) -> None:
         """Take the next frame."""
-        self._kinds[bool(detection.bodies)].offer(detection)
+        (self._with_bodies if detection.bodies else self._empty).offer(detection)
 
     def judged(self, time_s: float, verdict: str) -> None:
         """Take what became of a frame."""
         self.verdicts_s[verdict or "kept"].append(time_s)
-
-    def repeated(self, time_s: float) -> None:
-        """Take a frame that shows nothing new."""
-        self.judged(time_s, "like the one before")
 
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""
@@ -82,8 +80,12 @@ def snapshot(detection: Detection, height: int) -> Snapshot:
     else:
         picture = cv2.resize(detection.picture, size, interpolation=cv2.INTER_AREA)
     source_rows = detection.scale * (detection.bodies[0].scene[0] if detection.bodies else rows)
-    images = (np.asarray(each, np.uint8) for each in (picture, mask))
-    return Snapshot(detection.time_s, next(images), next(images), height / source_rows)
+    return Snapshot(
+        time_s=detection.time_s,
+        picture=np.asarray(picture, np.uint8),
+        mask=np.asarray(mask, np.uint8),
+        zoom=height / source_rows,
+    )
 
 
 class _Thinned:
@@ -91,11 +93,13 @@ class _Thinned:
 
     def __init__(self) -> None:
         self.kept: list[Snapshot] = []
-        self._offered, self._stride = 0, 1
+        self._offered = 0
+        self._stride = 1
 
     def offer(self, detection: Detection) -> None:
         if self._offered % self._stride == 0:
             self.kept.append(snapshot(detection, _SNAPSHOT_HEIGHT))
         self._offered += 1
         if len(self.kept) == _MOST_SNAPSHOTS:
-            self.kept, self._stride = self.kept[::2], 2 * self._stride
+            self.kept = self.kept[::2]
+            self._stride *= 2

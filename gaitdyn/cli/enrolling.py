@@ -17,11 +17,12 @@ from gaitdyn.capture import iter_walks
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
-from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError, warned
 from gaitdyn.gallery import Gallery
 from gaitdyn.gallery.bulk import BulkEnrolment, enroll_tree, way_out
 from gaitdyn.gallery.enrolling import Passages, read_for_enrolment
-from gaitdyn.walk import Walk
+from gaitdyn.sources.options import Options
+from gaitdyn.walk import Walk, by_camera
 
 
 @click.command(short_help="Add a person's walks to a gallery.")
@@ -97,7 +98,11 @@ def enroll(
         reading = with_segmenter(reading, gallery)
         if root is None:
             name = clean_name(name, "person")
-            walks = [w for each in recordings for w in read_for_enrolment(each, chosen, **reading)]
+            walks: list[Walk] = []
+            for given in recordings:
+                recording: dict[str, str] = by_camera(given)
+                setups = Options(reading).setups(recording)
+                walks += warned(read_for_enrolment(recording, setups, chosen))
             if not force and (doubts := gallery.doubts({name: walks})):
                 raise InputError(f"{doubts[name]} {way_out(name)}")
             walks = for_saving().enroll_all({name: walks}, check=force)[name]

@@ -1,11 +1,9 @@
 """`gaitdyn inspect`."""
 
 import tempfile
-import warnings
 from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,17 +12,15 @@ import cv2
 import numpy as np
 
 from gaitdyn.base.paths import as_path
-from gaitdyn.capture.reading import in_order, iter_walks
+from gaitdyn.capture.reading import detections, in_order, iter_walks
 from gaitdyn.capture.trace import Trace
 from gaitdyn.cli import options
 from gaitdyn.cli.placement import Sight, verdict
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
-from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.errors import InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
-from gaitdyn.segmenters.segmenting import Detection
 from gaitdyn.sources.images import read_image
-from gaitdyn.sources.options import Setup, setups
-from gaitdyn.sources.recording import detections
+from gaitdyn.sources.options import Options
 from gaitdyn.sources.video import VIDEO_SUFFIXES
 from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
@@ -56,7 +52,8 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
     if others:
         raise click.UsageError("give one recording, or name each camera as CAMERA=PATH.")
     paths = {camera: as_path(source) for camera, source in recording.items()}
-    own = setups(paths, reading := with_segmenter(reading))
+    reading = with_segmenter(reading)
+    own = Options(reading).setups(paths)
     inputs = [*paths.values(), *(each.empty_scene for each in own.values() if each.empty_scene)]
     if output.resolve() in [path.resolve() for path in inputs]:
         raise InputError(f"{output}: that would overwrite the recording. Choose another --output.")
@@ -88,9 +85,8 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
         with tempfile.TemporaryDirectory() as folder:
             figure = draw_stages(title, traces, shown, still := Path(folder, "stages.png"))
             stages = read_image(still, cv2.IMREAD_COLOR)
-        again = {camera: _read_again(path, own[camera]) for camera, path in paths.items()}
-        with warnings.catch_warnings(action="ignore", category=GaitWarning):
-            write_video(output, replay(again, _offsets_s(shown), traces, stages))
+        again = {camera: detections(path, own[camera]) for camera, path in paths.items()}
+        write_video(output, replay(again, _offsets_s(shown), traces, stages))
     else:
         figure = draw_stages(title, traces, shown, output)
     options.print_legend(figure, output)
@@ -118,11 +114,6 @@ def _lightened(
             }
             walk = replace(walk, views=blank)
         yield walk
-
-
-def _read_again(path: Path, setup: Setup) -> Iterator[Detection]:
-    with suppress(InputError):  # the first reading has reported it
-        yield from detections(path, setup)
 
 
 def _offsets_s(walk: Walk | None) -> Mapping[str, float]:

@@ -16,14 +16,14 @@ from gaitdyn.capture import iter_walks, read_walks
 from gaitdyn.capture.reading import in_order
 from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
-from gaitdyn.errors import GaitWarning, InputError, NoWalkError
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError, warned
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.pictures.annotation import Label, annotated
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes import RATE_HZ
+from gaitdyn.site.answering import passings
 from gaitdyn.site.keeping import Keeper
-from gaitdyn.site.watching import passings
-from gaitdyn.sources.options import setups
+from gaitdyn.sources.options import Options
 from gaitdyn.sources.recording import pictures
 from gaitdyn.sources.tree import clips_in
 from gaitdyn.sources.video import BrokenVideoError, Frame
@@ -133,7 +133,7 @@ def _answers(
     answers = [
         _answer(walk, found, top, keeper)
         for joined in iter_walks(recording, **reading)
-        for walk, found in passings(gallery, joined, method, presumed_one=True)
+        for walk, found in warned(passings(gallery, joined, method, presumed_one=True))
     ]
     if len(recording) == 1:
         answers.sort(key=lambda answer: answer.record["start_s"])
@@ -186,16 +186,14 @@ def _annotate(
     target: Path, recording: dict[str, str], reading: Reading, answers: Sequence[_Answer]
 ) -> None:
     """Of a rig, the first camera."""
-    camera, setup = next(iter(setups(recording, reading).items()))
+    camera, setup = next(iter(Options(reading).setups(recording).items()))
     labels = [label for answer in answers for own, label in answer.labels if own == camera]
 
     def frames() -> Iterator[Frame]:
         with suppress(BrokenVideoError):
             yield from pictures(Path(recording[camera]), setup)
 
-    # The first reading has given the warnings.
-    with warnings.catch_warnings(action="ignore", category=GaitWarning):
-        write_video(target, annotated(frames(), labels, RATE_HZ), RATE_HZ)
+    write_video(target, annotated(frames(), labels, RATE_HZ), RATE_HZ)
     click.echo(f"Wrote {target}", err=True)
 
 

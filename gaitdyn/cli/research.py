@@ -18,16 +18,16 @@ from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.crossview import Background
 from gaitdyn.crossview.background import check_target
 from gaitdyn.crossview.training import FEWEST_FOR_NAMES, TrainingSet, check_recordings
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import GaitWarning, InputError, warned
 from gaitdyn.evaluation import Corpus, Protocol
 from gaitdyn.evaluation.across import train_on
 from gaitdyn.evaluation.protocol import matches
 from gaitdyn.evaluation.sources import find_sources
 from gaitdyn.gallery import DEFAULT_METHOD
-from gaitdyn.gallery.enrolling import read_quietly
+from gaitdyn.gallery.enrolling import read_in_worker
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.viewpoint import OTHER_VIEW, view_distances
-from gaitdyn.sources.options import only_for
+from gaitdyn.sources.options import Options
 from gaitdyn.sources.tree import recordings_by_person
 
 
@@ -107,13 +107,14 @@ def _from_folder(
     if not found:
         raise InputError(f"{root} has no folder for the people {', '.join(people)}.")
     check_recordings(sum(len(sources) for _, sources in found))
-    work = ((person, sources, (), only_for(sources, reading)) for person, sources in found)
+    setups = Options(reading).setups({camera for _, sources in found for camera in sources})
+    work = ((person, sources, setups, ()) for person, sources in found)
     training_set = TrainingSet()
-    for name, walks, notes in run_jobs(read_quietly, work, len(found), None, "reading"):
-        for note in [*notes, walks] if isinstance(walks, str) else notes:
-            warnings.warn(note, GaitWarning, stacklevel=1)
-        if not isinstance(walks, str):
-            training_set.add(name, walks)
+    for name, walks in run_jobs(read_in_worker, work, len(found), None, "reading"):
+        if isinstance(walks, str):
+            warnings.warn(walks, GaitWarning, stacklevel=1)
+        else:
+            training_set.add(name, list(warned(walks)))
     return training_set.train(steps)
 
 

@@ -4,8 +4,8 @@ import os
 import signal
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -21,9 +21,12 @@ from gaitdyn.gallery import Gallery
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.review import write_review
 from gaitdyn.site import watching
+from gaitdyn.site.feeding import Event
 from gaitdyn.site.file import Site, read_site
 from gaitdyn.site.keeping import Keeper
-from gaitdyn.site.live import Event
+
+# The other events come with a warning.
+_GOOD_NEWS = {"returned": "the stream has returned.", "caught_up": "every frame is used again."}
 
 
 @click.command(short_help="Name people as they pass a camera.")
@@ -51,25 +54,22 @@ def watch(
     A SOURCE is a stream's URL, the number of a camera on this machine, or a file. Sources given
     as CAMERA=SOURCE are one rig. A .toml file lists a site's cameras and rigs.
 
-    With --json, each line is one object: a passage, or a stream that has dropped or returned.
+    With --json, each line is one object: a passage, or something that has happened to a stream.
     """
 
-    def print_event(kind: str, facts: dict[str, object]) -> None:
-        now = datetime.now().astimezone().isoformat(timespec="seconds")
-        options.print_json({"event": kind, **facts, "time": now})
+    def print_event(kind: str, facts: dict[str, object], when: datetime | None = None) -> None:
+        time = (when or datetime.now()).astimezone().isoformat(timespec="seconds")
+        options.print_json({"event": kind, **facts, "time": time})
 
     def on_event(event: Event) -> None:
         if as_json:
-            print_event(event.kind, {"camera": event.camera, "source": event.source})
-        elif event.kind == "returned":
-            click.echo(f"{event.source}: the stream has returned.", err=True)
+            facts = event._asdict()
+            print_event(facts.pop("kind"), facts)
+        elif event.kind in _GOOD_NEWS:
+            click.echo(f"{event.source}: {_GOOD_NEWS[event.kind]}", err=True)
 
-    with (
-        suppress(KeyboardInterrupt),
-        _ending_on_sigterm(),
-        show_progress(False),
-        ExitStack() as held,
-    ):
+    with suppress(KeyboardInterrupt), show_progress(False), ExitStack() as held:
+        held.enter_context(_on_signals(_interrupt))
         site = _site(sources)
         gallery = held.enter_context(
             Gallery(gallery_path, false_name_rate=false_name_rate, create=False)
@@ -77,14 +77,23 @@ def watch(
         keeper = None if keep is None else held.enter_context(Keeper(gallery, keep, keep_days))
         reading = _for_site(with_segmenter(reading, gallery), site) | {"snapshots": bool(keeper)}
         passings = watching.watch(gallery, site.sources, method, on_event=on_event, **reading)
-        for walk, found in held.enter_context(closing(passings)):
+        held.callback(passings.close)
+        gallery.fit(method)
+
+        def stop() -> None:
+            passings.stop()
+            # A second signal does not wait for the last answers.
+            held.enter_context(_on_signals(_interrupt))
+
+        held.enter_context(_on_signals(stop))
+        for walk, found in passings:
             try:
                 kept = {"kept": str(keeper.keep(walk, found))} if keeper else {}
             except InputError as error:  # a full disk must not stop the answers
                 warnings.warn(f"the passage is not kept: {error}", GaitWarning, stacklevel=1)
                 kept = {}
             if as_json:
-                print_event("passage", as_record(walk, found, top) | kept)
+                print_event("passage", as_record(walk, found, top) | kept, walk.time)
             else:
                 click.echo(headline(walk, found))
 
@@ -109,15 +118,20 @@ def _for_site(reading: Reading, site: Site) -> Reading:
 
 
 @contextmanager
-def _ending_on_sigterm() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _on_signals(action: Callable[[], None]) -> Iterator[None]:
+    """For Ctrl-C and SIGTERM. Only the main thread may handle them."""
+    is_main = threading.current_thread() is threading.main_thread()
+    endings = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    before = {each: signal.signal(each, lambda number, frame: action()) for each in endings}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt
 
 
 def _number_or_text(source: str) -> int | str:

@@ -1,12 +1,11 @@
 """A data set, read and normalized once, and held compressed for all methods to share."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from gaitdyn.base.jobs import run_jobs
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import InputError
 from gaitdyn.evaluation.layouts import Key
 from gaitdyn.evaluation.sources import Archive, Recording, Wanted
 from gaitdyn.silhouettes import Silhouettes, blobs
@@ -94,10 +93,7 @@ def _read_batch(sources: Sequence[Recording | Archive], wanted: Wanted) -> Corpu
             corpus.skipped.add(key)
         return wanted(key)
 
-    with warnings.catch_warnings():
-        # A damaged frame in a data set is just a gap.
-        warnings.simplefilter("ignore", GaitWarning)
-        for source in sources:
-            for key, view in source.read(noted):
-                corpus.add(key, view)
+    for source in sources:
+        for key, view in source.read(noted):
+            corpus.add(key, view)
     return corpus

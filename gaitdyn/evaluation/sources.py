@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from gaitdyn.base.arrays import AnyArray
+from gaitdyn.base.names import UNNAMED
 from gaitdyn.base.paths import named_errors
-from gaitdyn.capture.reading import read_walks
+from gaitdyn.capture.reading import in_order, read_rig
 from gaitdyn.errors import InputError
 from gaitdyn.evaluation import archives
 from gaitdyn.evaluation.layouts import Key, Layout, recognize
@@ -17,9 +18,9 @@ from gaitdyn.silhouettes import Silhouettes, normalize_masks
 from gaitdyn.silhouettes.recordings import normalize_numbered
 from gaitdyn.sources.folders import is_image, numbered_frames, visible_entries
 from gaitdyn.sources.images import DamagedImageError, decode_image
-from gaitdyn.sources.options import DEFAULT_FPS
+from gaitdyn.sources.options import DEFAULT_FPS, Options
 from gaitdyn.sources.pickles import read_pickled_array
-from gaitdyn.walk import checked_stack
+from gaitdyn.walk import Walk, checked_stack
 
 # From a folder above the download to a recording in the deepest layout, with a level to spare.
 _DEEPEST = 6
@@ -59,7 +60,10 @@ class Recording:
         files = visible_entries(self.path) if self.path.is_dir() else [self.path]
         pickles = [file for file in files if file.suffix.lower() == ".pkl"]
         if not pickles:
-            walks = read_walks(self.path, self.fps, empty_scene=self.empty_scene)
+            setups = Options({"fps": self.fps, "empty_scene": self.empty_scene}).setups([UNNAMED])
+            found = read_rig({UNNAMED: self.path}, setups)
+            # A damaged frame in a data set is just a gap, and gives no warning.
+            walks = in_order(each for each in found if isinstance(each, Walk))
             return [walk.views[walk.cameras[0]] for walk in walks]
         with named_errors(pickles[0]):
             return _from_pickles([file.read_bytes() for file in pickles[:2]], self.fps)

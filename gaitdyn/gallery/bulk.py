@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,16 +12,17 @@ from typing import Any
 from gaitdyn.base.jobs import run_jobs
 from gaitdyn.base.names import check_new_names
 from gaitdyn.base.paths import Source, as_path
-from gaitdyn.errors import GaitWarning, InputError
-from gaitdyn.gallery.enrolling import read_quietly
+from gaitdyn.errors import InputError, warned
+from gaitdyn.gallery.enrolling import read_in_worker
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.matching.rig import for_enrolment
-from gaitdyn.sources.options import clocks, only_for, setups
+from gaitdyn.sources.options import Options
 from gaitdyn.sources.tree import recordings_by_person
 from gaitdyn.walk import Walk
 
 # An interruption loses at most this much reading, and that of one person.
-_SAVE_EVERY_S, _SAVE_EVERY_WALKS = 2.0, 256
+_SAVE_EVERY_S = 2.0
+_SAVE_EVERY_WALKS = 256
 
 
 @dataclass
@@ -88,19 +88,16 @@ def enroll_tree(
 ) -> BulkEnrolment:
     """`enroll_folder`. With the first sound walk, `for_saving` takes the place of `gallery`."""
     outcome, known = BulkEnrolment(), gallery.origins()
-    reading["segmenter"] = reading.get("segmenter") or gallery.segmenter
     todo, origins = [], []
     found = list(recordings_by_person(as_path(root).absolute()))
     # Checked against all cameras at once, since a walk may lack one that an option names.
-    setups(everywhere := {camera for _, sources in found for camera in sources}, reading)
-    clocks(reading.get("offsets_s"), everywhere)
+    everywhere = {camera for _, sources in found for camera in sources}
+    setups = Options(reading, gallery.segmenter).setups(everywhere)
     for person, sources in found:
         if (origin := _origin(person, sources)) in known:
             outcome.skipped += 1
         else:
-            todo.append(
-                (person, sources, "all" if all_passages else (), only_for(sources, reading))
-            )
+            todo.append((person, sources, setups, "all" if all_passages else ()))
             origins.append(origin)
 
     batch: dict[str, list[Walk]] = defaultdict(list)
@@ -115,20 +112,16 @@ def enroll_tree(
             outcome.count(gallery.enroll_all(sound, check=force))
         batch.clear()
 
-    read = run_jobs(read_quietly, todo, len(todo), jobs, "enrolling")
+    read = run_jobs(read_in_worker, todo, len(todo), jobs, "enrolling")
     following = [*(person for person, *_ in todo[1:]), None]
-    for (name, walks, notes), origin, job, after in zip(
-        read, origins, todo, following, strict=False
-    ):
-        for note in notes:
-            warnings.warn(note, GaitWarning, stacklevel=2)
+    for (name, walks), origin, job, after in zip(read, origins, todo, following, strict=False):
         try:
             if isinstance(walks, str):
                 raise InputError(walks)
             check_new_names([name], names)
             names.add(name)
-            walks = [_fitted_to(cameras, replace(walk, origin=origin)) for walk in walks]
-            batch[name] += walks
+            own = [_fitted_to(cameras, replace(walk, origin=origin)) for walk in warned(walks)]
+            batch[name] += own
         except InputError as error:
             outcome.problems.append(str(error))
         waiting = sum(map(len, batch.values()))

@@ -1,15 +1,15 @@
 """Reads a recording for enrolment, which is stricter than for a probe."""
 
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from gaitdyn.base.names import clean_name
 from gaitdyn.base.paths import Source
-from gaitdyn.capture.reading import read_walks
+from gaitdyn.capture.reading import in_order, read_rig
 from gaitdyn.errors import GaitWarning, InputError, LostCameraWarning, RigWarning
 from gaitdyn.gallery.one_person import several_people
 from gaitdyn.matching.same_person import way
+from gaitdyn.sources.options import Setup
 from gaitdyn.walk import Walk
 
 #: Passages by number from 1, or all of them. If empty, all, provided they show one person.
@@ -17,40 +17,38 @@ Passages = Sequence[int] | Literal["all"]
 
 
 def read_for_enrolment(
-    sources: Mapping[str, Source], passages: Passages, **reading: Any
-) -> list[Walk]:
-    """One person's walks. `reading` holds the options of `read_walks`."""
+    sources: Mapping[str, Source], setups: Mapping[str, Setup], passages: Passages
+) -> list[Walk | GaitWarning]:
+    """The problems with a recording, and one person's walks."""
+    walks, problems = [], []
+    for each in read_rig(sources, setups):
+        if isinstance(each, Walk):
+            walks.append(each)
+        # A probe can do without a camera, but a gap in the gallery would go unnoticed.
+        elif isinstance(each, LostCameraWarning) or (isinstance(each, RigWarning) and not passages):
+            raise InputError(str(each))
+        else:
+            problems.append(each)
+    walks = in_order(walks)
+    return [*problems, *(walks if passages == "all" else _meant(walks, sorted(set(passages))))]
+
+
+def read_in_worker(
+    person: str, sources: Mapping[str, Source], setups: Mapping[str, Setup], passages: Passages
+) -> tuple[str, list[Walk | GaitWarning] | str]:
+    """The name, and what `read_for_enrolment` returns or the message of its error."""
     try:
-        with warnings.catch_warnings():
-            # A probe can do without a camera, but a gap in the gallery would go unnoticed.
-            warnings.simplefilter("error", LostCameraWarning)
-            warnings.simplefilter("always" if passages else "error", RigWarning)
-            walks = read_walks(sources, **reading)
-    except (LostCameraWarning, RigWarning) as warning:
-        raise InputError(str(warning)) from warning
-    return walks if passages == "all" else _meant(walks, sorted(set(passages)))
-
-
-def read_quietly(
-    person: str, sources: Mapping[str, Source], passages: Passages, reading: Mapping[str, Any]
-) -> tuple[str, list[Walk] | str, list[str]]:
-    """The name, the walks or the problem, and any warnings, which a worker cannot show."""
-    walks: list[Walk] | str
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", GaitWarning)
-        try:
-            person = clean_name(person, "person")
-            walks = read_for_enrolment(sources, passages, **reading)
-        except InputError as error:
-            walks = str(error)
-    return person, walks, [str(each.message) for each in caught]
+        person = clean_name(person, "person")
+        return person, read_for_enrolment(sources, setups, passages)
+    except InputError as error:
+        return person, str(error)
 
 
 def _meant(walks: list[Walk], numbers: Sequence[int]) -> list[Walk]:
     if numbers and numbers[0] >= 1 and numbers[-1] <= len(walks):
         return [walks[number - 1] for number in numbers]
     if numbers:
-        problem = f"it has {len(walks)} passage{'s' * (len(walks) > 1)}"
+        problem = f"it has {len(walks)} {'passage' if len(walks) == 1 else 'passages'}"
     elif sign := several_people(walks):
         problem = f"it seems to show several people: {sign}"
     else:

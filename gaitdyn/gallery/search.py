@@ -10,7 +10,7 @@ from gaitdyn.accounts import Candidates
 from gaitdyn.base.limits import check_calibration_walks
 from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview import Background
-from gaitdyn.errors import GalleryError
+from gaitdyn.errors import EmptyGalleryError
 from gaitdyn.gallery.impostors import read_impostors, write_impostors
 from gaitdyn.gallery.store import Store
 from gaitdyn.matching import calibration
@@ -130,7 +130,7 @@ class Search:
         self, method: Recognizer, afresh: bool = False, calibrated: bool = False
     ) -> Pipeline:
         if not (contents := self._store.contents()).cameras:
-            raise GalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
+            raise EmptyGalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
         given = self._store, contents, method, self.background(), self._shortlist
         impostors = read_impostors(self._store.database)[0] if calibrated else []
         return Pipeline(*given, impostors=impostors, afresh=afresh)

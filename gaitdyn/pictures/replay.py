@@ -8,10 +8,12 @@ import numpy as np
 
 from gaitdyn.base.arrays import ByteArray
 from gaitdyn.capture.trace import Snapshot, Trace, snapshot
-from gaitdyn.segmenters.segmenting import Detection
+from gaitdyn.segmenters.detection import Detection
 from gaitdyn.silhouettes import RATE_HZ
 
-_HEIGHT, _WIDTH, _CAPTION = 270, 480, 26
+_HEIGHT = 270
+_WIDTH = 480
+_CAPTION = 26
 _MARKS = (0, 220, 255), (255, 220, 80), (120, 255, 120), (255, 150, 255)
 
 

@@ -1,7 +1,7 @@
 """Prepares frames for a segmenter: framed, shrunk, without repeats, and cut into clips."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +12,6 @@ from gaitdyn.errors import InputError
 from gaitdyn.segmenters.motion import Cuts, Repeats, softened_grey
 from gaitdyn.silhouettes.masks import label_mask
 from gaitdyn.sources.options import Setup
-from gaitdyn.sources.video import Frame
 from gaitdyn.walk import PERSON
 
 # Larger frames are shrunk by a whole factor: 1080p becomes 480 x 270.
@@ -37,7 +36,8 @@ class Shot(NamedTuple):
     width : int
         At full size.
     image : uint8 ndarray or None
-        At full size, if the person model or a snapshot needs that.
+        At full size, if the person model or a snapshot needs that. It may be the caller's own
+        buffer, and must not be kept.
     picture, grey : uint8 ndarray
         At the working size, and that softened and without colour.
     mask : uint8 ndarray or None
@@ -52,7 +52,7 @@ class Shot(NamedTuple):
     picture: ByteArray
     grey: ByteArray
     mask: ByteArray | None
-    takes_snapshots: bool = False
+    takes_snapshots: bool
 
     @property
     def sharpest(self) -> ByteArray:
@@ -60,38 +60,65 @@ class Shot(NamedTuple):
         return self.picture if self.image is None else self.image
 
 
-def shots(
-    frames: Iterable[Frame], setup: Setup, on_repeat: Callable[[float], None] | None = None
-) -> Iterator[Shot]:
-    """The frames that show something new. A user's segmenter sees all, at full size."""
-    size, last, clip, snapped_s = None, None, 0, -math.inf
-    repeats, cuts = Repeats(), Cuts()
-    for time_s, stored in frames:
+class Shots:
+    """Makes one camera's frames into shots. A user's segmenter sees them all, at full size."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._shape: tuple[int, ...] = ()
+        self._clip = 0
+        self._repeats = Repeats()
+        self._cuts = Cuts()
+        self._last_mask: AnyArray = np.zeros(0)
+        self._snapped_s = -math.inf
+
+    def push(self, stored: ByteArray, time_s: float) -> Shot | None:
+        """None if the frame shows nothing new."""
+        setup = self._setup
         image = setup.framed(stored)
-        height, width = image.shape[:2]
-        if min(height, width) < LEAST_HEIGHT_PX:
-            raise InputError(f"frames of {width} x {height} pixels are too small to show a walk.")
-        factor = math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
-        size = size or (max(width // factor, 8), max(height // factor, 8))
+        size = _working_size(image)
         mask = _users_mask(setup.segmenter, image) if callable(setup.segmenter) else None
+        if image.shape != self._shape:
+            self._shape = image.shape
+            self._clip += 1
+            self._repeats = Repeats()
+            self._cuts = Cuts()
         picture = resized(image, size)
         grey = softened_grey(picture)
-        if not (repeats.is_repeat(grey, time_s) and np.array_equal(mask, last)):  # type: ignore[arg-type]
-            clip, last = clip + bool(grey.max() >= BLACK and cuts.is_cut(grey)), mask
-            takes_snapshots = setup.snapshots and time_s - snapped_s >= _SNAPSHOT_EVERY_S
-            snapped_s = time_s if takes_snapshots else snapped_s
-            kept = image if takes_snapshots or setup.segmenter == PERSON else None
-            yield Shot(time_s, clip, width, kept, picture, grey, mask, takes_snapshots)
-        elif on_repeat:
-            on_repeat(time_s)
+        is_repeat = self._repeats.is_repeat(grey, time_s)
+        if is_repeat and (mask is None or np.array_equal(mask, self._last_mask)):
+            return None
+        if mask is not None:
+            self._last_mask = mask
+        if grey.max() >= BLACK and self._cuts.is_cut(grey):
+            self._clip += 1
+        takes_snapshots = setup.snapshots and time_s - self._snapped_s >= _SNAPSHOT_EVERY_S
+        if takes_snapshots:
+            self._snapped_s = time_s
+        return Shot(
+            time_s=time_s,
+            clip=self._clip,
+            width=image.shape[1],
+            image=image if takes_snapshots or setup.segmenter == PERSON else None,
+            picture=picture,
+            grey=grey,
+            mask=mask,
+            takes_snapshots=takes_snapshots,
+        )
 
 
 def resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:
-    """An image at (width, height)."""
-    if image.shape[1::-1] == size:
-        return image
+    """A copy of an image at (width, height)."""
     # This averages only four pixels for each, and is several times quicker than averaging all.
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
+
+
+def _working_size(image: ByteArray) -> tuple[int, int]:
+    height, width = image.shape[:2]
+    if min(height, width) < LEAST_HEIGHT_PX:
+        raise InputError(f"frames of {width} x {height} pixels are too small to show a walk.")
+    factor = math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
+    return max(width // factor, 8), max(height // factor, 8)
 
 
 def _users_mask(segmenter: Callable[[ByteArray], AnyArray], image: ByteArray) -> ByteArray:

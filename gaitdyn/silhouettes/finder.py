@@ -12,13 +12,20 @@ from gaitdyn.silhouettes.ledger import Ledger
 from gaitdyn.silhouettes.passages import Passage, cut_passages
 from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S, Track, Tracker
 
-#: A longer walk on video comes in parts of up to this length, so that memory stays flat.
+#: In an endless recording, a longer walk comes in parts, so that memory stays flat.
 LONGEST_PASSAGE_S = 30.0
 
 # This much is held back from each part, so that no scrap is left at the end.
 _LEAST_REST_S = 6.0
 
-_REVIEW_EVERY_S, _LEAD_IN_S, _CROWDED_FRAMES = 2.0, 3.0, 5
+# How often a track that goes on is searched for passages that are over.
+_REVIEW_EVERY_S = 2.0
+
+# What led up to a passage bears on its verdict.
+_LEAD_IN_S = 3.0
+
+# A flash or a jolt breaks a frame into many shapes, but for no more frames than this.
+_CROWDED_FRAMES = 5
 
 
 class PassageFinder:
@@ -27,21 +34,23 @@ class PassageFinder:
     Parameters
     ----------
     from_video : bool
-        The masks come from a scene that may hold other things than people, and may never end.
+        The masks come from a scene that may hold other things than people.
+    endless : bool
+        Passages are given out even while their walker stays in view.
     on_verdict : callable, optional
         Takes each frame's time and verdict, once that is settled.
-
-    Attributes
-    ----------
-    passages : int
-        How many there have been.
     """
 
     def __init__(
-        self, from_video: bool = False, on_verdict: Callable[[float, str], None] | None = None
+        self,
+        *,
+        from_video: bool = False,
+        endless: bool = False,
+        on_verdict: Callable[[float, str], None] | None = None,
     ) -> None:
-        self.passages = 0
-        self._from_video, self._ledger = from_video, Ledger(on_verdict)
+        self._from_video = from_video
+        self._endless = endless
+        self._ledger = Ledger(on_verdict)
         self._tracker = Tracker()
         self._time_s = self._reviewed_s = 0.0
         self._crowded_frames = 0
@@ -51,17 +60,27 @@ class PassageFinder:
         """No passage that is still to come begins before this time."""
         return min([self._time_s, *(track.times_s[0] for track in self._tracker.tracks)])
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether nobody is being followed."""
+        return not self._tracker.tracks
+
     def add(self, bodies: Sequence[Body], time_s: float) -> list[Passage]:
         """Take one frame's bodies, and return the passages that are now over."""
         self._check_crowd(bodies)
         self._ledger.open(time_s, bool(bodies))
         self._time_s = time_s
         found = [each for track in self._tracker.add(bodies, time_s) for each in self._cut(track)]
-        if self._from_video and time_s - self._reviewed_s >= _REVIEW_EVERY_S:
+        if self._endless and time_s - self._reviewed_s >= _REVIEW_EVERY_S:
             self._reviewed_s = time_s
             found += [each for track in self._tracker.tracks for each in self._cut(track, time_s)]
         self._ledger.close_before(self.settled_s)
         return found
+
+    def wait_until(self, time_s: float) -> list[Passage]:
+        """Let time pass without a frame, and return the passages that are now over."""
+        self._time_s = time_s
+        return [each for track in self._tracker.expire(time_s) for each in self._cut(track)]
 
     def finish(self) -> list[Passage]:
         """The passages of whoever is still in view."""
@@ -75,9 +94,8 @@ class PassageFinder:
         return self._ledger.why_no_walk(self._from_video)
 
     def _check_crowd(self, bodies: Sequence[Body]) -> None:
-        """A flash or a jolt breaks a frame into many shapes, but only for a moment."""
         upright = sum(body.height > 1.5 * (body.right - body.left) for body in bodies)
-        self._crowded_frames = (self._crowded_frames + 1) * (upright > MAX_PEOPLE)
+        self._crowded_frames = self._crowded_frames + 1 if upright > MAX_PEOPLE else 0
         if self._crowded_frames > _CROWDED_FRAMES:
             check_people(upright)
 
@@ -92,7 +110,6 @@ class PassageFinder:
             keep_from_s = now_s - PASSAGE_GAP_S
             if passages and passages[-1].end_s > keep_from_s:
                 going = passages.pop()
-                # With a little of what led up to it, which bears on the verdict.
                 keep_from_s = max(
                     [going.start_s - _LEAD_IN_S, *(each.end_s + 1e-6 for each in passages)]
                 )
@@ -108,5 +125,4 @@ class PassageFinder:
                 self._ledger.note(time_s, reason, areas.get(time_s, track.bodies[-1].area))
         for time_s in (time_s for each in passages for time_s in each.view.times_s.tolist()):
             self._ledger.note(time_s, reasons.KEPT, np.inf)
-        self.passages += len(passages)
         return passages

@@ -1,6 +1,6 @@
 """Cuts one person's track into passages, each in one direction and made to face left."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,11 +18,15 @@ from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
 #: The least usable walking in a passage: about one step.
 MIN_WALK_S = 0.6
 
-# Within the first of standing, anything shorter than the second is the step into or out of it.
-_BESIDE_S, _LEAST_BESIDE_STANDING_S = 2.0, 1.5
+# This near to standing, a short stretch is only the step into or out of it.
+_BESIDE_S = 2.0
+_LEAST_BESIDE_STANDING_S = 1.5
 
-# In body heights. A side view shows about 0.75 a second; a turn needs this much way each side.
-_CLEAR_SPEED, _TURN_DISTANCE = 0.2, 0.5
+# In body heights a second. A side view shows about 0.75.
+_CLEAR_SPEED = 0.2
+
+# In body heights: the way that a turn needs on each side.
+_TURN_DISTANCE = 0.5
 
 # Towards the camera, growing by a fifth counts as the same way as `_TURN_DISTANCE` across it.
 _DEPTH_WEIGHT = 2.5
@@ -34,8 +38,12 @@ _CLEAR_GROWTH = 0.1
 _LEAST_SECOND_PX = 48
 
 # Someone who crosses the view is turning or stopping while below this share of their speed.
-# On a slant, which shows as growth, perspective alone changes the speed as much.
-_TURNING_SPEED, _SPEED_WINDOW_S, _SIDE_ON_SPEED = 0.4, 0.25, 0.5
+_TURNING_SPEED = 0.4
+_SPEED_WINDOW_S = 0.25
+
+# Turning is judged only side on: above this speed, in body heights a second, and below this
+# growth. On a slant, perspective alone changes the speed as much.
+_SIDE_ON_SPEED = 0.5
 _SLANT_GROWTH = 0.2
 
 
@@ -53,6 +61,8 @@ class Passage(NamedTuple):
         How often the walker comes round to face the other way, where the camera follows them.
     snapshot : bytes or None
     segmenter : str or None
+    track : hashable or None
+        The caller's id.
     """
 
     view: Silhouettes
@@ -61,6 +71,7 @@ class Passage(NamedTuple):
     turns: int = 0
     snapshot: bytes | None = None
     segmenter: str | None = None
+    track: Hashable | None = None
 
     @property
     def start_s(self) -> float:
@@ -107,7 +118,14 @@ def cut_passages(
             snapshots = list(filter(None, course.snapshots.tolist()))
             snapshot = snapshots[len(snapshots) // 2] if snapshots else None
             facing_left, turns = _facing_left(view, course.travel())
-            passages.append(Passage(facing_left, median(course.area), usual, turns, snapshot))
+            passage = Passage(
+                view=facing_left,
+                area_px=median(course.area),
+                colours=usual,
+                turns=turns,
+                snapshot=snapshot,
+            )
+            passages.append(passage)
 
     lost = verdicts != reasons.KEPT
     dropped = sorted([*missed, *map(DroppedFrame, times_s[lost].tolist(), verdicts[lost])])

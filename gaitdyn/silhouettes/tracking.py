@@ -150,8 +150,7 @@ class Tracker:
 
     def add(self, bodies: Sequence[Body], time_s: float) -> list[Track]:
         """Take one frame, and return the tracks that have ended."""
-        ended = [track for track in self.tracks if track.is_over(time_s)]
-        self.tracks = [track for track in self.tracks if track not in ended]
+        ended = self.expire(time_s)
         owners = self._nearest(bodies, time_s)
         unseen = [track for track in self.tracks if track not in owners.values()]
         for index, body in enumerate(bodies):
@@ -175,6 +174,12 @@ class Tracker:
                 self._start(body, time_s)
         for track in unseen:
             track.missed.append(DroppedFrame(time_s, reasons.BLANK))
+        return ended
+
+    def expire(self, time_s: float) -> list[Track]:
+        """Drop and return the tracks of those who have been gone too long."""
+        ended = [track for track in self.tracks if track.is_over(time_s)]
+        self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
     def _nearest(self, bodies: Sequence[Body], time_s: float) -> dict[int, Track]:

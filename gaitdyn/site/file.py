@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from gaitdyn.base.names import clean_name
+from gaitdyn.base.names import UNNAMED, clean_name
 from gaitdyn.base.paths import Source, as_path, named_errors
 from gaitdyn.base.urls import Address, is_url
 from gaitdyn.errors import InputError
-from gaitdyn.sources.options import setups
+from gaitdyn.sources.options import KEYWORDS, Options
 
-_OPTIONS = "fps", "segmenter", "rotate", "pixel_aspect", "region", "empty_scene"
-_KEYS = "source", "rig", "offset_s", *_OPTIONS
+_OPTIONS = [name for name in KEYWORDS if name != "snapshots"]
+_KEYS = "source", "rig", *_OPTIONS
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -45,7 +45,7 @@ def read_site(path: Source) -> Site:
             rig = clean_name(own.pop("rig"), "rig") if "rig" in own else (camera,)
             rigs.setdefault(rig, {})[camera] = own.pop("source")
             for key, value in own.items():
-                options.setdefault("offsets_s" if key == "offset_s" else key, {})[camera] = value
+                options.setdefault(KEYWORDS[key], {})[camera] = value
     return Site(list(rigs.values()), options)
 
 
@@ -61,7 +61,7 @@ def _checked(table: object, folder: Path) -> dict[str, Any]:
         own["source"] = folder / as_path(own["source"]).expanduser()
     if "empty_scene" in own:
         own["empty_scene"] = folder / as_path(own["empty_scene"]).expanduser()
-    setups([""], {key: own[key] for key in _OPTIONS if key in own})
+    Options({KEYWORDS[key]: {UNNAMED: own[key]} for key in _OPTIONS if key in own})
     return own
 
 

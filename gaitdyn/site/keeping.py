@@ -17,7 +17,8 @@ from gaitdyn.gallery.kept import DAY_S, DEFAULT_DAYS
 from gaitdyn.sources.passage_files import SUFFIX, Facts, write_passage
 from gaitdyn.walk import Walk
 
-_MOST_DAYS, _SWEEP_EVERY_S = 36_500, 600.0
+_MOST_DAYS = 36_500
+_SWEEP_EVERY_S = 600.0
 
 
 class Keeper:
@@ -43,9 +44,11 @@ class Keeper:
 
     def keep(self, walk: Walk, found: Identification) -> Path:
         """Write one passage, and return its file."""
-        now_s, gallery = time.time(), self._gallery.path
+        now_s = time.time()
+        passed_s = walk.time.timestamp() if walk.time else now_s
+        gallery = self._gallery.path
         facts = Facts(
-            time_s=now_s,
+            time_s=passed_s,
             expires_s=now_s + self._days * DAY_S,
             cameras=" + ".join(filter(None, walk.cameras)) or walk.source,
             source=walk.source,
@@ -60,7 +63,7 @@ class Keeper:
             (camera,) = walk.cameras
             snapshots = {UNNAMED: walk.snapshots.get(camera, b"")}
             walk = replace(walk, views={UNNAMED: walk.views[camera]}, snapshots=snapshots)
-        stamp = f"{datetime.fromtimestamp(now_s, UTC):%Y%m%dT%H%M%SZ}"
+        stamp = f"{datetime.fromtimestamp(passed_s, UTC):%Y%m%dT%H%M%SZ}"
         path = self.folder / f"{stamp}-{secrets.token_hex(4)}{SUFFIX}"
         write_passage(path, facts, walk)
         return path

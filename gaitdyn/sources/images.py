@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,9 +17,11 @@ from gaitdyn.base.limits import (
     check_frame_size,
     check_mask_count,
 )
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import InputError
 
-_TIFF, _BIG_TIFF, _ORIENTATION = (b"II", b"MM"), 43, 0x0112
+_TIFF = b"II", b"MM"
+_BIG_TIFF = 43
+_ORIENTATION = 0x0112
 _DAMAGED = "it is damaged, or not an image."
 
 
@@ -104,20 +106,3 @@ def read_image(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> AnyArray:
         raise InputError(f"{path.name}: {error.strerror}.") from error
     except InputError as error:
         raise type(error)(f"{path.name}: {error}") from error
-
-
-def read_frames(
-    files: Sequence[tuple[float, Path]], flags: int = cv2.IMREAD_UNCHANGED
-) -> Iterator[tuple[float, AnyArray]]:
-    """Timed images, one at a time. A few damaged ones leave a gap, with a warning."""
-    damaged = []
-    for time_s, path in files:
-        try:
-            yield time_s, read_image(path, flags)
-        except DamagedImageError:
-            damaged.append(path)
-            if len(damaged) > len(files) / 4:
-                raise
-    if damaged:
-        message = f"{damaged[0]} is damaged and was left out ({len(damaged)} in all)."
-        warnings.warn(message, GaitWarning, stacklevel=2)

@@ -17,12 +17,24 @@ _OLDEST = 5, 1
 # FFmpeg would print URLs and a line for each damaged packet. It reads this once, at first use.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
-# Without this, one lock is held while any source opens, and a silent camera holds up the others.
-# With it, OpenCV logs a warning at every opening, so it is set only while the log is shut.
-_UNLOCKED = "OPENCV_FFMPEG_IS_THREAD_SAFE"
+#: A stream that is joined midway shows nothing until its next key frame.
+LONGEST_KEY_FRAME_WAIT_S = 12
+
+# OpenCV reads these at every opening. They are set only meanwhile, and only if the user has not.
+_WHILE_OPENING = {
+    # Without this, one lock is held while any source opens, and a silent camera holds up the
+    # others. With it, OpenCV logs a warning at every opening.
+    "OPENCV_FFMPEG_IS_THREAD_SAFE": "1",
+    # The first is OpenCV's own default. FFmpeg would look for a picture only for 5 s or 5 MB.
+    "OPENCV_FFMPEG_CAPTURE_OPTIONS": (
+        "rtsp_flags;prefer_tcp"
+        f"|analyzeduration;{LONGEST_KEY_FRAME_WAIT_S * 1_000_000}"
+        "|probesize;30000000"
+    ),
+}
 
 _lock = threading.Lock()
-_before: list[tuple[int, bool]] = []
+_before: list[tuple[int, set[str]]] = []
 
 
 def check_opencv() -> None:
@@ -39,7 +51,7 @@ def check_opencv() -> None:
 def open_capture(*arguments: Any) -> cv2.VideoCapture:
     """`cv2.VideoCapture`, which would print the source's name with any password in it."""
     check_opencv()
-    with _quiet_and_unlocked():
+    with _opening():
         return cv2.VideoCapture(*arguments)
 
 
@@ -54,17 +66,18 @@ def trust_system_certificates() -> None:
 
 
 @contextmanager
-def _quiet_and_unlocked() -> Iterator[None]:
+def _opening() -> Iterator[None]:
     """The first thread in changes the settings, and the last one out puts them back."""
     with _lock:
         level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        _before.append((level, _UNLOCKED in os.environ))
-        os.environ.setdefault(_UNLOCKED, "1")
+        unset = _WHILE_OPENING.keys() - os.environ.keys()
+        _before.append((level, unset))
+        os.environ.update({name: _WHILE_OPENING[name] for name in unset})
     try:
         yield
     finally:
         with _lock:
-            level, was_set = _before.pop()
+            level, unset = _before.pop()
             cv2.utils.logging.setLogLevel(level)
-            if not was_set:
-                del os.environ[_UNLOCKED]
+            for name in unset:
+                del os.environ[name]

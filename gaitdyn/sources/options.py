@@ -1,8 +1,9 @@
 """How to read recordings: the options as they are given, and as each camera's setup."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypedDict
@@ -27,6 +28,8 @@ DEFAULT_FPS = 25.0
 
 _WIDEST_PIXEL = 4.0
 
+_OFFSETS = "offsets must be a number of seconds for each camera's name."
+
 
 class ReadingOptions(TypedDict, total=False):
     """The keywords of `read_walks`, which describes them."""
@@ -38,96 +41,6 @@ class ReadingOptions(TypedDict, total=False):
     region: Sequence[int] | Mapping[str, Sequence[int]] | None
     offsets_s: Mapping[str, float] | None
     snapshots: bool
-
-
-@dataclass(frozen=True)
-class Setup:
-    """One camera's options, checked."""
-
-    fps: float | None = None
-    empty_scene: Path | None = None
-    segmenter: Segmenter = SCENE
-    rotate: int = 0
-    pixel_aspect: float | None = None
-    region: tuple[int, int, int, int] | None = None
-    snapshots: bool = False
-
-    @property
-    def corner(self) -> tuple[int, int]:
-        """Where the part that is looked at starts, in the upright picture."""
-        return self.region[:2] if self.region else (0, 0)
-
-    def framed(self, image: AnyArray, is_mask: bool = False) -> AnyArray:
-        """A stored picture with square pixels, upright, and cut to the region."""
-        if self.pixel_aspect not in (None, 1):
-            height, width = len(image), round(image.shape[1] * (self.pixel_aspect or 1))
-            check_frame_size(height, width)
-            if is_mask:
-                image = image[:, ((np.arange(width) + 0.5) * image.shape[1] / width).astype(int)]
-            else:
-                image = cv2.resize(image, (max(width, 1), height))
-        image = np.rot90(image, -self.rotate // 90) if self.rotate else image
-        if self.region:
-            x, y, width, height = self.region
-            if x + width > image.shape[1] or y + height > image.shape[0]:
-                raise InputError(
-                    f"the region {x},{y},{width},{height} (left, top, width, height) reaches past "
-                    f"the upright picture, which is {image.shape[1]} x {image.shape[0]}."
-                )
-            image = image[y : y + height, x : x + width]
-        return np.ascontiguousarray(image)
-
-
-def setups(cameras: Collection[str], options: Mapping[str, Any]) -> dict[str, Setup]:
-    """Each camera's setup. An option has one value for all, or a mapping with one for some."""
-    if unknown := options.keys() - {"offsets_s", *(each.name for each in fields(Setup))}:
-        raise TypeError(f"there is no reading option {min(unknown)!r}")
-    own: dict[str, dict[str, Any]] = {camera: {} for camera in cameras}
-    for name, (what, checked) in _CHECKS.items():
-        if (given := options.get(name)) is None:
-            continue
-        if isinstance(given, Mapping):
-            _check_cameras(what, given := by_camera(given), cameras)
-        elif name == "empty_scene" and len(cameras) > 1:
-            raise InputError("say which camera the empty scene is from, as in CAMERA=PATH.")
-        else:
-            given = dict.fromkeys(cameras, given)
-        for camera, value in given.items():
-            own[camera][name] = checked(value)
-    return {camera: Setup(**values) for camera, values in own.items()}
-
-
-def only_for(cameras: Collection[str], options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, without what they say of other cameras."""
-    return {
-        name: ({c: each for c, each in given.items() if c in cameras} or None)
-        if isinstance(given, Mapping)
-        else given
-        for name, given in options.items()
-    }
-
-
-def clocks(
-    offsets_s: Mapping[str, float] | None, cameras: Collection[str]
-) -> dict[str, float] | None:
-    """Known offsets, checked and completed with zeros."""
-    if offsets_s is None:
-        return None
-    if not isinstance(offsets_s, Mapping) or not all(
-        isinstance(value, Real) and math.isfinite(value) for value in offsets_s.values()
-    ):
-        raise InputError("offsets must be a number of seconds for each camera's name.")
-    given: dict[str, float] = by_camera(offsets_s) if offsets_s else {}
-    _check_cameras("an offset", given, cameras)
-    return {camera: float(given.get(camera, 0)) for camera in cameras} if given else None
-
-
-def _check_cameras(what: str, given: Mapping[str, object], cameras: Collection[str]) -> None:
-    if unknown := sorted(given.keys() - set(cameras)):
-        raise InputError(
-            f"there is {what} for camera {camera_label(unknown[0])}, but the cameras are "
-            f"{', '.join(map(camera_label, cameras))}."
-        )
 
 
 def _rate(fps: float) -> float:
@@ -167,12 +80,104 @@ def _region(box: Any) -> tuple[int, ...]:
     return tuple(map(int, sides))
 
 
-_CHECKS: dict[str, tuple[str, Callable[[Any], object]]] = {
-    "fps": ("a frame rate", _rate),
-    "empty_scene": ("an empty scene", as_path),
-    "segmenter": ("a segmenter", _segmenter),
-    "rotate": ("a rotation", _quarter_turns),
-    "pixel_aspect": ("a pixel aspect", _aspect),
-    "region": ("a region", _region),
-    "snapshots": ("a wish for snapshots", bool),
-}
+def _offset(seconds: Any) -> float:
+    if not (isinstance(seconds, Real) and math.isfinite(seconds)):
+        raise InputError(_OFFSETS)
+    return float(seconds)
+
+
+def _about(label: str, check: Callable[[Any], object], keyword: str = "") -> dict[str, object]:
+    return {"label": label, "check": check, "keyword": keyword}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One camera's options, checked. A site's file has these names too."""
+
+    fps: float | None = field(default=None, metadata=_about("a frame rate", _rate))
+    empty_scene: Path | None = field(default=None, metadata=_about("an empty scene", as_path))
+    segmenter: Segmenter = field(default=SCENE, metadata=_about("a segmenter", _segmenter))
+    rotate: int = field(default=0, metadata=_about("a rotation", _quarter_turns))
+    pixel_aspect: float | None = field(default=None, metadata=_about("a pixel aspect", _aspect))
+    region: tuple[int, int, int, int] | None = field(
+        default=None, metadata=_about("a region", _region)
+    )
+    offset_s: float | None = field(
+        default=None, metadata=_about("an offset", _offset, keyword="offsets_s")
+    )
+    snapshots: bool = field(default=False, metadata=_about("a wish for snapshots", bool))
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        """Where the part that is looked at starts, in the upright picture."""
+        return self.region[:2] if self.region else (0, 0)
+
+    def framed(self, image: AnyArray, is_mask: bool = False) -> AnyArray:
+        """A stored picture with square pixels, upright, and cut to the region."""
+        if self.pixel_aspect not in (None, 1):
+            height = len(image)
+            width = round(image.shape[1] * (self.pixel_aspect or 1))
+            check_frame_size(height, width)
+            if is_mask:
+                image = image[:, ((np.arange(width) + 0.5) * image.shape[1] / width).astype(int)]
+            else:
+                image = cv2.resize(image, (max(width, 1), height))
+        if self.rotate:
+            image = np.rot90(image, -self.rotate // 90)
+        if self.region:
+            x, y, width, height = self.region
+            if x + width > image.shape[1] or y + height > image.shape[0]:
+                raise InputError(
+                    f"the region {x},{y},{width},{height} (left, top, width, height) reaches past "
+                    f"the upright picture, which is {image.shape[1]} x {image.shape[0]}."
+                )
+            image = image[y : y + height, x : x + width]
+        return np.ascontiguousarray(image)
+
+
+#: The keyword of `read_walks` for each field of a `Setup`.
+KEYWORDS = {each.name: each.metadata["keyword"] or each.name for each in fields(Setup)}
+
+
+class Options:
+    """The keywords of `read_walks`, checked. Each has one value for all cameras, or some have one.
+
+    Parameters
+    ----------
+    segmenter : str, optional
+        For the cameras that the keywords give none.
+    """
+
+    def __init__(self, keywords: Mapping[str, Any], segmenter: str | None = None) -> None:
+        if unknown := keywords.keys() - KEYWORDS.values():
+            raise TypeError(f"there is no reading option {min(unknown)!r}")
+        self._common: dict[str, Any] = {"segmenter": segmenter or SCENE}
+        self._own: dict[str, dict[str, Any]] = defaultdict(dict)
+        self._labels: dict[str, str] = {}
+        for option in fields(Setup):
+            given, check = keywords.get(KEYWORDS[option.name]), option.metadata["check"]
+            if given is None or (isinstance(given, Mapping) and not given):
+                continue
+            if isinstance(given, Mapping):
+                for camera, value in by_camera(given).items():
+                    self._own[camera][option.name] = check(value)
+                    self._labels.setdefault(camera, option.metadata["label"])
+            elif option.name == "offset_s":
+                raise InputError(_OFFSETS)
+            else:
+                self._common[option.name] = check(given)
+
+    def setup(self, camera: str, among: int) -> Setup:
+        """For one of `among` cameras."""
+        if among > 1 and "empty_scene" in self._common:
+            raise InputError("say which camera the empty scene is from, as in CAMERA=PATH.")
+        return Setup(**self._common | self._own.get(camera, {}))
+
+    def setups(self, cameras: Collection[str]) -> dict[str, Setup]:
+        """For all the cameras that there are. An option for any other is a slip."""
+        if unknown := sorted(self._own.keys() - set(cameras)):
+            raise InputError(
+                f"there is {self._labels[unknown[0]]} for camera {camera_label(unknown[0])}, but "
+                f"the cameras are {', '.join(map(camera_label, dict.fromkeys(cameras)))}."
+            )
+        return {camera: self.setup(camera, len(cameras)) for camera in cameras}

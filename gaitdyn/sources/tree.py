@@ -82,6 +82,6 @@ def _recordings_in(path: Path) -> list[Path]:
 
 def _warn_of(files: list[Path], why: str) -> None:
     if files := [each for each in files if each.name.casefold() not in _LITTER]:
-        listed = ", ".join(each.name for each in files[:5]) + ", ..." * (len(files) > 5)
+        listed = ", ".join(each.name for each in files[:5]) + (", ..." if len(files) > 5 else "")
         message = f"{files[0].parent}: left out files that {why}: {listed}"
         warnings.warn(message, GaitWarning, stacklevel=2)

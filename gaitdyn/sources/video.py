@@ -1,7 +1,6 @@
 """Decodes video files, streams and cameras into timed frames."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -12,9 +11,10 @@ import cv2
 
 from gaitdyn.base.arrays import AnyArray, ByteArray
 from gaitdyn.base.limits import MAX_FPS, MIN_FPS, check_frame_size
+from gaitdyn.base.parallel import thread_count
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.sources import containers
-from gaitdyn.sources.opencv import open_capture, trust_system_certificates
+from gaitdyn.sources.opencv import LONGEST_KEY_FRAME_WAIT_S, open_capture, trust_system_certificates
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 
 VIDEO_SUFFIXES = frozenset(
@@ -29,17 +29,24 @@ VIDEO_SUFFIXES = frozenset(
 # Frames closer together than this add nothing: 50 a second are thinned to 25, and 60 to 30.
 LEAST_INTERVAL_S = 1 / 45
 
-_TIMEOUT_MS = 5000
+# Opening a stream lasts until its first key frame.
+_OPEN_TIMEOUT_MS = 1000 * (LONGEST_KEY_FRAME_WAIT_S + 3)
+_READ_TIMEOUT_MS = 5000
 
-# The decoder reports a damaged packet just as it does the end, so a file is asked again: for
-# every frame that it still owes, up to the second number.
-_LEAST_RETRIES, _MOST_RETRIES = 100, 200_000
+# FFmpeg's decoders gain nothing from more.
+_MOST_THREADS = 16
+
+# The decoder reports a damaged packet just as it does the end. So a file is asked again for every
+# frame that it still owes, within these bounds.
+_LEAST_RETRIES = 100
+_MOST_RETRIES = 200_000
 
 # This much time without a frame may be damage.
 _MISSING_S = 0.5
 
 # After damage, frames are smeared until the next key frame, if one comes this soon.
-_KEY_FRAME, _LONGEST_SMEAR_S = ord("I"), 2.0
+_LONGEST_SMEAR_S = 2.0
+_KEY_FRAME = ord("I")
 
 
 class Frame(NamedTuple):
@@ -65,6 +72,8 @@ class Video:
     codec : str
     setup : Setup
         What is still to be done to the frames. Their pixels are square already.
+    problems : list of GaitWarning
+        What was lost, once the frames have been read.
     """
 
     def __init__(self, source: Path | str | int, setup: Setup | None = None) -> None:
@@ -85,7 +94,8 @@ class Video:
         check_frame_size(int(get(cv2.CAP_PROP_FRAME_HEIGHT)), int(get(cv2.CAP_PROP_FRAME_WIDTH)))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         kind = containers.kind_of(self._path) if self._path else ""
-        self._is_indexed, self._hides_damage = kind in ("mp4", "avi"), kind in ("bare", "ts")
+        self._is_indexed = kind in ("mp4", "avi")
+        self._hides_damage = kind in ("bare", "ts")
         fps = get(cv2.CAP_PROP_FPS)
         fps = containers.bare_stream_fps(self._path) if self._path and kind == "bare" else fps
         self._is_timed = 0 < fps <= MAX_FPS and kind != "jpegs"
@@ -96,14 +106,17 @@ class Video:
         turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
         self._stretch = (1.0, aspect) if turned else (aspect, 1.0)
         self._damaged_s: list[float] = []
+        self.problems: list[GaitWarning] = []
 
     def frames(self) -> Iterator[Frame]:
         """Frames as a player shows them, with rising times.
 
-        Damage in the middle leaves a gap, with a `GaitWarning`. At the end, it raises
-        `BrokenVideoError` after the last whole frame.
+        Damage in the middle leaves a gap. At the end, it raises `BrokenVideoError` after the
+        last whole frame.
         """
-        count, given_s, own_s, smeared_until_s = 0, -1.0, 0.0, -1.0
+        count = 0
+        own_s = 0.0
+        given_s = smeared_until_s = -1.0
         try:
             for count, (own_s, is_after_damage) in enumerate(self._grabbed(), start=1):
                 time_s = (count - 1) / self.setup.fps if self.setup.fps else own_s
@@ -130,7 +143,8 @@ class Video:
 
     def _grabbed(self) -> Iterator[tuple[float, bool]]:
         """Each frame's own time, and whether frames were lost just before it."""
-        count, time_s, stamp_s = 0, 0.0, 0.0
+        count = 0
+        time_s = stamp_s = 0.0
         while (failures := self._grab(self.length - count)) is not None:
             earlier_s, stamp_s = stamp_s, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             if not count:
@@ -167,11 +181,11 @@ class Video:
             if not (self._is_timed or self.setup.fps):
                 self._warn(f"it states no frame rate, so {self.fps:g} is assumed. Give --fps.")
         if is_cut:
-            stated = f" of {stated_s:.1f}" * ends_early
+            stated = f" of {stated_s:.1f}" if ends_early else ""
             raise BrokenVideoError(f"the video breaks off at {end_s:.1f} s{stated}.")
 
     def _warn(self, message: str) -> None:
-        warnings.warn(f"{self._path}: {message}", GaitWarning, stacklevel=2)
+        self.problems.append(GaitWarning(f"{self._path}: {message}"))
 
     def _with_square_pixels(self, image: AnyArray) -> ByteArray:
         across, down = self._stretch
@@ -187,12 +201,17 @@ def _open_file(path: Path) -> cv2.VideoCapture:
         if not file.read(1):
             raise InputError("the file is empty. Copy or record it again.")
     # Absolute, so that FFmpeg takes no name for a protocol; bytes, so that any name works.
-    return open_capture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)
+    return open_capture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG, _threads())
 
 
 def _open_live(source: str | int) -> cv2.VideoCapture:
     if isinstance(source, int):
         return open_capture(source, cv2.CAP_ANY)
     trust_system_certificates()
-    waits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _TIMEOUT_MS, cv2.CAP_PROP_READ_TIMEOUT_MSEC]
-    return open_capture(os.fsencode(source), cv2.CAP_FFMPEG, [*waits, _TIMEOUT_MS])
+    settings = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _OPEN_TIMEOUT_MS]
+    settings += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, _READ_TIMEOUT_MS]
+    return open_capture(os.fsencode(source), cv2.CAP_FFMPEG, settings + _threads())
+
+
+def _threads() -> list[int]:
+    return [cv2.CAP_PROP_N_THREADS, min(thread_count(), _MOST_THREADS)]

@@ -1,0 +1,106 @@
+"""What one frame shows: its bodies, with their colours and snapshots."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitdyn.base.arrays import ByteArray, FloatArray
+from gaitdyn.segmenters.person.poses import Crop
+from gaitdyn.segmenters.shots import LEAST_HEIGHT_PX, Shot
+from gaitdyn.silhouettes import SIZE, Body, find_bodies
+from gaitdyn.walk import MASKS
+
+# In pixels of the shrunk frame. Lenses and codecs smear the outermost ones.
+_EDGE_PX = 1.5
+
+_SNAPSHOT_PX = 240
+
+# Where colours are sampled, in a normalized frame: four bands from shoulders to knees.
+_COLOUR_ROWS = np.linspace(11, 47, 20).round().astype(int).reshape(4, 5, 1)
+_COLOUR_COLUMNS = np.arange(20, 44)
+_COLOUR_PLACES = (SIZE * _COLOUR_ROWS + _COLOUR_COLUMNS).reshape(4, 1, -1)
+
+
+class Detection(NamedTuple):
+    """What one frame shows.
+
+    Attributes
+    ----------
+    bodies : list of Body
+    mask : uint8 ndarray
+        Of the whole frame, at any size, and 0 on the scene.
+    segmenter : str
+        As in `Walk.segmenter`.
+    picture : uint8 ndarray or None
+        The shrunk frame. Recordings of masks have none.
+    scale : float
+        Source pixels to one of the bodies'.
+    clip : int
+        Rises at every cut.
+    """
+
+    time_s: float
+    bodies: list[Body]
+    mask: ByteArray
+    segmenter: str = MASKS
+    picture: ByteArray | None = None
+    scale: float = 1.0
+    clip: int = 0
+
+
+def in_mask(shot: Shot, mask: ByteArray, segmenter: str) -> Detection:
+    """From a mask of the whole shot, at any size."""
+    zoom = mask.shape[1] / shot.picture.shape[1]
+    bodies = [
+        body
+        for body in find_bodies(mask)
+        if max(body.height, body.right - body.left) >= LEAST_HEIGHT_PX * zoom
+    ]
+    margin_px = _EDGE_PX * zoom
+    for body in bodies:
+        width = body.scene[1]
+        if body.left <= margin_px:
+            body.left = 0
+        if body.right >= width - margin_px:
+            body.right = width
+    return of_bodies(shot, bodies, mask, segmenter, scale=shot.width / mask.shape[1])
+
+
+def of_bodies(
+    shot: Shot, bodies: list[Body], mask: ByteArray, segmenter: str, scale: float
+) -> Detection:
+    """From bodies that a segmenter has told apart."""
+    for body in bodies:
+        body.colours = _colours(body, shot.picture)
+        if shot.takes_snapshots and not body.fault:
+            body.snapshot = _snapshot(body, shot.sharpest)
+    return Detection(
+        time_s=shot.time_s,
+        bodies=bodies,
+        mask=mask,
+        segmenter=segmenter,
+        picture=shot.picture,
+        scale=scale,
+        clip=shot.clip,
+    )
+
+
+def _snapshot(body: Body, image: ByteArray) -> bytes:
+    zoom = len(image) / body.scene[0]
+    crop = Crop(zoom * body.centre_x, zoom * (body.top + body.bottom) / 2, 1.2 * zoom * body.height)
+    upright = crop.of(image, _SNAPSHOT_PX)[:, _SNAPSHOT_PX // 8 : -_SNAPSHOT_PX // 8]
+    return cv2.imencode(".jpg", upright, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+
+
+def _colours(body: Body, picture: ByteArray) -> FloatArray:
+    """The mean colour of each band of the body, against the brightness of the whole picture."""
+    height, width = picture.shape[:2]
+    step = body.height / len(body.frame)
+    y = (body.top + step * (_COLOUR_ROWS + 0.5)) * height / body.scene[0]
+    x = (body.centre_x + step * (_COLOUR_COLUMNS - 31.5)) * width / body.scene[1]
+    places = y.astype(int).clip(0, height - 1) * width + x.astype(int).clip(0, width - 1)
+    seen = picture.reshape(-1, 3).take(places.reshape(len(y), -1), axis=0)
+    covered = (body.frame.take(_COLOUR_PLACES) > 200).astype(float)
+    means = (covered @ seen)[:, 0] / (covered.sum(axis=2) + 1e-6)
+    return means / (sum(cv2.mean(picture[::12, ::12])) / 3 + 1)
