@@ -13,7 +13,8 @@ from gaitdyn.errors import InputError
 
 Result = TypeVar("Result")
 
-_CONNECT_S, _WAIT_FOR_WORKERS_S = 10, 60
+_CONNECT_S = 10
+_WAIT_FOR_WORKERS_S = 60
 
 _on_cluster: ContextVar[bool] = ContextVar("on_cluster", default=False)
 

@@ -14,8 +14,11 @@ MAX_STACK_BYTES = 2_000_000_000
 #: Frames in one walk from one camera: ten minutes at 50 frames a second.
 MAX_WALK_FRAMES = 30_000
 
-#: The range of frame rates. Below the lowest, a step falls between two frames.
-MIN_FPS, MAX_FPS = 5.0, 1000.0
+#: The lowest frame rate. Below it, a step falls between two frames.
+MIN_FPS = 5.0
+
+#: The highest frame rate.
+MAX_FPS = 1000.0
 
 #: People in one frame.
 MAX_PEOPLE = 100

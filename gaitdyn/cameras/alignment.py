@@ -9,19 +9,27 @@ from gaitdyn.base.arrays import AnyArray, FloatArray
 from gaitdyn.silhouettes.phase import Rhythm, step_rhythm
 from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes, smoothed
 
-# The correlation above which the heads are trusted, and the least bob that is more than rounding.
-_CLEAR_HEAD, _LEAST_BOB = 0.4, 1e-3
+# The correlation above which the heads are trusted.
+_CLEAR_HEAD = 0.4
+
+# The least bob that is more than rounding, in body heights.
+_LEAST_BOB = 1e-3
 
 # Head and shoulders make up this share of a silhouette's area.
 _UPPER_SHARE = 0.2
-_NOISE_SAMPLES, _PATH_SAMPLES = 1.0, 5.0
+
+# The bob is what lies between two Gaussian smoothings, which have these sigmas.
+_NOISE_SAMPLES = 1.0
+_PATH_SAMPLES = 5.0
 
 # The stride only decides between neighbouring steps, not where their peak lies.
 _STRIDE_WEIGHT = 0.25
 _FULL_STRIDE_PX = 1.0
 
-# A cadence is clear over this many steps, with legs that swing, or a head that bobs, this much.
-_CLEAR_STEPS, _CLEAR_SWING_PX, _CLEAR_BOB = 3.0, 1.5, 0.004
+# A clear cadence needs enough steps, and either legs that swing or a head that bobs.
+_CLEAR_STEPS = 3.0
+_CLEAR_SWING_PX = 1.5
+_CLEAR_BOB = 0.004  # a standard deviation, in body heights
 
 
 class Alignment(NamedTuple):

@@ -10,7 +10,10 @@ from gaitdyn.silhouettes.profiles import row_profiles
 from gaitdyn.silhouettes.sequence import RATE_HZ, SIZE, Silhouettes, remembered
 
 # How sharply frames must agree in the stride's phase to show the same pose.
-_CONCENTRATION, _PHASES = 24.0, 64
+_CONCENTRATION = 24.0
+
+# The other camera's pose is averaged at this many phases of the stride.
+_PHASES = 64
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,8 @@ from gaitdyn.silhouettes import SIZE, Silhouettes, step_rhythm
 from gaitdyn.walk import Walk
 
 _VALUES = 2 * SIZE
-_SYNTHETIC_PEOPLE, _HEADINGS_DEG = 8, (0, 30, 60)
+_SYNTHETIC_PEOPLE = 8
+_HEADINGS_DEG = (0, 30, 60)
 
 
 def synthesized_states(walk: Walk) -> FloatArray:

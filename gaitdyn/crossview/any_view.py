@@ -14,7 +14,9 @@ from gaitdyn.shape import WalkPixels, dressed
 from gaitdyn.silhouettes import SIZE, step_rhythm
 from gaitdyn.walk import Walk
 
-_SYNTHETIC_PEOPLE, _VIEWS_DEG, _RIGHT_ANGLE = 16, range(0, 181, 30), 3
+_SYNTHETIC_PEOPLE = 16
+_VIEWS_DEG = range(0, 181, 30)
+_RIGHT_ANGLE = 3  # in steps of `_VIEWS_DEG`
 _ACROSS = np.arange(SIZE) - (SIZE - 1) / 2
 _CADENCE_SPREAD = 0.04
 

@@ -10,11 +10,15 @@ from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.base.names import UNKNOWN
 from gaitdyn.sources.video import Frame
 
-_NAMED, _STRANGER = (120, 255, 120), (0, 200, 255)
+# The colours of boxes, as blue, green and red.
+_NAMED = (120, 255, 120)
+_STRANGER = (0, 200, 255)
 
-# A box is drawn through a gap in its passage up to the first. A longer pause than the second in
-# the recording is skipped.
-_NEAR_S, _LONGEST_HOLD_S = 0.3, 1.0
+# In a gap of its passage, a box is still drawn within this time of a kept frame.
+_NEAR_S = 0.3
+
+# A longer pause in the recording is skipped.
+_LONGEST_HOLD_S = 1.0
 
 
 class Label(NamedTuple):

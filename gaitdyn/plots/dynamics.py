@@ -12,7 +12,8 @@ from gaitdyn.plots.canvas import legend_label, shortened
 from gaitdyn.silhouettes import RATE_HZ
 from gaitdyn.silhouettes.sequence import smoothed
 
-_FIELD_SAMPLES, _ERROR_SMOOTHING_SAMPLES = 100, 2.0
+_FIELD_SAMPLES = 100
+_ERROR_SMOOTHING_SAMPLES = 2.0
 
 
 def draw_dynamics(part: SubFigure, account: DynamicsAccount) -> None:

@@ -17,7 +17,10 @@ from gaitdyn.evaluation import Report, Result
 from gaitdyn.evaluation.export import FALSE_NAME_RATES, ROC_POINTS
 from gaitdyn.plots.canvas import picture, shortened
 
-_MOST_RANKS, _MOST_LABELS, _MOST_CONFUSED, _MOST_NUMBERED = 20, 25, 500, 16
+_MOST_RANKS = 20  # in a CMC curve
+_MOST_LABELS = 25  # along an axis of a confusion matrix
+_MOST_CONFUSED = 500  # people in a confusion matrix
+_MOST_NUMBERED = 16  # with more rigs, the cells across views show no numbers
 _PANEL_IN = 4.2
 _MARKERS = "osD^vP"
 _MOST_CURVES = 10

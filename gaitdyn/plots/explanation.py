@@ -14,8 +14,11 @@ from gaitdyn.plots.canvas import draw_strip, legend_label, picture, shortened
 from gaitdyn.plots.dynamics import draw_dynamics
 from gaitdyn.silhouettes import RATE_HZ, SIZE
 
-_WIDTH_IN, _ANSWER_IN, _RANKED = 13, 1.7, 5
-_LOOKS_IN, _LOOKS_DRAWN = 2.0, 10
+_WIDTH_IN = 13
+_ANSWER_IN = 1.7  # the height of the answer's row
+_LOOKS_IN = 2.0  # the height of the row of looks
+_RANKED = 5  # candidates in the answer's row
+_LOOKS_DRAWN = 10
 
 
 def draw_explanation(explanation: Explanation, path: Source | None = None) -> Figure:

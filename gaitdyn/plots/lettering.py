@@ -10,7 +10,9 @@ from matplotlib import font_manager, rcParams
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-_LETTERS_PER_INCH, _MOST_LINES = 16, 4
+# The size of the legend below a figure.
+_LETTERS_PER_INCH = 16
+_MOST_LINES = 4
 
 _legends: WeakKeyDictionary[Figure, dict[int, str]] = WeakKeyDictionary()
 

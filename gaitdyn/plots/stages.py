@@ -18,9 +18,11 @@ from gaitdyn.shape.pixels import LEG_STATES, nearest_leg_state
 from gaitdyn.silhouettes import RATE_HZ, Silhouettes, step_rhythm
 from gaitdyn.walk import Walk
 
-_FRAMES, _SILHOUETTES = 6, 16
+_FRAMES = 6
+_SILHOUETTES = 16
 _COLUMNS = slice(8, 56)
-_MOST_PORTRAITS, _PORTRAIT_PX = 16, (72, 120)
+_MOST_PORTRAITS = 16
+_PORTRAIT_PX = (72, 120)  # width and height
 
 
 def draw_stages(

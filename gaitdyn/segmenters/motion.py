@@ -10,27 +10,38 @@ import numpy as np
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, median
 from gaitdyn.base.limits import MIN_FPS
 
-# Motion is measured against a frame from this long before, in which a walker stood a little aside.
+# Motion is measured against an earlier frame, in which a walker stood a little aside.
 _LAG_S = 0.2
 
-# An edge may be off by this much when the camera trembles.
+# How far an edge may shift when the camera trembles.
 _JITTER_PX = 0.5
 
-# A pixel moves if it changes by this many grey levels, and this many times as much as most do.
-_LEAST_CHANGE, _ABOVE_NOISE = 4, 4
+# A moving pixel changes by more than both of these.
+_LEAST_CHANGE = 4  # grey levels
+_ABOVE_NOISE = 4  # times the median pixel's change
 
-# A repeat differs from its original by compression alone: by less than these grey levels, and
-# this share of the last true change.
-_REPEAT_LEVELS, _REPEAT_SHARE = 16, 0.2
+# A repeated frame differs from its original by compression alone, so it stays within both of these.
+_REPEAT_LEVELS = 16  # grey levels
+_REPEAT_SHARE = 0.2  # of the last true change
 
-# Without repeats, an interval may grow to this many times the usual one, and always to the second.
-_UNEVEN, _NO_GAP_S, _SLOWEST_S = 1.6, 0.07, 1 / MIN_FPS
+# Dropping repeats lengthens the interval between frames. It may grow to the longer of these.
+_UNEVEN = 1.6  # times the usual interval
+_NO_GAP_S = 0.07
 
-# At a cut, this share of a thumbnail changes by these grey levels, far more than just before.
-_CUT_SHARE, _CUT_LEVELS, _SUDDEN, _CLEAR_RISE = 0.12, 6, 3.0, 0.2
-_THUMBNAIL_PIXELS, _RECENT_FRAMES = 5000, 12
+# The interval between frames at the lowest frame rate.
+_SLOWEST_S = 1 / MIN_FPS
 
-# A jolt of the camera moves the picture by up to this share of its height.
+# Cuts are looked for in thumbnails.
+_THUMBNAIL_PIXELS = 5000
+_CUT_LEVELS = 6  # grey levels by which a thumbnail's pixel must differ to count as changed
+_CUT_SHARE = 0.12  # the least share of the pixels that change at a cut
+
+# At a cut, the changed share also exceeds the largest in the recent frames, by either margin.
+_RECENT_FRAMES = 12
+_SUDDEN = 3.0  # a factor on that share
+_CLEAR_RISE = 0.2  # added to that share
+
+# How far a jolt of the camera can move the picture, as a share of its height.
 _JOLT = 0.08
 
 _AROUND = np.ones((3, 3), np.uint8)

@@ -9,16 +9,20 @@ from gaitdyn import _core
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes import reasons
 
-# As shares of the height of labels that touch: no two parts of one body both reach the first, and
-# a child beside an adult reaches the second.
-_ADULT, _CHILD = 0.58, 0.35
+# Heights of one label, as shares of the height of a clump of labels that touch.
+_ADULT = 0.58  # no two parts of one body are both this tall
+_CHILD = 0.35  # a child beside an adult is taller than this
 
-# A figure fills this share of its outline, and figures make up this share of people who touch.
-_SOLID, _FIGURES = 0.6, 0.88
+# A figure fills more than this share of its outline.
+_SOLID = 0.6
 
-# In body heights: how near side by side one hides another, unless their feet are this much higher
-# in the picture, or they are less tall than this.
-_IN_LINE, _BEHIND, _LEAST_HIDING = 0.18, 0.06, 0.5
+# Figures make up at least this share of the area of people who touch.
+_FIGURES = 0.88
+
+# When one body hides another. All are in body heights.
+_IN_LINE = 0.18  # their centres are nearer than this, side to side
+_BEHIND = 0.06  # the hider's feet are at most this much higher in the picture
+_LEAST_HIDING = 0.5  # the hider is taller than this
 
 _AROUND = np.ones((5, 5), np.uint8)
 

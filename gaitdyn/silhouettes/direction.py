@@ -11,11 +11,14 @@ _SHINS = slice(48, 64)
 #: Walks seen head-on stay below this drift, in either direction; those at 18° lie above it.
 FAINT_DRIFT = 0.012
 
-#: Above this, the direction is beyond doubt.
+#: Above this drift, the direction is beyond doubt.
 CLEAR_DRIFT = 0.03
 
-# Someone has come round if the drift, smoothed over the first, is clear each way for the second.
-_SMOOTHING_S, _CLEAR_FOR_S = 0.3, 0.4
+# The drift is smoothed over this time before a turn is looked for.
+_SMOOTHING_S = 0.3
+
+# Someone has come round if the drift is clear for this long in each direction.
+_CLEAR_FOR_S = 0.4
 
 
 def stance_drift(silhouettes: Silhouettes) -> float:

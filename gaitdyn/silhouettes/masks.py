@@ -17,10 +17,15 @@ _MIN_SCORE_RANGE = 0.25
 # image, this share of the lesser values' pixels have three neighbours like themselves.
 _FLAT_SHARE = 0.6
 
-# More labels than a body has parts must each be as large as a person.
-_FEW_LABELS, _PERSON_PIXELS, _MOST_LABELS = 32, 200, 128
+# A body has at most this many labelled parts.
+_FEW_LABELS = 32
 
-# OpenCV's background subtractors mark a shadow so, beside 255.
+# Where there are more labels, the median one must be as large as a person.
+_PERSON_PIXELS = 200
+
+_MOST_LABELS = 128
+
+# OpenCV's background subtractors give a shadow this value, and the body 255.
 _SHADOW = 127
 
 

@@ -9,20 +9,24 @@ from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles
 from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
 
-_HEAD, _UPPER, _TRUNK, _WAIST = slice(0, 7), slice(0, 32), slice(10, 32), slice(18, 40)
+# Rows of a normalized frame.
+_HEAD = slice(0, 7)
+_UPPER = slice(0, 32)
+_TRUNK = slice(10, 32)
+_WAIST = slice(18, 40)
 
-# A person is taller than wide, and has a head that is narrower than the trunk.
-_LEAST_UPRIGHTNESS, _WIDEST_HEAD = 1.2, 0.85
+# The shape of a person.
+_LEAST_UPRIGHTNESS = 1.2  # height over width
+_WIDEST_HEAD = 0.85  # the head's width, as a share of the trunk's
+_LEAST_CONSTANCY = 0.6  # the share of its shape that the upper half keeps from frame to frame
+_MOST_LEAN = 0.45  # the upper half's slope, in columns per row
+_MOST_GAPS = 0.08  # the share of the rows that are empty
+_MOST_COVER = 0.33  # the share of the frame that is covered
 
-# The upper half keeps this much of its shape from frame to frame, and leans less than this slope.
-_LEAST_CONSTANCY, _MOST_LEAN = 0.6, 0.45
-
-# At most this share of the rows are empty, and at most this share of a frame is covered.
-_MOST_GAPS, _MOST_COVER = 0.08, 0.33
-
-# Two people, one above the other, are too thin for their height. One person is this thin only
-# from the side, where the legs swing wide.
-_SWINGS_PX, _LEAST_COVERS = (1.0, 4.0), (0.14, 0.11)
+# Two people, one above the other, are too thin for their height. One person is as thin only from
+# the side, where the legs swing wide. So the least cover falls as the swing grows.
+_SWINGS_PX = (1.0, 4.0)
+_LEAST_COVERS = (0.14, 0.11)  # shares of the frame, at those swings
 
 # Where one's feet meet the other's head, the shape narrows to less than this share of the trunk.
 _LEAST_WAIST = 0.25
@@ -30,9 +34,13 @@ _LEAST_WAIST = 0.25
 # Legs that swing by this much in time are stepping.
 _CLEAR_SWING_PX = 1.5
 
-# Head-on they swing less, and less will do for a shape that nears or leaves the camera. That is
-# believed of a slim one whose upper half hardly changes.
-_HEAD_ON_SWINGS_PX, _HEAD_ON_COVER, _HEAD_ON_CONSTANCY = {True: 0.25, False: 0.6}, 0.29, 0.8
+# Legs swing less when seen head-on. The least swing, by whether the shape nears or leaves the
+# camera (True) or stays at one distance (False).
+_HEAD_ON_SWINGS_PX = {True: 0.25, False: 0.6}
+
+# Only a slim shape whose upper half hardly changes is believed to be seen head-on.
+_HEAD_ON_COVER = 0.29  # the greatest share of the frame that it covers
+_HEAD_ON_CONSTANCY = 0.8  # its least `constancy`
 
 
 def is_stacked(view: Silhouettes) -> bool:

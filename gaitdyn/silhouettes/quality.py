@@ -13,7 +13,10 @@ from gaitdyn.silhouettes.sequence import RATE_HZ, Silhouettes
 POOR = 0.4
 
 #: For each measure, the value that is of no use and the one that is enough.
-STEPS, HEIGHT_PX, FPS, CONSTANCY = (1.0, 4.0), (24.0, 80.0), (4.0, 15.0), (0.55, 0.8)
+STEPS = (1.0, 4.0)
+HEIGHT_PX = (24.0, 80.0)
+FPS = (4.0, 15.0)
+CONSTANCY = (0.55, 0.8)
 
 
 class Quality(NamedTuple):

@@ -9,28 +9,43 @@ from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.sequence import SIZE, pixel_sums
 
-# Against the neighbouring second. Walking itself changes the height by 4% and the area by 25%.
-_HEIGHT_TOLERANCE = 0.09
-_AREA_RANGE = (0.6, 1.7)
+# A frame is compared with those within this time of it.
 _NEIGHBOURHOOD_S = 0.6
 
-# The share of a normalized frame that a person covers, from a thin profile to a wide coat.
-# In video, anything thinner is a sliver of the scene.
-_LEAST_COVER, _MOST_COVER = {False: 0.04, True: 0.075}, 0.48
+# How far a whole body may differ from those neighbours.
+_HEIGHT_TOLERANCE = 0.09  # walking itself changes the height by 4%
+_AREA_RANGE = (0.6, 1.7)  # walking itself changes the area by 25%
 
-# Over this time, the shins of someone walking straight at the camera still change by this share.
-_STEP_S, _SHINS, _LEAST_LEG_CHANGE = 0.24, slice(48, SIZE), 0.04
+# The least share of a normalized frame that a thin profile covers, in masks (False) and in video
+# (True). In video, anything thinner is a sliver of the scene.
+_LEAST_COVER = {False: 0.04, True: 0.075}
 
-# In video, light and noise change them as much. So someone who covers less than this many heights
-# a second needs the larger change of a treadmill.
-_LEAST_SPEED, _LEG_CHANGE_ON_THE_SPOT = 0.05, 0.2
+# The greatest share of a normalized frame that someone in a wide coat covers.
+_MOST_COVER = 0.48
+
+# Rows of a normalized frame.
+_SHINS = slice(48, SIZE)
+_FEET = slice(52, SIZE)
+
+# The shins are compared between frames that lie this far apart.
+_STEP_S = 0.24
+
+# The shins change by this share of their area even if someone walks straight at the camera.
+_LEAST_LEG_CHANGE = 0.04
+
+# In video, light and noise change the shins as much. So someone who hardly travels needs the
+# larger change of a treadmill.
+_LEAST_SPEED = 0.05  # body heights a second
+_LEG_CHANGE_ON_THE_SPOT = 0.2  # share of the shins' area
 
 # A body this many times as wide as tall lies down, or the camera does.
 _LYING = 1.5
 
-# Feet that only graze the edge lift clear of it in this share of the frames, within these rows.
-# Their owner stays at one distance, to within this share of the height.
-_LIFTED_SHARE, _FEET, _STEADY_HEIGHT = 0.08, slice(52, SIZE), 0.05
+# Feet that only graze the lower edge lift clear of it in at least this share of the frames.
+_LIFTED_SHARE = 0.08
+
+# Someone whose feet graze the edge stays at one distance: their height varies by under this share.
+_STEADY_HEIGHT = 0.05
 
 
 def screen(course: Course, from_video: bool) -> AnyArray:

@@ -9,7 +9,8 @@ from gaitdyn import _core
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes.sequence import SIZE, Silhouettes, remembered
 
-SKETCH_ROWS, SKETCH_COLUMNS = 32, 11
+SKETCH_ROWS = 32
+SKETCH_COLUMNS = 11
 SKETCH_BYTES = SKETCH_ROWS * SKETCH_COLUMNS
 
 # How much people on one camera differ in the logarithm of each of `filming`'s measures.

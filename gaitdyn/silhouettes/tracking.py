@@ -23,21 +23,28 @@ _ESTABLISHED_S = 0.3
 # Speed and size are taken over this much of the latest track.
 _RECENT_S = 0.8
 
-# In body heights: how far from where they are expected someone may turn up, and how much
-# further for each second unseen.
-_REACH, _REACH_PER_S = 0.45, 0.6
+# How far from where they are expected someone may turn up, in body heights.
+_REACH = 0.45
+_REACH_PER_S = 0.6  # added for each second unseen
 
 # A body under this share of another's height is a piece or a speck, and cannot hide it.
 _COMPARABLE = 0.4
 
-# What a new track, and other clothes at most, add to a distance where there is a choice.
-_NEWCOMER, _OTHER_CLOTHES = 0.2, 0.6
+# Penalties on a pairing's distance, where there is a choice.
+_NEWCOMER = 0.2  # for a track that is not yet established
+_OTHER_CLOTHES = 0.6  # the most for a difference in colours
 
-# Colours are followed at this rate. No light changes a whole body's by as much as the second.
-_COLOUR_RATE, _NEW_CLOTHES = 0.2, 0.5
+# Each frame moves a track's colours this share of the way to its own.
+_COLOUR_RATE = 0.2
 
-# Two bodies together cover this much more than either, but for the while that one hides the other.
-_TWO_BODIES, _ECLIPSE_S = 1.1, 0.6
+# No light changes a whole body's colours by this much, so a larger change means another person.
+_NEW_CLOTHES = 0.5
+
+# Two merged bodies cover more than this many times the area of either.
+_TWO_BODIES = 1.1
+
+# How long one body may hide the other so well that they cover less.
+_ECLIPSE_S = 0.6
 
 
 @dataclass(eq=False)

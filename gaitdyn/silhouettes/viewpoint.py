@@ -21,7 +21,8 @@ OTHER_VIEW = 0.13
 
 _SHINS_START = 24 * SKETCH_COLUMNS
 
-# A single stride is noisier than a walk, and a straight path changes its view a little too.
+# A stride further than this from a segment's first starts a new segment. It exceeds `OTHER_VIEW`,
+# because a stride is noisier than a walk, and a straight path changes its view a little too.
 _TURNED = 0.16
 
 

@@ -18,10 +18,10 @@ _FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
 _SEGMENT = bytes.fromhex("18538067")
 _MOST_PARTS = 1_000_000
 
-# MPEG-TS has packets of one length, with a mark at one place in each.
+# MPEG-TS has packets of one length, with a mark in each: (the mark's place, the length) in bytes.
 _PACKETS = (0, 188), (4, 192)
 
-# The last is a start code, and then no header of MPEG-1, -2 or -4.
+# How each kind of file starts. A bare stream has a start code, and no header of MPEG-1, -2 or -4.
 _STARTS = {
     "avi": b"RIFF",
     "mkv": b"\x1a\x45\xdf\xa3",
@@ -32,10 +32,16 @@ _STARTS = {
 
 # The headers of an MPEG program stream: of a pack, and of a video packet up to its length.
 _PACK = bytes.fromhex("000001ba4400040004010189c3f8 000001e0")
-_PACKET_BYTES, _PROBED_BYTES = 2048, 2**21
+_PACKET_BYTES = 2048
 
-# No compressed video has so many zeros in a row, past the padding in its header.
-_HOLE_BYTES, _HEADER_BYTES = 4096, 16_384
+# How much of a bare stream is read to find its rate.
+_PROBED_BYTES = 2**21
+
+# Past its header, no compressed video has this many zeros in a row.
+_HOLE_BYTES = 4096
+
+# The start of a file that is not searched for holes, because a header may be padded with zeros.
+_HEADER_BYTES = 16_384
 
 
 def kind_of(path: Path) -> str:

@@ -13,11 +13,13 @@ from gaitdyn.errors import InputError
 from gaitdyn.silhouettes import blobs
 from gaitdyn.walk import Walk
 
-SUFFIX, FORMAT_VERSION = ".passage", 1
+SUFFIX = ".passage"
+FORMAT_VERSION = 1
 
 NO_FRAMES = "a kept passage is a whole walk, and has no frames of video. gaitdyn review shows it."
 
-_FACTS, _SNAPSHOT = "passage.json", "snapshot.jpg"
+_FACTS = "passage.json"
+_SNAPSHOT = "snapshot.jpg"
 _MOST_BYTES = 200_000_000
 
 

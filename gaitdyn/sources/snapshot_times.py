@@ -14,7 +14,7 @@ _DATE = r"((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)\D?(\d\d)"
 _CLOCK = r"([0-2]\d)[-_:.h]([0-5]\d)[-_:.m]([0-5]\d)"
 _UNIX = r"([12]\d{9})"
 
-# Each is followed by the part of the second.
+# Each form of time is followed by the fraction of the second.
 _FORMS = [re.compile(rf"(?<!\d){form}(\D?)(\d{{0,9}})(?!\d)") for form in (_DATE, _UNIX, _CLOCK)]
 
 _DAY_S = 86_400

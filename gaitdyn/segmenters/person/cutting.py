@@ -11,22 +11,28 @@ from gaitdyn.segmenters.person.poses import ANKLES, EYES, HIPS, Pose
 from gaitdyn.silhouettes import Body, find_bodies, reasons
 from gaitdyn.silhouettes.bodies import as_one_frame
 
-# Chains of landmarks: the legs and the trunk, which a whole mask covers, and then arms and feet.
-_BONES = [[0, 11, 23, 25, 27], [0, 12, 24, 26, 28]]
-_LIMBS = [[11, 13, 15, 19], [12, 14, 16, 20], [27, 29, 31], [28, 30, 32]]
+# Chains of landmarks.
+_BONES = [[0, 11, 23, 25, 27], [0, 12, 24, 26, 28]]  # the trunk and legs
+_LIMBS = [[11, 13, 15, 19], [12, 14, 16, 20], [27, 29, 31], [28, 30, 32]]  # the arms and feet
+
+# A whole mask covers more than this share of `_BONES`.
 _COVERED_SHARE = 0.7
 
 # Below this presence, masks run into the scene.
 _SURE = 0.7
 
-# In body heights from the bones: what is surely this person's, and what a bag or a skirt reaches.
-_OWN, _REACH = 0.08, 0.25
+# Distances from the bones, in body heights.
+_OWN = 0.08  # nearer pixels are surely this person's
+_REACH = 0.25  # how far a bag or a skirt reaches
 
-# In body heights: from the eyes to the crown, and from the hips to the ankles even seen from above.
-_CROWN, _LEAST_LEGS, _NEAR_EDGE = 0.06, 0.25, 0.02
+# In body heights.
+_CROWN = 0.06  # from the eyes to the crown
+_LEAST_LEGS = 0.25  # from the hips to the ankles, even seen from above
+_NEAR_EDGE = 0.02  # feet nearer than this to the lower edge may be cut off
 
-# How wide a normalized frame's first and last row may be, if the edge only grazes them.
-_CROWN_PX, _SOLES_PX = 6.5, 22
+# The greatest widths, in a normalized frame, of a body that an edge only grazes.
+_CROWN_PX = 6.5  # of its first row
+_SOLES_PX = 22  # of its last row
 
 # Whoever is less tall than this share of the nearest whole body belongs to the crowd behind.
 _FAR_BEHIND = 0.3

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from gaitdyn.errors import GaitError, InputError
 
-DETECTOR, LANDMARKER = "pose_detection.tflite", "pose_landmark_full.tflite"
+DETECTOR = "pose_detection.tflite"
+LANDMARKER = "pose_landmark_full.tflite"
 
 _SHA256 = {
     DETECTOR: "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",

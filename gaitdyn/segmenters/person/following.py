@@ -12,23 +12,31 @@ from gaitdyn.segmenters.person.networks import pose_in
 from gaitdyn.segmenters.person.poses import Crop, Pose
 from gaitdyn.segmenters.person.searching import Search, box_in
 
-# The presence that keeps someone followed, and the one that they need at first.
-_STILL_THERE, _FOUND = 0.3, 0.8
+# The least presence that the network must report.
+_FOUND = 0.8  # to start following someone
+_STILL_THERE = 0.3  # to keep following them
 
-# A crop that is further than this from the one that the network asks for is taken again.
-_FITS, _MOST_TRIES = 0.1, 3
+# A crop is taken again if its `Crop.gap` to the one that the network asks for is this or more.
+_FITS = 0.1
+_MOST_TRIES = 3
 
-# Someone lost is looked for where they should be for this long: in the open, and behind another.
-_LOST_S, _HIDDEN_S = 0.5, 1.0
+# How long someone lost is looked for where they should be.
+_LOST_S = 0.5  # in the open
+_HIDDEN_S = 1.0  # behind another person
 
 # Whatever keeps still for this long is let go, until it moves.
 _PARKED_S = 10.0
 
-_SPEED_MEMORY_S, _SIZE_MEMORY_S = 0.3, 0.2
-_LEAST_SIDE_PX, _SLOW_S = 40, 0.06
+_SPEED_MEMORY_S = 0.3
+_SIZE_MEMORY_S = 0.2
+_LEAST_SIDE_PX = 40
 
-# As shares of a crop's side: how far below its middle the feet are, and how near a body hides it.
-_FEET, _HIDING = 0.4, 0.3
+# A longer interval between frames leaves time to look at each crop both plain and mirrored.
+_SLOW_S = 0.06
+
+# As shares of a crop's side.
+_FEET = 0.4  # how far below its middle the feet are
+_HIDING = 0.3  # a body nearer than this hides the crop's own
 
 
 @dataclass(eq=False)

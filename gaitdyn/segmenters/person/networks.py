@@ -14,7 +14,8 @@ from gaitdyn.base.parallel import thread_count
 from gaitdyn.segmenters.person.files import DETECTOR, LANDMARKER, read_network
 from gaitdyn.segmenters.person.poses import Crop, Pose
 
-_DETECTOR_PX, _LANDMARKER_PX = 224, 256
+_DETECTOR_PX = 224
+_LANDMARKER_PX = 256
 
 # The detector's grids: cells along a side, and anchors in each cell.
 _GRIDS = (28, 2), (14, 2), (7, 6)
@@ -22,10 +23,14 @@ _GRIDS = (28, 2), (14, 2), (7, 6)
 # Fewer grey levels than this are not stretched further, or noise would be.
 _LEAST_RANGE = 64
 
-# More would mostly wait for each other. Their number does not change the results.
+# More threads would mostly wait for each other. Their number does not change the results.
 _MOST_THREADS = 2
 
-_LEAST_SCORE, _SAME_BODY = 0.4, 0.2
+# The detector's score that a detection must exceed.
+_LEAST_SCORE = 0.4
+
+# Two detections within this `Crop.gap` are of one body.
+_SAME_BODY = 0.2
 
 
 def detect(image: ByteArray, crop: Crop, known: Sequence[Pose]) -> list[Crop]:
@@ -59,7 +64,8 @@ class _Interpreters(threading.local):
         self.made: dict[tuple[str, int], Any] = {}
 
 
-_interpreters, _starting = _Interpreters(), threading.Lock()
+_interpreters = _Interpreters()
+_starting = threading.Lock()
 
 
 def _run(name: str, pixels: FloatArray) -> list[FloatArray]:

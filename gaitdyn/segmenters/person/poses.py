@@ -10,16 +10,26 @@ import numpy as np
 from gaitdyn.base.arrays import ByteArray, FloatArray
 
 #: BlazePose's numbers for its landmarks.
-EYES, SHOULDERS, HIPS, ANKLES = [2, 5], [11, 12], [23, 24], [27, 28]
+EYES = [2, 5]
+SHOULDERS = [11, 12]
+HIPS = [23, 24]
+ANKLES = [27, 28]
 
 # Two further landmarks give the middle and the rim of a circle around the body.
-_MIDDLE, _RIM = 33, 34
+_MIDDLE = 33
+_RIM = 34
 
-# The network was trained on squares of this many times that circle's radius.
-_SIDE_IN_RADII, _HEIGHT_IN_SIDES = 2.5, 0.78
+# The side of the squares that the network was trained on, in radii of that circle.
+_SIDE_IN_RADII = 2.5
 
-# As shares of a crop's side, and of a body's height.
-_SAME_CROP, _SAME_PLACE = 0.12, 0.08
+# A body's height, as a share of its crop's side.
+_HEIGHT_IN_SIDES = 0.78
+
+# Two crops within this `Crop.gap`, a share of their side, are meant for one body.
+_SAME_CROP = 0.12
+
+# Two heads or trunks within this many body heights are in one place.
+_SAME_PLACE = 0.08
 
 # A pose with more than this share of its mask on a larger one's is a part of it.
 _SAME_SHARE = 0.5

@@ -13,20 +13,30 @@ from gaitdyn.segmenters.person.poses import Crop, Pose
 
 # Looks that find nobody are rationed, so that trees and traffic cost little. Beside a
 # walker, each try of the landmarker counts as two more. A crowd earns looks for each of them.
-_LOOKS_PER_S, _MOST_LOOKS = 9.0, 18.0
+_LOOKS_PER_S = 9.0
+_MOST_LOOKS = 18.0
 
-# The wait for another look at one place: short while someone may still be coming into view, and
-# long once it has disappointed so often within memory.
-_SHORT_WAIT_S, _LONG_WAIT_S, _TIRED_AFTER, _MEMORY_S, _SAME_PLACE = 0.1, 1.0, 12, 15.0, 0.2
+# The wait for another look at one place.
+_SHORT_WAIT_S = 0.1  # while someone may still be coming into view
+_LONG_WAIT_S = 1.0  # after more than `_TIRED_AFTER` looks there have found nobody
+_TIRED_AFTER = 12
+
+# How long a look that found nobody is remembered.
+_MEMORY_S = 15.0
+
+# Two looks within this `Crop.gap` are at one place.
+_SAME_PLACE = 0.2
 
 # Where someone was this long ago still shows as change.
 _TRAIL_S = 0.25
 
 # In the pixels of the map of changes.
-_LEAST_HEIGHT_PX, _JOINING = 20, np.ones((11, 5), np.uint8)
+_LEAST_HEIGHT_PX = 20  # of a moving patch that is worth a look
+_JOINING = np.ones((11, 5), np.uint8)  # the brush that joins a patch's pieces
 
-# A crop's side, for a moving patch of height one: for the landmarker, and for the detector.
-_TIGHT, _LOOSE = 1.3, 1.6
+# A crop's side, in heights of the moving patch.
+_TIGHT = 1.3  # for the landmarker
+_LOOSE = 1.6  # for the detector
 
 
 class _Place(NamedTuple):

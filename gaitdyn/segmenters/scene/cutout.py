@@ -10,20 +10,23 @@ from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
 #: Masks are this many times larger than the frame, so that edges fall between its pixels.
 ZOOM = 2
 
-# In body heights: the top of the zone where the ground can be, how far a foot reaches from its
-# shin, and a run of pixels too tall for a foot or a shadow on the ground.
-_GROUND, _FOOT, _UPRIGHT = 0.25, 0.07, 0.13
+# In body heights.
+_GROUND = 0.25  # the top of the zone where the ground can be
+_FOOT = 0.07  # how far a foot reaches from its shin
+_UPRIGHT = 0.13  # a run of pixels too tall for a foot or a shadow on the ground
 
-# Down to this share of the height, a body has no gaps side by side that are narrower than this.
-_TRUNK, _TRUNK_GAP = 0.5, 0.12
+# The trunk has no narrow gaps between its left and right. In body heights:
+_TRUNK = 0.5  # how far down from the crown that holds
+_TRUNK_GAP = 0.12  # narrower gaps are closed
 
-# A shadow on the ground sticks out by this share of the height, and its light varies this little.
-_STREAK, _SHADOW_SPREAD = 0.12, 0.12
+# A shadow on the ground is a long streak of even light.
+_STREAK = 0.12  # its least length, in body heights
+_SHADOW_SPREAD = 0.12  # how far its light may differ from its median
 
-# A reflection has less than this share of the contrast of the legs, correlates with them this well,
-# and has at least this share of the height.
-_FAINT, _MIRRORED, _LEAST_MIRRORED = 0.6, 0.85, 0.06
-
+# A reflection is a faint mirror image of the legs.
+_FAINT = 0.6  # its greatest contrast, as a share of the legs'
+_MIRRORED = 0.85  # its least correlation with the legs
+_LEAST_MIRRORED = 0.06  # its least height, as a share of the mask's
 
 # A byte times this is that byte `ZOOM` times over, which is far quicker than resizing.
 _REPEATING = np.ones(ZOOM, np.uint8).view(f"u{ZOOM}")

@@ -11,11 +11,13 @@ from gaitdyn.segmenters.scene.cutout import ZOOM, cut_out
 from gaitdyn.segmenters.scene.morphology import dilated, rectangle
 from gaitdyn.segmenters.scene.steadying import Steadier
 
-# A pixel has changed if it lies this many deviations, and grey levels, from its mean.
-_DEVIATIONS, _LEAST_CHANGE = 3.5, 6.0
+# A changed pixel lies further from its mean than both of these.
+_DEVIATIONS = 3.5  # standard deviations
+_LEAST_CHANGE = 6.0  # grey levels
 
 _MEMORY_S = 2.0
-_LEARN_EVERY_S, _TIDY_EVERY_S = 0.19, 0.5
+_LEARN_EVERY_S = 0.19
+_TIDY_EVERY_S = 0.5
 
 # Whatever keeps still for this long becomes part of the scene.
 _PARKED_S = 10.0
@@ -23,19 +25,22 @@ _PARKED_S = 10.0
 # With this share of the frame changed, the camera has moved or the lights have.
 _NEW_SCENE_SHARE = 0.6
 
-# A patch of change this wide, and with this much area, as shares of the frame's, is no person.
-_SPRAWL_WIDTH, _SPRAWL_AREA = 0.6, 0.2
+# A patch of change that exceeds both of these is no person.
+_SPRAWL_WIDTH = 0.6  # share of the frame's width
+_SPRAWL_AREA = 0.2  # share of the frame's area
 
 # The model is lost once it has not fitted the frames for this long.
 _LOST_S = 1.5
 
-# An outline this much fainter in the frame than in the model is that of something that has left.
-# One this much sharper is in the frame alone.
-_GHOST_EDGE, _ONLY_IN_FRAME = 0.7, 1.7
+# Limits on an outline's sharpness in the frame, divided by its sharpness in the model.
+_GHOST_EDGE = 0.7  # below it, the outline is of something that has left
+_ONLY_IN_FRAME = 1.7  # above it, the outline is in the frame alone
 
-# Someone stays if this share of the first frames change in one place. Where one of them comes
-# this close to the guess at what lies behind, it shows the scene.
-_STAYING_SHARE, _NEAR_GUESS = 0.7, 40
+# Someone stays in a place if it has changed in this share of the first frames.
+_STAYING_SHARE = 0.7
+
+# A pixel within this many grey levels of the guess at what lies behind someone shows the scene.
+_NEAR_GUESS = 40
 
 # The model is moved after the camera once that has drifted this far.
 _DRIFT_PX = 2.0
@@ -43,9 +48,13 @@ _DRIFT_PX = 2.0
 # However well the frame is steadied, an edge of the scene may still be off by this much.
 _JITTER_PX = 0.4
 
-# Exposure is corrected up to these factors, in a frame and in a first sample of the scene.
-_MOST_GAIN, _SAMPLE_GAIN = 2.0, 1.5
-_BLACK, _LEAST_CONTRAST = 12, 2.0
+# The largest factors by which exposure is corrected.
+_MOST_GAIN = 2.0  # in a frame
+_SAMPLE_GAIN = 1.5  # in a first sample of the scene
+
+# A blank picture is flat, and nearly black or white. In grey levels:
+_LEAST_CONTRAST = 2.0  # a flat picture's standard deviation is below this
+_BLACK = 12  # how near its mean is to black or white
 
 _LEAST_HEIGHT_PX = 20
 _Box = tuple[slice, slice]

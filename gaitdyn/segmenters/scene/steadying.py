@@ -6,16 +6,24 @@ import numpy as np
 from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
 
-_EXPOSURE_SAMPLES, _DARKEST = 600, 12
+# Exposure is measured at about this many pixels.
+_EXPOSURE_SAMPLES = 600
+
+# Pixels no brighter than this grey level say nothing about exposure.
+_DARKEST = 12
 
 # Motion is measured at the steepest pixel of each cell in a grid of about this many.
 _CELLS = 900
 
-# Motion is measured on a picture blurred by the first of these, and then by the second.
-_BLURS = np.convolve(np.ones(3), np.ones(7)).astype("f4") / 21, np.full(3, 1 / 3, "f4")
+# Motion is measured twice: on a widely blurred picture, and then on a sharper one.
+_WIDE_BLUR = np.convolve(np.ones(3), np.ones(7)).astype("f4") / 21
+_NARROW_BLUR = np.full(3, 1 / 3, "f4")
 
-# Edges that span less of the width than this may all be the walker's own.
-_LEAST_SPAN, _LEAST_SLOPE = 0.35, 0.8
+# The least slope of an edge, in grey levels per pixel.
+_LEAST_SLOPE = 0.8
+
+# Edges that span less than this share of the width may all be the walker's own.
+_LEAST_SPAN = 0.35
 
 # Less motion than this is not worth the blur of moving the frame.
 _LEAST_MOTION_PX = 0.12
@@ -41,7 +49,7 @@ class Steadier:
         # Black bars stay black at any exposure.
         self._lit = self._light.max(axis=1) > min(_DARKEST, self._light.max() / 2)
         grey = cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY)
-        self._edges = [_Edges(grey, taps) for taps in _BLURS]
+        self._edges = [_Edges(grey, _WIDE_BLUR), _Edges(grey, _NARROW_BLUR)]
 
     @property
     def motion_px(self) -> float:
