@@ -72,9 +72,9 @@ def align(first: Silhouettes, second: Silhouettes) -> Alignment:
     lag_s = (place - (len(other.seen) - 1)) / RATE_HZ
     cadences = one.cadence_hz, other.cadence_hz
     return Alignment(
-        float(first.times_s[0] - second.times_s[0] + lag_s),
-        float(np.abs(legs[best]) / overlap[best]),
-        max(cadences) / min(cadences),
+        offset_s=float(first.times_s[0] - second.times_s[0] + lag_s),
+        agreement=float(np.abs(legs[best]) / overlap[best]),
+        cadence_ratio=max(cadences) / min(cadences),
     )
 
 

@@ -55,7 +55,7 @@ def outline(silhouettes: Silhouettes) -> Outline:
     """One camera's own rows."""
     walk = silhouettes.resampled()
     profiles = row_profiles(walk.frames)
-    return Outline(profiles.width_px, profiles.area_px, walk.times_s)
+    return Outline(width_px=profiles.width_px, filled_px=profiles.area_px, times_s=walk.times_s)
 
 
 # Both cameras' frames are synthesized with the other's. No caller gets these arrays to change.
@@ -82,9 +82,9 @@ def synthesize(first: Silhouettes, second: Silhouettes, offset_s: float) -> Outl
         return synthesized_widths(own[shared], theirs[before] * (1 - share) + theirs[after] * share)
 
     return Outline(
-        fused(one.width_px, other.width_px),
-        fused(one.filled_px, other.filled_px),
-        one.times_s[shared],
+        width_px=fused(one.width_px, other.width_px),
+        filled_px=fused(one.filled_px, other.filled_px),
+        times_s=one.times_s[shared],
     )
 
 
@@ -109,5 +109,7 @@ def synthesize_by_phase(own: Silhouettes, other: Silhouettes, own_share: float =
         return synthesized_widths((2 * own_share) ** 0.5 * ours, poses[nearest])
 
     return Outline(
-        fused(one.width_px, two.width_px), fused(one.filled_px, two.filled_px), one.times_s
+        width_px=fused(one.width_px, two.width_px),
+        filled_px=fused(one.filled_px, two.filled_px),
+        times_s=one.times_s,
     )

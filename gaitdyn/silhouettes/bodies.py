@@ -93,12 +93,22 @@ def as_one_frame(bodies: list[Body]) -> list[Body]:
 
 def _of_binary(mask: ByteArray) -> list[Body]:
     frames, rows = _core.find_bodies(np.ascontiguousarray(mask[None], np.uint8))
-    found = zip(frames, rows.astype(int).tolist(), rows[:, 6].tolist(), strict=True)
-    scene = mask.shape[0], mask.shape[1]
-    return [
-        Body(frame, left, top, right, bottom, centre_x, area, scene, is_largest=not rank)
-        for frame, (_, rank, left, top, right, bottom, _, area), centre_x in found
-    ]
+    bodies = []
+    for frame, row in zip(frames, rows.tolist(), strict=True):
+        _, rank, left, top, right, bottom, centre_x, area = row
+        body = Body(
+            frame=frame,
+            left=int(left),
+            top=int(top),
+            right=int(right),
+            bottom=int(bottom),
+            centre_x=centre_x,
+            area=int(area),
+            scene=(mask.shape[0], mask.shape[1]),
+            is_largest=rank == 0,
+        )
+        bodies.append(body)
+    return bodies
 
 
 def _of_people(mask: ByteArray) -> list[Body]:

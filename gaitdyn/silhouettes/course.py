@@ -12,8 +12,6 @@ from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.bodies import Body, find_bodies
 from gaitdyn.silhouettes.sequence import SIZE
 
-_MEASURES = attrgetter("height", "left", "top", "right", "bottom", "centre_x", "area")
-
 
 class Course(NamedTuple):
     """Each field holds one value for each body, in the order of time. Most are those of `Body`."""
@@ -38,17 +36,28 @@ class Course(NamedTuple):
     @classmethod
     def of(cls, bodies: Sequence[Body], times_s: Sequence[float]) -> "Course":
         """From bodies, and the time of each."""
-        rows = [
-            (body.is_vouched, body.is_largest, *body.scene, *_MEASURES(body)) for body in bodies
-        ]
-        is_vouched, is_largest, *measures = np.array(rows, float).reshape(-1, 11).T
-        frames = np.array([body.frame for body in bodies], np.uint8).reshape(-1, SIZE, SIZE)
-        faults, colours, snapshots = (
-            np.fromiter(map(attrgetter(name), bodies), object)
-            for name in ("fault", "colours", "snapshot")
+
+        def column(name: str, kind: type = float) -> AnyArray:
+            return np.fromiter(map(attrgetter(name), bodies), kind, len(bodies))
+
+        return cls(
+            times_s=np.array(times_s, float),
+            frames=np.array([body.frame for body in bodies], np.uint8).reshape(-1, SIZE, SIZE),
+            faults=column("fault", object),
+            colours=column("colours", object),
+            snapshots=column("snapshot", object),
+            is_vouched=column("is_vouched", bool),
+            is_largest=column("is_largest", bool),
+            scene_height=np.array([body.scene[0] for body in bodies], float),
+            scene_width=np.array([body.scene[1] for body in bodies], float),
+            height=column("height"),
+            left=column("left"),
+            top=column("top"),
+            right=column("right"),
+            bottom=column("bottom"),
+            centre_x=column("centre_x"),
+            area=column("area"),
         )
-        known = faults, colours, snapshots, is_vouched > 0, is_largest > 0
-        return cls(np.array(times_s, float), frames, *known, *measures)
 
     @classmethod
     def in_masks(cls, masks: ByteArray, times_s: FloatArray) -> "Course":
@@ -58,12 +67,26 @@ class Course(NamedTuple):
             own_s = np.repeat(times_s, list(map(len, found))).tolist()
             return cls.of([body for bodies in found for body in bodies], own_s)
         frames, rows = _core.find_bodies(np.ascontiguousarray(masks))
-        mask, rank, left, top, right, bottom, centre_x, area = rows.T.copy()
-        faults, nothing = np.array([[reasons.KEPT], [None]]).repeat(len(rows), axis=1)
-        scene = np.array(masks.shape[1:], float)[:, None].repeat(len(rows), axis=1)
-        known = faults, nothing, nothing, np.zeros(len(rows), bool), rank == 0, scene[0], scene[1]
-        measures = bottom - top, left, top, right, bottom, centre_x, area
-        return cls(times_s[mask.astype(int)], frames, *known, *measures)
+        mask_index, rank, left, top, right, bottom, centre_x, area = rows.T.copy()
+        count = len(rows)
+        return cls(
+            times_s=times_s[mask_index.astype(int)],
+            frames=frames,
+            faults=np.full(count, reasons.KEPT, object),
+            colours=np.full(count, None, object),
+            snapshots=np.full(count, None, object),
+            is_vouched=np.zeros(count, bool),
+            is_largest=rank == 0,
+            scene_height=np.full(count, masks.shape[1], float),
+            scene_width=np.full(count, masks.shape[2], float),
+            height=bottom - top,
+            left=left,
+            top=top,
+            right=right,
+            bottom=bottom,
+            centre_x=centre_x,
+            area=area,
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Course"]) -> "Course":
@@ -74,10 +97,24 @@ class Course(NamedTuple):
 
     def bodies(self) -> list[Body]:
         """The inverse of `of`."""
-        measures = self.left, self.top, self.right, self.bottom, self.centre_x, self.area
-        scenes = map(tuple, np.array([self.scene_height, self.scene_width], int).T.tolist())
-        rest = self.colours, self.is_largest, self.faults, self.is_vouched, self.snapshots
-        return list(map(Body, self.frames, *(each.tolist() for each in measures), scenes, *rest))
+        return [
+            Body(
+                frame=frame,
+                left=self.left.item(index),
+                top=self.top.item(index),
+                right=self.right.item(index),
+                bottom=self.bottom.item(index),
+                centre_x=self.centre_x.item(index),
+                area=self.area.item(index),
+                scene=(int(self.scene_height[index]), int(self.scene_width[index])),
+                colours=self.colours[index],
+                is_largest=self.is_largest[index],
+                fault=self.faults[index],
+                is_vouched=self.is_vouched[index],
+                snapshot=self.snapshots[index],
+            )
+            for index, frame in enumerate(self.frames)
+        ]
 
     def at(self, places: IntArray) -> "Course":
         """The bodies at some rising places."""

@@ -69,4 +69,5 @@ def step_rhythm(silhouettes: Silhouettes) -> Rhythm:
     seen[ticks] = True
     frames = np.ascontiguousarray(walk.frames, np.uint8)
     boxes_px = np.ascontiguousarray(walk.boxes_px, float)
-    return Rhythm(*_core.step_rhythm(frames, boxes_px, ticks, RATE_HZ), seen)
+    cadence_hz, legs, bob, stride = _core.step_rhythm(frames, boxes_px, ticks, RATE_HZ)
+    return Rhythm(cadence_hz=cadence_hz, legs=legs, bob=bob, stride=stride, seen=seen)

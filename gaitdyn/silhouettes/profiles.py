@@ -30,4 +30,5 @@ def row_profiles(frames: ByteArray) -> RowProfiles:
     array([[3.2]], dtype=float32)
     """
     rows = np.ascontiguousarray(frames, np.uint8).reshape(-1, frames.shape[-1])
-    return RowProfiles(*_core.row_profiles(rows).reshape(3, *frames.shape[:-1]))
+    left_px, right_px, area_px = _core.row_profiles(rows).reshape(3, *frames.shape[:-1])
+    return RowProfiles(left_px=left_px, right_px=right_px, area_px=area_px)

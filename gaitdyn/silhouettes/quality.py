@@ -32,10 +32,10 @@ class Quality(NamedTuple):
         """Measure a view."""
         rhythm = step_rhythm(view)
         return cls(
-            int(rhythm.seen.sum()) / RATE_HZ * rhythm.cadence_hz,
-            median(view.boxes_px[:, 3] - view.boxes_px[:, 1]),
-            1 / median(np.diff(view.times_s)),
-            constancy(view),
+            steps=int(rhythm.seen.sum()) / RATE_HZ * rhythm.cadence_hz,
+            height_px=median(view.boxes_px[:, 3] - view.boxes_px[:, 1]),
+            fps=1 / median(np.diff(view.times_s)),
+            constancy=constancy(view),
         )
 
     @property

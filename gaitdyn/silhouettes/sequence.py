@@ -96,10 +96,10 @@ class Silhouettes:
         share = (position - before).astype(np.float32)[:, None, None]
         blended = self.frames[before] * (1 - share) + self.frames[after] * share
         return _Resampled(
-            blended.round().astype(np.uint8),
-            self.times_s[0] + ticks / RATE_HZ,
-            np.column_stack([np.interp(ticks, clock, edge) for edge in self.boxes_px.T]),
-            self.dropped,
+            frames=blended.round().astype(np.uint8),
+            times_s=self.times_s[0] + ticks / RATE_HZ,
+            boxes_px=np.column_stack([np.interp(ticks, clock, edge) for edge in self.boxes_px.T]),
+            dropped=self.dropped,
         )
 
     @classmethod
@@ -108,10 +108,10 @@ class Silhouettes:
         if len(parts) == 1:
             return parts[0]
         return cls(
-            np.concatenate([part.frames for part in parts]),
-            np.concatenate([part.times_s for part in parts]),
-            np.concatenate([part.boxes_px for part in parts]),
-            tuple(frame for part in parts for frame in part.dropped),
+            frames=np.concatenate([part.frames for part in parts]),
+            times_s=np.concatenate([part.times_s for part in parts]),
+            boxes_px=np.concatenate([part.boxes_px for part in parts]),
+            dropped=tuple(frame for part in parts for frame in part.dropped),
         )
 
 

@@ -53,8 +53,13 @@ class Facts:
 def write_passage(path: Path, facts: Facts, walk: Walk) -> None:
     """Write or replace a file that only its owner can read."""
     frames = {camera: len(view) for camera, view in walk.views.items()}
-    stored = {"format": FORMAT_VERSION, "facts": asdict(facts), "frames": frames}
-    stored |= {"offsets_s": dict(walk.offsets_s), "segmenter": walk.segmenter}
+    stored = {
+        "format": FORMAT_VERSION,
+        "facts": asdict(facts),
+        "frames": frames,
+        "offsets_s": dict(walk.offsets_s),
+        "segmenter": walk.segmenter,
+    }
     with private_draft(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_FACTS, json.dumps(stored))
         for number, view in enumerate(walk.views.values()):

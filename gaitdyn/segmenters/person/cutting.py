@@ -102,8 +102,17 @@ def _in_frame(body: Body, pose: Pose, scene: tuple[int, int]) -> Body:
         size if edge > size - 1.5 * step else edge
         for edge, size in zip((bottom, right), scene, strict=True)
     )
-    box = {"left": left, "top": top, "right": right, "bottom": bottom, "centre_x": centre_x}
-    return replace(body, **box, area=body.area * step**2, scene=scene, is_vouched=True)
+    return replace(
+        body,
+        left=left,
+        top=top,
+        right=right,
+        bottom=bottom,
+        centre_x=centre_x,
+        area=body.area * step**2,
+        scene=scene,
+        is_vouched=True,
+    )
 
 
 def _covered(pose: Pose, mask: ByteArray) -> float:

@@ -78,7 +78,7 @@ class Follower:
         moving = [e for e in self._people if e.is_lost or changed[box_in(e.pose, zoom)].any()]
         resting = [e for e in self._people if e not in moving and time_s - e.seen_s < _PARKED_S]
         self._mirror = not self._mirror
-        frame = _Frame(image, self._mirror, time_s - self._time_s > _SLOW_S)
+        frame = _Frame(image, mirror=self._mirror, both_ways=time_s - self._time_s > _SLOW_S)
         frame.poses += [replace(each.pose, is_still=True) for each in resting]
         self._time_s = time_s
 
@@ -99,7 +99,7 @@ class Follower:
             pose = frame.look(crop)
             if not (pose and pose.presence >= _FOUND and frame.add(pose)):
                 return False
-            self._people.append(_Followed(pose, pose.next_crop, time_s))
+            self._people.append(_Followed(pose=pose, crop=pose.next_crop, seen_s=time_s))
             return True
 
         self._search.run(image, time_s, changed, frame.poses, take)

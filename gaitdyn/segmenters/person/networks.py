@@ -54,7 +54,12 @@ def pose_in(image: ByteArray, crop: Crop, mirror: bool, known: Sequence[Pose]) -
     marks, presence, logits, *_ = _run(LANDMARKER, pixels)
     shares = marks.reshape(-1, 5)[:, :2] / _LANDMARKER_PX
     shares[:, 0] = 1 - shares[:, 0] if mirror else shares[:, 0]
-    return Pose(crop, presence.item(), crop.to_frame(shares), logits[0, :, columns, 0])
+    return Pose(
+        crop=crop,
+        presence=presence.item(),
+        points=crop.to_frame(shares),
+        logits=logits[0, :, columns, 0],
+    )
 
 
 class _Interpreters(threading.local):
