@@ -78,7 +78,8 @@ def command_line(command: str, *words: str) -> str:
     "gaitdyn move -- 'a b.gait' '-Ada & co'"
     """
     quoted = map(_for_powershell if os.name == "nt" else shlex.quote, words)
-    return " ".join(["gaitdyn", command, *["--"] * any(w.startswith("-") for w in words), *quoted])
+    end_of_options = ["--"] if any(word.startswith("-") for word in words) else []
+    return " ".join(["gaitdyn", command, *end_of_options, *quoted])
 
 
 def _for_powershell(word: str) -> str:

@@ -58,14 +58,12 @@ def align(first: Silhouettes, second: Silhouettes) -> Alignment:
     clearly. Otherwise the legs are.
     """
     one, other = step_rhythm(first), step_rhythm(second)
-    overlap = np.maximum(_correlation(1.0 * one.seen, 1.0 * other.seen).real, 1)
-    legs = _correlation(*(_direction(each.legs) * each.seen for each in (one, other)))
+    overlap = _overlap(one, other)
+    legs = _leg_correlation(one, other)
     heads = _correlation(_bob(first, one), _bob(second, other)).real
     steps = heads if heads.max() > _CLEAR_HEAD * overlap.max() else legs.real
     # Of two cameras at right angles, one sees a step wide when the other sees it narrow.
-    strides = _correlation(
-        *(r.stride / (np.abs(r.stride) + _FULL_STRIDE_PX) * r.seen for r in (one, other))
-    )
+    strides = _correlation(_stride(one), _stride(other))
     chosen = int((steps - _STRIDE_WEIGHT * strides.real).argmax())
     best, place = _nearest_peak(steps / overlap, chosen)
 
@@ -91,8 +89,8 @@ def cadence_ratio(first: Silhouettes, second: Silhouettes) -> float:
 def agreement_at(first: Silhouettes, second: Silhouettes, offset_s: float) -> float:
     """From 1 where the legs keep the same time at this offset, to −1 where they alternate."""
     one, other = step_rhythm(first), step_rhythm(second)
-    legs = _correlation(*(_direction(each.legs) * each.seen for each in (one, other))).real
-    overlap = np.maximum(_correlation(1.0 * one.seen, 1.0 * other.seen).real, 1)
+    legs = _leg_correlation(one, other).real
+    overlap = _overlap(one, other)
     place = (offset_s - first.times_s[0] + second.times_s[0]) * RATE_HZ + len(other.seen) - 1
     return float(np.interp(place, np.arange(len(legs)), legs / overlap))
 
@@ -125,7 +123,8 @@ def _bob(silhouettes: Silhouettes, rhythm: Rhythm) -> FloatArray:
     if np.abs(rhythm.bob).max() < _LEAST_BOB:
         return bob
     walk = silhouettes.resampled()
-    ticks, tops = walk.ticks(), walk.boxes_px[:, 1].astype(float)
+    ticks = walk.ticks()
+    tops = walk.boxes_px[:, 1].astype(float)
     heights = walk.boxes_px[:, 3] - tops
     steady = np.exp(Polynomial.fit(ticks, np.log(heights), 2)(ticks))
     rows = walk.frames.sum(axis=2) * ((heights / steady) ** 2)[:, None]
@@ -136,6 +135,19 @@ def _bob(silhouettes: Silhouettes, rhythm: Rhythm) -> FloatArray:
     # Whatever is slower than the steps is the path, and whatever is faster is noise.
     bob = smoothed(bob, _NOISE_SAMPLES) - smoothed(bob, _PATH_SAMPLES)
     return bob * rhythm.seen / max(bob[ticks].std(), _LEAST_BOB)
+
+
+def _overlap(one: Rhythm, other: Rhythm) -> FloatArray:
+    """For every lag, how many samples both cameras saw; at least one."""
+    return np.maximum(_correlation(one.seen.astype(float), other.seen.astype(float)).real, 1)
+
+
+def _leg_correlation(one: Rhythm, other: Rhythm) -> AnyArray:
+    return _correlation(_direction(one.legs) * one.seen, _direction(other.legs) * other.seen)
+
+
+def _stride(rhythm: Rhythm) -> AnyArray:
+    return rhythm.stride / (np.abs(rhythm.stride) + _FULL_STRIDE_PX) * rhythm.seen
 
 
 def _direction(beat: AnyArray) -> AnyArray:

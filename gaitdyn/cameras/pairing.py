@@ -27,12 +27,10 @@ def clock_offset_s(first: Sequence[Silhouettes], second: Sequence[Silhouettes]) 
     """
     ratios = np.array([[cadence_ratio(one, other) for other in second] for one in first])
     likeness = np.where(ratios > MAX_CADENCE_RATIO, 0.2, 1 - 3 * (ratios - 1))
-    middles, lengths = (
-        [np.array([measure(view.times_s[[0, -1]]) for view in views]) for views in (first, second)]
-        for measure in (np.mean, np.ptp)
-    )
-    lags_s = middles[0][:, None] - middles[1]
-    reach_s = (lengths[0][:, None] + lengths[1]) / 2
+    first_ends_s = np.array([view.times_s[[0, -1]] for view in first])
+    second_ends_s = np.array([view.times_s[[0, -1]] for view in second])
+    lags_s = first_ends_s.mean(axis=1)[:, None] - second_ends_s.mean(axis=1)
+    reach_s = (np.ptp(first_ends_s, axis=1)[:, None] + np.ptp(second_ends_s, axis=1)) / 2
 
     def fit(offset_s: float) -> float:
         shared = likeness * np.clip(1 - np.abs(lags_s - offset_s) / reach_s, 0, 1)

@@ -39,7 +39,8 @@ def annotated(frames: Iterable[Frame], labels: Sequence[Label], fps: float) -> I
             name, times_s, boxes_px = labels[place]
             if np.abs(times_s - time_s).min() < _NEAR_S:
                 _draw(image, name, [round(np.interp(time_s, times_s, e)) for e in boxes_px.T])
-        due_s = due_s if time_s - due_s < _LONGEST_HOLD_S else time_s
+        if time_s - due_s >= _LONGEST_HOLD_S:
+            due_s = time_s
         while due_s < time_s + 0.5 / fps:
             yield image
             due_s += 1 / fps
@@ -47,10 +48,13 @@ def annotated(frames: Iterable[Frame], labels: Sequence[Label], fps: float) -> I
 
 def _draw(image: ByteArray, name: str | None, box: Sequence[int]) -> None:
     left, top, right, bottom = box
-    colour, size = _NAMED if name else _STRANGER, max(11, len(image) // 24)
+    colour = _NAMED if name else _STRANGER
+    size = max(11, len(image) // 24)
     cv2.rectangle(image, (left, top), (right, bottom), colour, max(1, size // 12))
-    text, font = name or UNKNOWN, cv2.FontFace("sans")
+    text = name or UNKNOWN
+    font = cv2.FontFace("sans")
     width = cv2.getTextSize(image.shape[1::-1], text, (0, size), font, size)[2] + 4
-    left, top = max(min(left, image.shape[1] - width), 0), max(top - size - 4, 0)
+    left = max(min(left, image.shape[1] - width), 0)
+    top = max(top - size - 4, 0)
     cv2.rectangle(image, (left, top), (left + width, top + size + 4), colour, cv2.FILLED)
     cv2.putText(image, text, (left + 2, top + size), (0, 0, 0), font, size)

@@ -1,5 +1,6 @@
 """Plots of an evaluation: accuracy by view, CMC, ROC, naming, confusion, and across views."""
 
+import math
 import textwrap
 from collections.abc import Callable, Sized
 from typing import Any
@@ -65,7 +66,7 @@ def draw_accuracy(report: Report, path: Source | None = None) -> Figure:
                 )
                 lines[method] = line
             labels = [shortened(camera_label(rig)) for rig in rigs]
-            axes.set_xticks(range(len(rigs)), labels, rotation=90 * (len(rigs) > 4))
+            axes.set_xticks(range(len(rigs)), labels, rotation=90 if len(rigs) > 4 else 0)
             axes.set(xlabel="cameras", ylabel="rank-1 (%), with 95% interval", ylim=(0, 102))
             axes.set_title(label)
             axes.grid(alpha=0.25)
@@ -122,7 +123,7 @@ def draw_confusion(report: Report, path: Source | None = None) -> Figure:
     methods = _with_results(report).distinct("method")
     people = sorted({person for each in report.results for person in each.people})[:_MOST_CONFUSED]
     places = {person: place for place, person in enumerate(people)}
-    ticks = range(0, len(people), -(-len(people) // _MOST_LABELS))
+    ticks = range(0, len(people), math.ceil(len(people) / _MOST_LABELS))
     with picture(path, *_size(len(methods), 5.2)) as figure:
         for axes, method in zip(_panels(figure, len(methods)), methods, strict=True):
             counts = np.zeros((len(people), len(people)))
@@ -173,19 +174,20 @@ def _curves(report: Report, path: Source | None, draw: _Draw) -> Figure:
         return f"{result.method}, {result.probes}" if apart else result.probes
 
     def curve(result: Result) -> str:
-        rig = [camera_label(result.cameras)] * (len(rigs) > 1)
-        return ", ".join(rig if apart else [result.method, *rig])
+        if len(rigs) == 1:
+            return result.method
+        rig = camera_label(result.cameras)
+        return rig if apart else f"{result.method}, {rig}"
 
     results = sorted(report.results, key=lambda each: methods.index(each.method))
     titles, labels = (list(dict.fromkeys(map(of, results))) for of in (panel, curve))
     columns = len(sets) if 1 < len(sets) <= 4 else 3
     with picture(path, *_size(len(titles), _PANEL_IN, columns)) as figure:
-        panels, lines = _panels(figure, len(titles), columns), {}
+        panels = _panels(figure, len(titles), columns)
+        lines = {}
         for each in results:
-            axes, style = (
-                panels[titles.index(panel(each))],
-                _style(labels.index(curve(each)), labels),
-            )
+            axes = panels[titles.index(panel(each))]
+            style = _style(labels.index(curve(each)), labels)
             lines[curve(each)] = draw(axes, each, style)
             axes.set_title(panel(each))
             axes.set_ylim(0, 102)
@@ -212,9 +214,10 @@ def _legend(figure: Figure, lines: dict[str, Any], panels: int) -> None:
 
 
 def _size(panels: int, side_in: float, columns: int = 3) -> tuple[float, float]:
-    return side_in * min(panels, columns), 0.9 * side_in * -(-panels // columns) + 0.3
+    rows = math.ceil(panels / columns)
+    return side_in * min(panels, columns), 0.9 * side_in * rows + 0.3
 
 
 def _panels(figure: Figure, count: int, columns: int = 3) -> list[Axes]:
-    shape = -(-count // columns), min(count, columns)
-    return [figure.add_subplot(*shape, place + 1) for place in range(count)]
+    rows = math.ceil(count / columns)
+    return [figure.add_subplot(rows, min(count, columns), place + 1) for place in range(count)]

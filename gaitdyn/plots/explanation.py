@@ -25,7 +25,8 @@ def draw_explanation(explanation: Explanation, path: Source | None = None) -> Fi
     """What `Gallery.explain` found. A colour is one candidate throughout."""
     accounts = explanation.accounts
     heights = [_ANSWER_IN, *(_ROWS[type(each)][1] for each in accounts)]
-    heights += [_LOOKS_IN] if explanation.looks else []
+    if explanation.looks:
+        heights.append(_LOOKS_IN)
     with picture(path, _WIDTH_IN, sum(heights)) as figure:
         parts = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
         _draw_answer(parts[0], explanation.identification)
@@ -50,11 +51,16 @@ def _draw_row(part: SubFigure, account: Account) -> None:
 
 def _draw_answer(part: SubFigure, found: Identification) -> None:
     answer = shortened(found.name) if found.name else f"{UNKNOWN}: {found.reason}"
-    chance = f"{100 * found.false_name_chance:.2g}" if found.false_name_chance < 0.99 else "100"
-    chance = "under 0.01" if found.false_name_chance < 1e-4 else chance
+    if found.false_name_chance < 1e-4:
+        chance = "under 0.01"
+    elif found.false_name_chance < 0.99:
+        chance = f"{100 * found.false_name_chance:.2g}"
+    else:
+        chance = "100"
     title = f"{answer}  (strangers who come as close: {chance}%)"
     part.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=12)
-    axes, ranking = part.subplots(), found.ranking[:_RANKED]
+    axes = part.subplots()
+    ranking = found.ranking[:_RANKED]
     places = range(len(ranking))
     bars = axes.barh(places, [each.score for each in ranking], color=[f"C{n}" for n in places])
     axes.bar_label(bars, fmt="%.3f", padding=3)
@@ -67,7 +73,8 @@ def _draw_looks(part: SubFigure, name: str, looks: Sequence[Look]) -> None:
     title = f"Looks of {shortened(name)}, and the walk's score with each"
     part.suptitle(title, x=0.005, ha="left", fontweight="bold", fontsize=10)
     numbered = sorted(enumerate(looks, start=1), key=lambda each: -(each[1].score or 0))
-    panels, cameras = part.subplots(1, _LOOKS_DRAWN), set()
+    panels = part.subplots(1, _LOOKS_DRAWN)
+    cameras = set()
     for axes in panels:
         axes.set_axis_off()
     for axes, (number, look) in zip(panels, numbered, strict=False):
@@ -108,7 +115,8 @@ def _draw_gestures(part: SubFigure, account: GestureAccount) -> None:
     panels["s"].set(title="Leg state", xlabel="time (s)", yticks=states)
     draw_strip(panels["i"], list(account.images), "Energy halation images of states 1 to 5")
 
-    votes, width = panels["v"], 0.8 / len(account.names)
+    votes = panels["v"]
+    width = 0.8 / len(account.names)
     for place, name in enumerate(account.names):
         heights = [*account.votes[place], account.outputs[place]]
         lefts = np.arange(len(heights)) - 0.4 + width * place
@@ -120,8 +128,9 @@ def _draw_gestures(part: SubFigure, account: GestureAccount) -> None:
     votes.legend(ncols=len(account.names), frameon=False, loc="upper center", fontsize=8)
 
     scores = np.linspace(0, 1, 100)
-    for state, own in enumerate(zip(account.centres, account.sigmas, account.votes.T, strict=True)):
-        axes, (centres, sigmas, given) = panels[str(state)], own
+    by_state = zip(account.centres, account.sigmas, account.votes.T, strict=True)
+    for state, (centres, sigmas, given) in enumerate(by_state):
+        axes = panels[str(state)]
         axes.plot(scores, np.exp(-0.5 * np.square((scores[:, None] - centres) / sigmas)), "0.3")
         axes.vlines(given, 0, 1, [f"C{place}" for place in range(len(given))], linewidth=1)
         axes.set(title=f"Memberships of MLP {state + 1}", xlabel="its vote", ylim=(0, 1.05))

@@ -33,15 +33,20 @@ def draw_stages(
     `traces` are those that `iter_walks` filled, by camera.
     """
     views = walk.views if walk else {}
-    heights = [4.8 + 2.4 * (c in views) + 1.2 * bool(own.passages) for c, own in traces.items()]
-    heights += [2.4] * bool(views)
+    heights = []
+    for camera, trace in traces.items():
+        legs_in = 2.4 if camera in views else 0
+        portraits_in = 1.2 if trace.passages else 0
+        heights.append(4.8 + legs_in + portraits_in)
+    if views:
+        heights.append(2.4)
     with picture(path, 11, sum(heights) + 0.4) as figure:
         figure.suptitle(title, fontsize=11, wrap=True)
         parts = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
         for part, (camera, trace) in zip(parts, traces.items(), strict=False):
             _draw_camera(part, camera, trace, views.get(camera))
         if walk:
-            panels = parts[-1].subplots(1, 1 + (len(views) > 1), squeeze=False)[0]
+            panels = parts[-1].subplots(1, 2 if len(views) > 1 else 1, squeeze=False)[0]
             draw_features(panels[0], walk.outline())
             panels[0].margins(y=0.6)
             if len(views) > 1:
@@ -55,8 +60,11 @@ def leg_states(pixels: WalkPixels) -> list[int]:
 
 
 def _draw_camera(part: SubFigure, camera: str, trace: Trace, view: Silhouettes | None) -> None:
-    rows = {"aa": 1.1, "bb": 1.1, "cc": 1.5} | ({"pp": 1.0} if trace.passages else {})
-    rows |= {"dd": 0.8, "ef": 1} if view else {}
+    rows = {"aa": 1.1, "bb": 1.1, "cc": 1.5}
+    if trace.passages:
+        rows["pp"] = 1.0
+    if view:
+        rows |= {"dd": 0.8, "ef": 1}
     panels = part.subplot_mosaic(";".join(rows), height_ratios=list(rows.values()))
     shots = trace.snapshots
     if view:
@@ -103,7 +111,8 @@ def _draw_verdicts(axes: Axes, trace: Trace) -> None:
 
 def _draw_portraits(axes: Axes, trace: Trace) -> None:
     seen = [(shot, trace.boxes_in(shot)) for shot in trace.snapshots]
-    numbers, portraits = list(trace.passages)[:_MOST_PORTRAITS], []
+    numbers = list(trace.passages)[:_MOST_PORTRAITS]
+    portraits = []
     width, height = _PORTRAIT_PX
     for place, number in enumerate(numbers):
         portrait = np.full((height, width, 3), 200, np.uint8)
@@ -117,7 +126,7 @@ def _draw_portraits(axes: Axes, trace: Trace) -> None:
         portraits.append(_with_margin(portrait))
         label = {"facecolor": "white", "linewidth": 0, "pad": 1}
         axes.text(place * (width + 3) + 2, 2, str(number), va="top", bbox=label)
-    first = f" (the first {len(numbers)})" * (len(numbers) < len(trace.passages))
+    first = f" (the first {len(numbers)})" if len(numbers) < len(trace.passages) else ""
     draw_strip(axes, portraits, f"Whom each passage shows{first}")
 
 
@@ -129,7 +138,8 @@ def _room(boxes: Mapping[int, FloatArray], number: int) -> float:
 
 
 def _draw_legs(strip: Axes, course: Axes, energy: Axes, view: Silhouettes) -> None:
-    steady, pixels = view.resampled(), WalkPixels.of(view)
+    steady = view.resampled()
+    pixels = WalkPixels.of(view)
     states = leg_states(pixels)
     frames = steady.frames[: 2 * _SILHOUETTES : 2, :, _COLUMNS]
     draw_strip(strip, list(frames), "Normalized silhouettes and their leg states")

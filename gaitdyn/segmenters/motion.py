@@ -85,15 +85,18 @@ class Repeats:
     def is_repeat(self, grey: ByteArray, time_s: float) -> bool:
         """Take the next frame."""
         change = 0.0 if self._last is None else cv2.norm(grey, self._last, cv2.NORM_INF)
-        next_s, self._time_s = 2 * time_s - self._time_s, time_s
+        next_s = 2 * time_s - self._time_s
+        self._time_s = time_s
         if change > min(_REPEAT_LEVELS, _REPEAT_SHARE * self._last_change):
             self._intervals_s.append(min(time_s - self._new_s, _SLOWEST_S))
-            self._new_s, self._last_change = time_s, change
+            self._new_s = time_s
+            self._last_change = change
         elif next_s - self._kept_s < max(_UNEVEN * median_low(self._intervals_s), _NO_GAP_S):
             return True
         elif time_s - self._new_s > 2 * _SLOWEST_S:
             self._last_change = change
-        self._last, self._kept_s = grey, time_s
+        self._last = grey
+        self._kept_s = time_s
         return False
 
 
@@ -109,7 +112,8 @@ class Cuts:
         step = math.ceil(math.sqrt(grey.size / _THUMBNAIL_PIXELS))
         whole = grey[: len(grey) // step * step, : grey.shape[1] // step * step]
         small = cv2.resize(whole, None, None, 1 / step, 1 / step, cv2.INTER_AREA).astype(np.uint8)
-        before, self._last = self._last, small
+        before = self._last
+        self._last = small
         if before is None:
             return False
         recent = max(self._shares) if len(self._shares) > 3 else 1

@@ -12,11 +12,9 @@ _FRAME = np.dtype([("time_s", "<f8"), ("box_px", "<f4", 4), ("pixels", "u1", (SI
 def pack_silhouettes(view: Silhouettes) -> bytes:
     """One zlib stream of fixed-size frame records."""
     records = np.empty(len(view), _FRAME)
-    records["time_s"], records["box_px"], records["pixels"] = (
-        view.times_s,
-        view.boxes_px,
-        view.frames,
-    )
+    records["time_s"] = view.times_s
+    records["box_px"] = view.boxes_px
+    records["pixels"] = view.frames
     # The standard library's zlib takes twice as long to pack these, and four times to unpack them.
     stream = zlib_ng.compressobj(strategy=zlib_ng.Z_RLE)
     return stream.compress(records.view(np.uint8).data) + stream.flush()

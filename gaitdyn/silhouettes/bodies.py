@@ -78,14 +78,16 @@ def find_bodies(mask: ByteArray) -> list[Body]:
     Labels for the parts of a body are joined, and labels for people keep them apart.
     csrc/bodies.c has the rules.
     """
-    return (mask.max(initial=0) > 1 and _of_people(mask)) or _of_binary(mask)
+    if mask.max(initial=0) > 1 and (people := _of_people(mask)):
+        return people
+    return _of_binary(mask)
 
 
 def as_one_frame(bodies: list[Body]) -> list[Body]:
     """Bodies that have a mask each: the largest first, and marked where one hides another."""
     bodies = sorted(bodies, key=lambda body: -body.area)
     for rank, body in enumerate(bodies):
-        body.is_largest = not rank
+        body.is_largest = rank == 0
         if any(_hides(other, body) for other in bodies if other is not body):
             body.fault = reasons.OVERLAPPING
     return bodies
@@ -114,7 +116,8 @@ def _of_binary(mask: ByteArray) -> list[Body]:
 def _of_people(mask: ByteArray) -> list[Body]:
     """Each label's bodies, or none if the labels are mostly those of parts."""
     _, clumps, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, _AROUND))
-    people, parts_px = mask.copy(), 0
+    people = mask.copy()
+    parts_px = 0
     for number, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
         box = slice(y, y + height), slice(x, x + width)
         own = mask[box] * (clumps[box] == number)
@@ -129,7 +132,8 @@ def _of_people(mask: ByteArray) -> list[Body]:
 
 def _are_people(clump: ByteArray) -> bool:
     """Whether labels that touch are solid figures side by side, and not stacked or strewn."""
-    figures, height = [], cv2.boundingRect(clump)[3]
+    height = cv2.boundingRect(clump)[3]
+    figures = []
     for label in np.unique(clump[clump > 0]):
         own = (clump == label).view(np.uint8)
         for outline in cv2.findContours(own, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:

@@ -124,7 +124,8 @@ class Course(NamedTuple):
 
     def travel(self) -> FloatArray:
         """One person's distance to the right, in body heights."""
-        across, way = self.centre_x - self.scene_width / 2, np.zeros(len(self.times_s))
+        across = self.centre_x - self.scene_width / 2
+        way = np.zeros(len(self.times_s))
         np.cumsum((across[1:] - across[:-1]) / self.height[1:], out=way[1:])
         return way
 

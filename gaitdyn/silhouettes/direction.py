@@ -40,7 +40,8 @@ def faces_right(silhouettes: Silhouettes) -> BoolArray:
     if min(clear) < _CLEAR_FOR_S * RATE_HZ:
         return np.full(len(silhouettes), stance_drift(silhouettes) < -FAINT_DRIFT)
     # Head-on frames, which tell nothing, go with the nearest that do.
-    tells, times_s = np.abs(drift) > FAINT_DRIFT, silhouettes.resampled().times_s
+    tells = np.abs(drift) > FAINT_DRIFT
+    times_s = silhouettes.resampled().times_s
     return np.interp(silhouettes.times_s, times_s[1:][tells], np.sign(drift[tells])) < 0
 
 

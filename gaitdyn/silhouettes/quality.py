@@ -41,11 +41,11 @@ class Quality(NamedTuple):
     @property
     def shares(self) -> dict[str, float]:
         """Each measure from 0 to 1, under what is wrong if it is low."""
-        faults = "few steps", "a small body", "a slow frame rate", "a ragged outline"
-        ranges = STEPS, HEIGHT_PX, FPS, CONSTANCY
         return {
-            fault: float(np.interp(value, span, (0, 1)))
-            for fault, value, span in zip(faults, self, ranges, strict=True)
+            "few steps": float(np.interp(self.steps, STEPS, (0, 1))),
+            "a small body": float(np.interp(self.height_px, HEIGHT_PX, (0, 1))),
+            "a slow frame rate": float(np.interp(self.fps, FPS, (0, 1))),
+            "a ragged outline": float(np.interp(self.constancy, CONSTANCY, (0, 1))),
         }
 
     @property

@@ -68,10 +68,13 @@ def _largest_passages(everyone: Course, times_s: FloatArray) -> list[Silhouettes
 
 def _tracked(everyone: Course, times_s: FloatArray) -> list[Passage]:
     """Frame by frame, which can also say why there is no passage."""
-    finder, bodies, found = PassageFinder(), everyone.bodies(), []
+    finder = PassageFinder()
+    bodies = everyone.bodies()
+    found = []
     frames = slices_between(np.searchsorted(everyone.times_s, times_s[1:]), len(bodies))
     for frame, time_s in zip(frames, times_s.tolist(), strict=False):
         found += finder.add(bodies[frame], time_s)
-    if not (found := found + finder.finish()):
+    found += finder.finish()
+    if not found:
         raise NoWalkError(finder.why_no_walk())
     return found

@@ -87,7 +87,8 @@ def is_cropped(course: Course) -> bool:
     Someone too near the camera also fills the frame's height, but crosses the frame or meets
     the top edge with more than the crown of the head.
     """
-    count, off_centre = len(course.height), np.abs(course.centre_x - course.scene_width / 2)
+    count = len(course.height)
+    off_centre = np.abs(course.centre_x - course.scene_width / 2)
     return bool(
         np.count_nonzero(course.height >= 0.95 * course.scene_height) / count >= 0.6
         and np.count_nonzero(off_centre < 0.15 * course.scene_height) / count >= 0.8
@@ -96,7 +97,8 @@ def is_cropped(course: Course) -> bool:
 
 
 def _cutting_edges(course: Course) -> dict[str, BoolArray]:
-    at_bottom, heights = course.bottom == course.scene_height, course.height
+    at_bottom = course.bottom == course.scene_height
+    heights = course.height
     grazes = np.zeros(len(heights), bool)
     if at_bottom.mean() > 0.5:
         grazes = at_bottom & (np.abs(heights / median(heights[at_bottom]) - 1) < _STEADY_HEIGHT)
@@ -128,7 +130,8 @@ def _speed(course: Course) -> FloatArray:
 
 def _is_broken(course: Course, heights: FloatArray, cover: FloatArray) -> BoolArray:
     # Someone who approaches grows steadily, which would bias the median at both ends.
-    growth, times_s = np.log(heights), course.times_s
+    growth = np.log(heights)
+    times_s = course.times_s
     lag = max(1, len(heights) // 3)
     if len(heights) > lag:
         rates = (growth[lag:] - growth[:-lag]) / (times_s[lag:] - times_s[:-lag])

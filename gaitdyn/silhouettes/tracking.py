@@ -73,7 +73,8 @@ class Track:
         # A frame has too few numbers for NumPy to pay.
         first = bisect_left(self.times_s, time_s - _RECENT_S, max(len(self.times_s) - 60, 0))
         recent, times_s = self.bodies[first:], self.times_s[first:]
-        places, mean_s = list(map(_across, recent)), sum(times_s) / len(times_s)
+        places = list(map(_across, recent))
+        mean_s = sum(times_s) / len(times_s)
         centred_s = [each - mean_s for each in times_s]
         self._speed = sum(map(mul, centred_s, places)) / (
             sum(map(mul, centred_s, centred_s)) + 1e-3
@@ -105,7 +106,7 @@ class Track:
     def doubt(self, body: Body) -> float:
         """What speaks against this pairing beside its `distance`, on the same scale."""
         clothes = min(2 * self._colour_change(body), _OTHER_CLOTHES)
-        return _NEWCOMER * (not self.established) + clothes
+        return clothes if self.established else _NEWCOMER + clothes
 
     def touches(self, body: Body, time_s: float) -> bool:
         """Whether this person, walking on, would be part of `body`."""
@@ -228,7 +229,8 @@ def is_one_track(everyone: Course, times_s: FloatArray) -> bool:
     """Whether every frame has one body, so near the last that there is nothing to track."""
     if not 0 < len(times_s) == len(everyone.times_s) or (everyone.times_s != times_s).any():
         return False
-    across, top = everyone.centre_x - everyone.scene_width / 2, everyone.top
+    across = everyone.centre_x - everyone.scene_width / 2
+    top = everyone.top
     moves = np.hypot(across[1:] - across[:-1], top[1:] - top[:-1])
     return bool((moves < _REACH / 2 * everyone.height[1:]).all())
 

@@ -42,7 +42,8 @@ def is_same_view(first: ByteArray, others: ByteArray) -> bool:
 
 def varied_views(sketches: ByteArray, count: int) -> ByteArray:
     """Exactly `count` of the sketches, each as far as can be from those before it."""
-    chosen, nearest = [0], view_distances(sketches[0], sketches)
+    chosen = [0]
+    nearest = view_distances(sketches[0], sketches)
     while len(chosen) < count:
         chosen.append(int(nearest.argmax()))
         nearest = np.minimum(nearest, view_distances(sketches[chosen[-1]], sketches))

@@ -69,7 +69,9 @@ def bare_stream_fps(path: Path) -> float:
 
 def misses_its_end(path: Path) -> bool:
     """Whether a file stops in the middle of one of its own parts."""
-    kind, head, size = kind_of(path), _head(path), path.stat().st_size
+    kind = kind_of(path)
+    head = _head(path)
+    size = path.stat().st_size
     with path.open("rb") as file:
         if kind in _WALKERS:
             return _WALKERS[kind](file, size) > size

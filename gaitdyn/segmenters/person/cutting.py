@@ -44,7 +44,8 @@ def bodies_of(
     poses: Sequence[Pose], scene: tuple[int, int], canvas: tuple[int, ...]
 ) -> tuple[list[Body], ByteArray]:
     """The bodies in a frame of size `scene`, and a picture of size `canvas` with their labels."""
-    labels, bodies = np.zeros(canvas, np.uint8), []
+    labels = np.zeros(canvas, np.uint8)
+    bodies = []
     for pose in poses:
         others = [each for each in poses if each is not pose and pose.crop.overlaps(each.crop)]
         mask = _own_mask(pose, others, scene)
@@ -56,7 +57,8 @@ def bodies_of(
             labels[cv2.warpAffine(mask, to_canvas, canvas[::-1]) > 0] = len(bodies)
     nearest = max((body.height for body in bodies if body.fault == reasons.KEPT), default=0)
     for body in bodies:
-        body.fault = reasons.FAR_BEHIND if body.height < _FAR_BEHIND * nearest else body.fault
+        if body.height < _FAR_BEHIND * nearest:
+            body.fault = reasons.FAR_BEHIND
     return as_one_frame(bodies), labels
 
 
@@ -134,8 +136,9 @@ def _fault(body: Body, pose: Pose, mask: ByteArray) -> str:
         "top": body.top == 0 and not has_head,
         "bottom": body.bottom > height - _NEAR_EDGE * body.height and not has_feet,
     }
-    if any(cut.values()):
-        return reasons.CUT_OFF[max(cut, key=cut.__getitem__)]
+    for side, is_cut in cut.items():
+        if is_cut:
+            return reasons.CUT_OFF[side]
     is_whole = pose.presence > _SURE and _covered(pose, mask) > _COVERED_SHARE
     if not (is_whole and has_legs):
         return reasons.BROKEN

@@ -54,14 +54,16 @@ class _Followed:
 
     def update(self, pose: Pose, time_s: float) -> None:
         """Go with the pose as far as the network is sure of it."""
-        expected, interval_s = self.expected(time_s), time_s - self.seen_s
+        expected = self.expected(time_s)
+        interval_s = time_s - self.seen_s
         surprise = np.subtract(pose.next_crop, expected) * pose.presence**2
         self.speed = self.speed + surprise[:2] / (interval_s + _SPEED_MEMORY_S)
         surprise[2] *= interval_s / (interval_s + _SIZE_MEMORY_S)
         self.crop = Crop(*(expected + surprise).tolist())
         # A figment is soon gone, and is not waited for.
         self.patience_s = min(self.patience_s + 2 * interval_s, _LOST_S)
-        self.pose, self.seen_s = pose, time_s
+        self.pose = pose
+        self.seen_s = time_s
 
 
 class Follower:
@@ -70,7 +72,8 @@ class Follower:
     def __init__(self) -> None:
         self._people: list[_Followed] = []
         self._search = Search()
-        self._mirror, self._time_s = False, np.inf
+        self._mirror = False
+        self._time_s = np.inf
 
     def poses(self, image: ByteArray, time_s: float, changed: BoolArray) -> list[Pose]:
         """Everyone seen in the next frame. `changed` marks its moving pixels, at any size."""
@@ -128,7 +131,8 @@ class _Frame:
             pose = pose_in(self.image, crop, self.mirror, self.poses)
             if pose.presence < max(_STILL_THERE, best.presence - 0.1 if best else 0):
                 break
-            best, crop = pose, pose.next_crop
+            best = pose
+            crop = pose.next_crop
             if pose.crop.gap(crop) < _FITS:
                 break
         if best and self.both_ways:

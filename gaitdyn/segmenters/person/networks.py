@@ -37,7 +37,8 @@ def detect(image: ByteArray, crop: Crop, known: Sequence[Pose]) -> list[Crop]:
     """Crops for the people within a crop, beside those `known`. The detector goes by heads."""
     pixels = _as_input(_without(known, image, crop, _DETECTOR_PX)) * 2 - 1
     offsets, logits = _run(DETECTOR, pixels)
-    scores, found = _sigmoid(logits.ravel()), list[Crop]()
+    scores = _sigmoid(logits.ravel())
+    found: list[Crop] = []
     for anchor in np.argsort(-scores)[: np.count_nonzero(scores > _LEAST_SCORE)]:
         circle = _anchors()[anchor] + offsets[0, anchor, 4:8].reshape(2, 2) / _DETECTOR_PX
         body = Crop.around(*crop.to_frame(circle))
@@ -53,7 +54,8 @@ def pose_in(image: ByteArray, crop: Crop, mirror: bool, known: Sequence[Pose]) -
     pixels = np.ascontiguousarray(_as_input(shown)[:, columns])
     marks, presence, logits, *_ = _run(LANDMARKER, pixels)
     shares = marks.reshape(-1, 5)[:, :2] / _LANDMARKER_PX
-    shares[:, 0] = 1 - shares[:, 0] if mirror else shares[:, 0]
+    if mirror:
+        shares[:, 0] = 1 - shares[:, 0]
     return Pose(
         crop=crop,
         presence=presence.item(),
@@ -109,7 +111,8 @@ def _anchors() -> FloatArray:
 
 def _without(known: Sequence[Pose], image: ByteArray, crop: Crop, size: int) -> ByteArray:
     """A crop with some people painted over, or the network would turn to them again."""
-    shown, taken = crop.of(image, size), np.zeros((size, size), np.uint8)
+    shown = crop.of(image, size)
+    taken = np.zeros((size, size), np.uint8)
     for pose in known:
         if crop.overlaps(pose.crop):
             taken |= pose.mask_in(crop, size)

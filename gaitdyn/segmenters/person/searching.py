@@ -49,7 +49,8 @@ class Search:
     """One camera's looks so far."""
 
     def __init__(self) -> None:
-        self._looks, self._time_s = _MOST_LOOKS, -math.inf
+        self._looks = _MOST_LOOKS
+        self._time_s = -math.inf
         self._in_vain: list[tuple[float, Crop]] = []
         self._trails: list[tuple[float, tuple[slice, slice]]] = []
 
@@ -79,15 +80,20 @@ class Search:
                 # A door is not tiresome for all those who were looked for while half through it.
                 self._in_vain = [each for each in self._in_vain if not each[1].overlaps(place.crop)]
             else:
-                # While nobody is followed, the time is free.
-                self._looks -= 1 + (2 * len(new) if poses else 0) + place.is_tile
+                cost = 2 if place.is_tile else 1
+                # While nobody is followed, the landmarker's time is free.
+                if poses:
+                    cost += 2 * len(new)
+                self._looks -= cost
                 self._in_vain.append((time_s, place.crop))
 
     def _next_place(self, changed: BoolArray, poses: Sequence[Pose], zoom: float) -> _Place | None:
         """Of the places that are due, the one that has waited longest."""
         unexplained = changed.astype(np.uint8)
-        for box in [*(box for _, box in self._trails), *(box_in(pose, zoom) for pose in poses)]:
+        for _, box in self._trails:
             unexplained[box] = 0
+        for pose in poses:
+            unexplained[box_in(pose, zoom)] = 0
         due = []
         for place in _places(unexplained, zoom):
             # Half of the ration is kept for someone who comes in.

@@ -42,8 +42,12 @@ def cut_out(
     flood the remainder, and meet at the steepest edge between them. `at_bottom` says that
     these pixels reach the frame's lower edge. csrc/seeds.c has the first rules.
     """
-    given = map(np.ascontiguousarray, (frame, scene, threshold, region.view(np.uint8)))
-    seeds, relief, darkened, light = _core.seeds(*given)
+    seeds, relief, darkened, light = _core.seeds(
+        np.ascontiguousarray(frame),
+        np.ascontiguousarray(scene),
+        np.ascontiguousarray(threshold),
+        np.ascontiguousarray(region.view(np.uint8)),
+    )
     mask = _mended(_flooded(seeds, relief))
     if at_bottom and mask[-ZOOM:].any():
         change = cv2.GaussianBlur(frame.astype(np.float32) - scene, (3, 3), 0)
@@ -71,7 +75,8 @@ def _mended(mask: ByteArray) -> ByteArray:
     brush = oval(int(0.02 * height), int(0.008 * height))
     closed: AnyArray = cv2.medianBlur(eroded(dilated(mask, brush), brush), 3)
     top = cv2.boundingRect(closed)[1]
-    trunk, reach = closed[top : top + int(_TRUNK * height) + 1], int(_TRUNK_GAP * height / 2)
+    trunk = closed[top : top + int(_TRUNK * height) + 1]
+    reach = int(_TRUNK_GAP * height / 2)
     inner = slice(reach, trunk.shape[1] - reach)
     trunk[:, inner] |= eroded(dilated(trunk, rectangle(0, reach)), rectangle(0, reach))[:, inner]
     outlines, family = cv2.findContours(closed, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
@@ -87,7 +92,8 @@ def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
     """Drop the faint mirror image from the feet to the last row. `change` is not zoomed."""
     _, top, _, height = (each // ZOOM for each in cv2.boundingRect(mask))
     own = change * mask[::ZOOM, ::ZOOM, None]
-    best, floor = _MIRRORED, len(own)
+    best = _MIRRORED
+    floor = len(own)
     for row in range(top + height // 2 + 1, len(own) - max(2, int(_LEAST_MIRRORED * height))):
         reach = min(len(own) - row, height // 4)
         below, above = own[row : row + reach], own[row - reach : row][::-1]
@@ -99,13 +105,16 @@ def _without_reflection(mask: ByteArray, change: AnyArray) -> ByteArray:
 
 
 def _without_ground_shadow(mask: ByteArray, darkened: ByteArray, light: FloatArray) -> ByteArray:
-    """Drop the dark, flat streak that starts at the feet. The last two are not zoomed."""
+    """Drop the dark, flat streak that starts at the feet. `darkened` and `light` are not zoomed."""
     _, top, _, height = cv2.boundingRect(mask)
     if height < 16 * ZOOM:
         return mask
     waist = (top + height // 2) // ZOOM
-    legs, shaded, lit = mask[ZOOM * waist :], darkened[waist:], light[waist:]
-    run, reach = (int(share * height) for share in (_UPRIGHT / 2, _FOOT))
+    legs = mask[ZOOM * waist :]
+    shaded = darkened[waist:]
+    lit = light[waist:]
+    run = int(_UPRIGHT / 2 * height)
+    reach = int(_FOOT * height)
     cores = eroded(legs, rectangle(run, 0))
     cores[:run] = cores[len(cores) - run :] = 0
     knee = int((0.5 - _GROUND) * height)

@@ -96,7 +96,8 @@ class RunningGaussian:
             self._paint_out_stayers(steady)
             self._restart(self.scene, _variance(steady, self.scene))
         self._learned_s = self._tidied_s = -np.inf
-        self._misfit_since_s, self.is_lost = np.inf, False
+        self._misfit_since_s = np.inf
+        self.is_lost = False
 
     def mask(self, frame: ByteArray, time_s: float) -> ByteArray:
         """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size."""
@@ -118,10 +119,13 @@ class RunningGaussian:
         upheaval = cv2.countNonZero(changed) > _NEW_SCENE_SHARE * changed.size
         sprawls = any(_sprawls(region, changed) for _, region in regions)
         self._note_fit(not (upheaval or sprawls), time_s)
-        for box, region in [] if upheaval else regions:
-            zoomed = tuple(slice(ZOOM * side.start, ZOOM * side.stop) for side in box)
-            pixels = frame[box], self.scene[box], self._threshold[box]
-            mask[zoomed] |= cut_out(*pixels, region, box[0].stop == len(frame))
+        if not upheaval:
+            for box, region in regions:
+                zoomed = tuple(slice(ZOOM * side.start, ZOOM * side.stop) for side in box)
+                at_bottom = box[0].stop == len(frame)
+                mask[zoomed] |= cut_out(
+                    frame[box], self.scene[box], self._threshold[box], region, at_bottom
+                )
 
         if time_s - self._learned_s >= _LEARN_EVERY_S:
             self._learn(frame, distance)
@@ -136,7 +140,8 @@ class RunningGaussian:
         self.is_lost = time_s - self._misfit_since_s > _LOST_S
 
     def _restart(self, scene: ByteArray, variance: FloatArray) -> None:
-        self._mean, self._variance = scene.astype(np.float32), variance
+        self._mean = scene.astype(np.float32)
+        self._variance = variance
         self._covered = np.zeros(variance.shape, bool)
         self._still_s = np.zeros(variance.shape, np.float32)
         self._earlier = scene
@@ -158,7 +163,8 @@ class RunningGaussian:
 
     def _follow_camera(self, frame: ByteArray) -> None:
         """Move the model to where the camera now points. The frame fills in what is new."""
-        pose, size = self._steadier.pose, frame.shape[1::-1]
+        pose = self._steadier.pose
+        size = frame.shape[1::-1]
         exposure = (self.scene.mean() + 1) / (frame.mean() + 1)
         inner = cv2.copyMakeBorder(frame[1:-1, 1:-1], 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         moved = cv2.warpAffine(self._mean, pose, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
@@ -189,7 +195,8 @@ class RunningGaussian:
             yield from _patches(_grown(changed), _LEAST_HEIGHT_PX + _reach(changed))
 
     def _learn(self, frame: ByteArray, distance: ByteArray) -> None:
-        free, rate = (~self._covered).view(np.uint8), _LEARN_EVERY_S / _MEMORY_S
+        free = (~self._covered).view(np.uint8)
+        rate = _LEARN_EVERY_S / _MEMORY_S
         cv2.accumulateWeighted(frame, self._mean, rate, free)
         squares = np.square(np.minimum(distance, self._threshold), dtype=np.float32)
         cv2.accumulateWeighted(squares, self._variance, rate, free)
@@ -228,11 +235,14 @@ def _light(image: AnyArray) -> tuple[float, float]:
 
 
 def _is_blank(light: tuple[float, float]) -> bool:
-    return light[1] < _LEAST_CONTRAST and not _BLACK < light[0] < 255 - _BLACK
+    brightness, contrast = light
+    return contrast < _LEAST_CONTRAST and not _BLACK < brightness < 255 - _BLACK
 
 
 def _are_alike(one: tuple[float, float], other: tuple[float, float], gain: float) -> bool:
-    return 1 / gain < (one[0] + 1) / (other[0] + 1) < gain and _is_blank(one) <= _is_blank(other)
+    if _is_blank(one) and not _is_blank(other):
+        return False
+    return 1 / gain < (one[0] + 1) / (other[0] + 1) < gain
 
 
 def _evenly_lit(samples: Sequence[ByteArray]) -> Sequence[ByteArray]:

@@ -69,15 +69,17 @@ class Steadier:
         exposed[0], exposed[-1] = exposed[1], exposed[-2]
         exposed[:, 0], exposed[:, -1] = exposed[:, 1], exposed[:, -2]
         if self._edges[-1].are_spread:
-            grey, sides = cv2.cvtColor(exposed, cv2.COLOR_BGR2GRAY), (_core.BORDER,) * 4
-            bordered = cv2.copyMakeBorder(grey, *sides, cv2.BORDER_REFLECT_101)
+            grey = cv2.cvtColor(exposed, cv2.COLOR_BGR2GRAY)
+            rim = _core.BORDER
+            bordered = cv2.copyMakeBorder(grey, rim, rim, rim, rim, cv2.BORDER_REFLECT_101)
             for edges in self._edges:
                 self.pose = edges.fitted(bordered, self.pose, covered)
             if self.motion_px > 0.25 * frame.shape[1]:
                 self.pose = _STILL
         if self.motion_px < _LEAST_MOTION_PX:
             return exposed
-        flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, frame.shape[1::-1]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = frame.shape[1::-1]
         return np.asarray(
             cv2.warpAffine(exposed, self.pose, size, None, flags, cv2.BORDER_REPLICATE)
         )
@@ -102,7 +104,8 @@ class _Edges:
         self.are_spread = (squared[y, x] > _LEAST_SLOPE**2).any(axis=0).mean() > _LEAST_SPAN
 
         y, x = y.ravel() + 4, x.ravel() + 4
-        self._taps, self._places = taps, y * grey.shape[1] + x
+        self._taps = taps
+        self._places = y * grey.shape[1] + x
         self._pixels = np.column_stack([x, y, grey[y, x], across[y, x], down[y, x]]).astype("f4")
 
     def fitted(self, bordered: AnyArray, pose: FloatArray, covered: BoolArray | None) -> FloatArray:
