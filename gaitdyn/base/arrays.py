@@ -84,6 +84,16 @@ def covariance(differences: FloatArray) -> FloatArray:
     return flat.T @ flat / len(flat)
 
 
+def shrunk_whitening(covariances: FloatArray, shrinkage: float, floor: float = 0.0) -> FloatArray:
+    """For each covariance (..., n, n), the matrix that whitens row vectors, by Cholesky's factor.
+
+    Every variance is first raised by `shrinkage` times the mean variance, and by `floor`.
+    """
+    added = shrinkage * covariances.diagonal(axis1=-2, axis2=-1).mean(axis=-1) + floor
+    shrunk = covariances + added[..., None, None] * np.eye(covariances.shape[-1])
+    return np.linalg.inv(np.linalg.cholesky(shrunk)).swapaxes(-2, -1)
+
+
 def unit_length(vectors: FloatArray) -> FloatArray:
     """Scale along the last axis to length one; a zero vector stays zero."""
     return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-12)[..., None]

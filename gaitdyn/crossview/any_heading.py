@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.base.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.arrays import Arrays, FloatArray, covariance, shrunk_whitening, unit_length
 from gaitdyn.base.parallel import thread_map
 from gaitdyn.cameras import outline
 from gaitdyn.crossview.filming import filmed
@@ -76,15 +76,17 @@ class AnyHeading:
         seen = [own for own in states if len(own)]
         means = np.full((len(people), LEG_STATES, _VALUES), np.nan)
         if not seen:
-            return HeadingModel(means[0], np.eye(_VALUES), means.reshape(len(people), -1))
+            return HeadingModel(
+                mean=means[0], whitening=np.eye(_VALUES), templates=means.reshape(len(people), -1)
+            )
         means[[len(own) > 0 for own in states]] = [own.mean(axis=0) for own in seen]
         by_heading, by_outfit = _synthetic_changes()
         within = covariance(np.concatenate([own - own.mean(axis=0) for own in seen]))
         within += self.heading_weight * by_heading + self.outfit_weight * by_outfit
-        within += (self.shrinkage * within.trace() / _VALUES + 1e-6) * np.eye(_VALUES)
-        mean, whitening = np.nanmean(means, axis=0), np.linalg.inv(np.linalg.cholesky(within)).T
+        whitening = shrunk_whitening(within, self.shrinkage, floor=1e-6)
+        mean = np.nanmean(means, axis=0)
         templates = unit_length(((means - mean) @ whitening).reshape(len(people), -1))
-        return HeadingModel(mean, whitening, templates)
+        return HeadingModel(mean=mean, whitening=whitening, templates=templates)
 
     def load(self, arrays: Arrays) -> HeadingModel:
         """The model that `HeadingModel.to_arrays` described."""

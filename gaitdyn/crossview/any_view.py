@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gaitdyn.base.arrays import Arrays, FloatArray, covariance, unit_length
+from gaitdyn.base.arrays import Arrays, FloatArray, covariance, shrunk_whitening, unit_length
 from gaitdyn.base.parallel import thread_map
 from gaitdyn.crossview.filming import filmed
 from gaitdyn.shape import WalkPixels, dressed
@@ -73,12 +73,15 @@ class AnyView:
         by_view, by_outfit = _synthetic_changes()
         within = covariance(np.concatenate([own - own.mean(axis=0) for own in rows]))
         within = within + self.view_weight * by_view + self.outfit_weight * by_outfit
-        floors = self.shrinkage * within.diagonal(axis1=1, axis2=2).mean(axis=1)
-        within += floors[:, None, None] * np.eye(means.shape[1])
-        whitenings = np.linalg.inv(np.linalg.cholesky(within)).transpose(0, 2, 1).copy()
-        mean, cadences_hz = means.mean(axis=0), np.array(list(map(_cadence_hz, people)))
-        templates = unit_length((means - mean) @ whitenings)
-        return AnyViewModel(mean, whitenings, templates, cadences_hz, np.array(self.cadence_weight))
+        whitenings = shrunk_whitening(within, self.shrinkage).copy()
+        mean = means.mean(axis=0)
+        return AnyViewModel(
+            mean=mean,
+            whitenings=whitenings,
+            templates=unit_length((means - mean) @ whitenings),
+            cadences_hz=np.array(list(map(_cadence_hz, people))),
+            cadence_weight=np.array(self.cadence_weight),
+        )
 
     def load(self, arrays: Arrays) -> AnyViewModel:
         """The model that `AnyViewModel.to_arrays` described."""
@@ -104,7 +107,8 @@ def _cadence_hz(walks: Sequence[Walk]) -> float:
 @cache
 def _synthetic_changes() -> tuple[FloatArray, FloatArray]:
     """One person's covariance over views, for one camera and for a pair; and that of an outfit."""
-    rng, plain, changed = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
+    plain, changed = [], []
     for person in range(_SYNTHETIC_PEOPLE):
         views = (filmed(person, view_deg, size=(90, 110), frames=18) for view_deg in _VIEWS_DEG)
         images = [WalkPixels.of(view).energy_images for view in views]
