@@ -20,6 +20,7 @@ from gaitdyn import Background, Gallery, GalleryError, InputError, Walk, train_b
 from gaitdyn.crossview import training
 from gaitdyn.crossview.encoders import step_encoder
 from gaitdyn.evaluation import Corpus, Key, Protocol, to_table
+from gaitdyn.gallery.schema import FORMAT_VERSION
 from gaitdyn.plots import draw_report
 
 DATA = Path(__file__).parent / "data"
@@ -181,7 +182,7 @@ def test_a_gallery_keeps_its_background_and_needs_no_other_file(background, tmp_
         background.save(saved)
         Gallery(path, background=saved).close()
         saved.unlink()
-        assert (old.enrolments(), user_version(path)) == (before, 2)
+        assert (old.enrolments(), user_version(path)) == (before, FORMAT_VERSION)
         found = old.identify(walk(0, 54))
     content = path.read_bytes()
     with Gallery(path, background=background) as again:

@@ -10,6 +10,7 @@ import pytest
 from walkers import gallery_of, masks, rig_walk, walk
 
 from gaitdyn import GaitWarning, Gallery, GalleryError, InputError, Walk
+from gaitdyn.gallery.schema import FORMAT_VERSION
 from gaitdyn.matching import calibration
 
 DATA = Path(__file__).parent / "data"
@@ -206,18 +207,17 @@ def test_damaged_walks_are_an_error_and_can_be_erased(path):
 
 
 @pytest.mark.parametrize("name", ["format-1.gait", "format-2.gait.xz"])
-def test_earlier_formats_move_to_format_3_whole(tmp_path, name):
+def test_earlier_formats_move_to_todays_whole_at_the_first_write(tmp_path, name):
     stored, path = (DATA / name).read_bytes(), tmp_path / "p.gait"
     path.write_bytes(lzma.decompress(stored) if name.endswith("xz") else stored)
     gallery = Gallery(path)
     before = gallery.enrolments(), repr(gallery.background)
-    gallery.erase_calibration()
     assert one(path, "PRAGMA user_version") < 3
     gallery.calibrate(
         [Walk({gallery.cameras[-1]: each.views[""]}) for each in passing(range(100, 106))]
     )
     again = Gallery(path)
-    assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (3, 6)
+    assert (one(path, "PRAGMA user_version"), again.calibration.walks) == (FORMAT_VERSION, 6)
     assert (again.enrolments(), repr(again.background)) == before
     assert again.identify(again.walks("Ada")[0]).name == "Ada"
 

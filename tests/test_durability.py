@@ -6,6 +6,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -195,3 +196,22 @@ def test_a_deleted_or_replaced_file_names_nobody(path):
     Gallery(path).enroll("Ben", walk(1))
     with pytest.raises(GalleryError, match="deleted or replaced"):
         watcher.identify(walk(0))
+
+
+@pytest.mark.parametrize("pause_s", [0, 0.3], ids=["at once", "slowly"])
+def test_a_gallery_that_is_copied_over_is_followed(path, pause_s):
+    """Both have had the same number of changes, so SQLite's counter and ours are the same."""
+    other = path.with_name("other.gait")
+    with Gallery(other) as replacement:
+        replacement.enroll_all({"Chen": walk(2, take=1), "Dara": walk(3, take=1)})
+        replacement.fit()
+    watcher = gallery_of(2, path, takes=[1])
+    assert watcher.identify(walk(0)).ranking[0].name == "Ada"
+    content = other.read_bytes()
+    with path.open("wb", buffering=0) as file:
+        file.write(content[:10_000])
+        rest = threading.Timer(pause_s, file.write, [content[10_000:]])
+        rest.start()
+        if not pause_s:
+            rest.join()
+        assert {each.name for each in watcher.identify(walk(0)).ranking} == {"Chen", "Dara"}

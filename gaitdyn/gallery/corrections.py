@@ -6,7 +6,7 @@ from numbers import Integral
 from gaitdyn.base.names import camera_label, check_new_names
 from gaitdyn.errors import CameraError, GalleryError, InputError
 from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.schema import has_table, mark_changed, migrate
+from gaitdyn.gallery.schema import mark_changed
 
 
 def remove_person(database: Database, name: str) -> bool:
@@ -14,7 +14,6 @@ def remove_person(database: Database, name: str) -> bool:
     with database.transaction(write=True) as sql:
         if name not in _names(sql):
             return False
-        migrate(sql, "details")
         sql.execute("DELETE FROM walks WHERE person = ?", (_id_of(sql, name),))
         _start_afresh(sql, name)
     database.compact()
@@ -25,7 +24,6 @@ def remove_walk(database: Database, walk_id: int) -> None:
     """Erase a walk and all that was fitted on it. Its person goes with their last one."""
     with database.transaction(write=True) as sql:
         name = owner_of(sql, walk_id, database.label)
-        migrate(sql, "details")
         sql.execute("DELETE FROM walks WHERE id = ?", (int(walk_id),))
         _start_afresh(sql, name)
     database.compact()
@@ -66,7 +64,7 @@ def rename_camera(database: Database, old: str, new: str) -> None:
         if old not in cameras:
             listed = ", ".join(map(camera_label, cameras)) or "none"
             raise CameraError(f"the gallery has no camera {camera_label(old)}; it has {listed}.")
-        for table in ["views", "impostors"] if has_table(sql, "impostors") else ["views"]:
+        for table in "views", "impostors":
             both = f"SELECT 1 FROM {table} WHERE camera IN (?, ?) GROUP BY walk HAVING count(*) > 1"
             if sql.execute(both, (old, new)).fetchone():
                 raise CameraError(f"{old} and {new} saw one walk together, so they are not one.")

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
@@ -17,71 +17,77 @@ from gaitdyn.gallery.schema import (
     FIRST_FORMAT,
     FORMAT_VERSION,
     has_its_formats_tables,
+    migrate,
     pragma,
 )
 
 # SQLite cannot be interrupted while it waits for a lock, so it waits in short turns.
-_WAIT_FOR_LOCK_S, _TURN_S = 120.0, 0.2
+_WAIT_FOR_LOCK_S = 120.0
+_TURN_S = 0.2
+
+# A file that cannot be read is still being copied unless it has been left alone for this long.
+_COPYING_S = 1.0
 
 # 256 MB. Reading all of a larger file would hold up every enrolment for seconds.
 _MOST_PAGES_CHECKED = 65_536
 
 # secure_delete overwrites what is removed. The default rollback journal, unlike a write-ahead log,
 # leaves no old pages in a second file. Deleting it is the commit, which EXTRA makes outlast a power
-# cut. Without spilling, only the commit has to wait for readers.
+# cut; on macOS that takes fullfsync. Without spilling, only the commit has to wait for readers.
 _SETTINGS = (
     "foreign_keys = ON",
     "secure_delete = ON",
     "trusted_schema = OFF",
     "synchronous = EXTRA",
     "cache_spill = OFF",
+    "fullfsync = ON",
 )
 
 
 class Database:
-    """One connection, which threads take turns to use. A `path` of None lives in memory."""
+    """One connection, which threads take turns to use. A `path` of None lives in memory.
+
+    Attributes
+    ----------
+    generation : int
+        Rises when anyone else has written to the file. A copy over it may look like no change from
+        within, even to SQLite.
+    """
 
     def __init__(self, path: Path | None, create: bool) -> None:
         self.label = "the gallery" if path is None else str(path)
         self.is_file = path is not None
+        self.generation = 0
         self._lock = threading.RLock()
-        self._found_sound = False
+        self._is_closed = self._found_sound = False
         with self._explained():
-            address = ":memory:" if path is None else _address(path, create)
-            self._connection = sqlite3.connect(
-                address, timeout=_TURN_S, isolation_level=None, check_same_thread=False, uri=True
-            )
-            self._path = path and path.resolve()
-            self._opened = self._path and self._path.stat()
-            self.close = weakref.finalize(self, self._connection.close)
-        try:
-            with self._explained():
-                for setting in _SETTINGS:
-                    self._patiently(f"PRAGMA {setting}")
-            self._check_format(create)
-        except GalleryError:
-            self.close()
-            raise
+            self._address = ":memory:" if path is None else _address(path, create)
+            self.path = path and path.resolve()
+            self._opened = self.path and self.path.stat()
+        self._release: Callable[[], object] = lambda: None
+        self._connect(create)
+
+    def close(self) -> None:
+        """Release the file, once no thread is in a transaction."""
+        with self._lock:
+            self._is_closed = True
+            self._release()
 
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
-        """All or nothing, and on one state of the file."""
-        with self._lock, self._explained():
-            self._check_same_file()
-            self._patiently("BEGIN IMMEDIATE" if write else "BEGIN")
-            try:
-                self._patiently("PRAGMA schema_version")  # a reader takes its lock here
-                if write and not self._found_sound:
-                    self._check_pages()
-                yield self._connection
-                self._patiently("COMMIT")
-            finally:
-                self._connection.rollback()
+        """All or nothing, and on one state of the file. A write migrates an earlier format."""
+        with self._lock:
+            self._follow_file()
+            with self._transaction(write) as sql:
+                if write:
+                    migrate(sql)
+                yield sql
 
     def compact(self) -> None:
         """Rewrite the file, so that no stale copy of a row survives in a page's spare room."""
         # Deleted rows are already overwritten, so a full disk need not fail the removal.
-        with self._lock, suppress(sqlite3.Error):
+        with self._lock, suppress(sqlite3.Error, GalleryError):
+            self._follow_file()
             self._patiently("VACUUM")
 
     def copy_to(self, target: Path) -> None:
@@ -107,14 +113,64 @@ class Database:
         """The error for contents that make no sense."""
         return GalleryError(f"{self.label} is damaged ({detail}). Restore it from a backup.")
 
-    def _check_same_file(self) -> None:
-        """An open file outlives its deletion, and would go on naming the people in it."""
-        if (
-            self._path
-            and self._opened
-            and not (self._path.exists() and os.path.samestat(self._path.stat(), self._opened))
-        ):
-            raise GalleryError(f"{self.label} was deleted or replaced while open. Open it again.")
+    def _connect(self, create: bool) -> None:
+        self._release()
+        try:
+            with self._explained():
+                self._seen = self._stamp()
+                self._connection = sqlite3.connect(
+                    self._address,
+                    timeout=_TURN_S,
+                    isolation_level=None,
+                    check_same_thread=False,
+                    uri=True,
+                )
+                self._release = weakref.finalize(self, self._connection.close)
+                for setting in _SETTINGS:
+                    self._patiently(f"PRAGMA {setting}")
+            self._check_format(create)
+        except BaseException:
+            self._seen = ()
+            self._release()
+            raise
+
+    @contextmanager
+    def _transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
+        with self._explained():
+            self._patiently("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                self._patiently("PRAGMA schema_version")  # a reader takes its lock here
+                if write and not self._found_sound:
+                    self._check_pages()
+                is_ours = write and self._stamp() == self._seen
+                yield self._connection
+                self._patiently("COMMIT")
+                if is_ours:
+                    self._seen = self._stamp()
+            finally:
+                self._connection.rollback()
+
+    def _follow_file(self) -> None:
+        """Connect again after another's write, and wait for a copy that is under way."""
+        with self._explained():
+            while not self._is_closed and (stamp := self._stamp()) != self._seen:
+                self.generation += 1
+                try:
+                    return self._connect(create=False)
+                except GalleryError:
+                    time.sleep(_COPYING_S)
+                    if self._stamp() == stamp:
+                        raise
+
+    def _stamp(self) -> tuple[int, ...]:
+        """What any write to the file changes."""
+        if not (self.path and self._opened):
+            return ()
+        # An open file outlives its deletion, and would go on naming the people in it.
+        with suppress(FileNotFoundError):
+            if os.path.samestat(now := self.path.stat(), self._opened):
+                return now.st_size, now.st_mtime_ns, now.st_ctime_ns
+        raise GalleryError(f"{self.label} was deleted or replaced while open. Open it again.")
 
     def _check_pages(self) -> None:
         """Writing to a damaged file would make it harder to rescue."""
@@ -124,14 +180,16 @@ class Database:
         self._found_sound = True
 
     def _check_format(self, create: bool) -> None:
-        with self.transaction() as sql:
+        with self._transaction() as sql:
             blank = _is_blank(sql)
         if blank and create:
-            with self.transaction(write=True) as sql:
+            with self._transaction(write=True) as sql:
                 # Another process may have got there first.
-                for statement in FIRST_FORMAT if _is_blank(sql) else ():
-                    sql.execute(statement)
-        with self.transaction() as sql:
+                if _is_blank(sql):
+                    for statement in FIRST_FORMAT:
+                        sql.execute(statement)
+                    migrate(sql)
+        with self._transaction() as sql:
             if _is_blank(sql):
                 raise GalleryError(f"{self.label} is an empty file. Enrol someone first.")
             if pragma(sql, "application_id") != APPLICATION_ID:

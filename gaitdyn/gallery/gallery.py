@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import Self
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 
@@ -39,9 +39,27 @@ from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.sources.passage_files import Facts, read_passage
 from gaitdyn.walk import Walk, as_walks
 
+Arguments = ParamSpec("Arguments")
+Done = TypeVar("Done")
+
+
+def _changes(
+    method: Callable[Concatenate["Gallery", Arguments], Done],
+) -> Callable[Concatenate["Gallery", Arguments], Done]:
+    """Threads take turns at changing a gallery."""
+
+    @wraps(method)
+    def in_turn(self: "Gallery", /, *given: Arguments.args, **named: Arguments.kwargs) -> Done:
+        with self._search.changing:
+            return method(self, *given, **named)
+
+    return in_turn
+
 
 class Gallery:
     """Enrolled people, in one SQLite file or in memory.
+
+    Any number of threads may use one. Pickled, a gallery in a file opens that file again.
 
     Parameters
     ----------
@@ -146,6 +164,7 @@ class Gallery:
         name = clean_name(name, "person")
         return self.enroll_all({name: walks})[name]
 
+    @_changes
     def enroll_all(
         self, people: Mapping[str, Walk | Iterable[Walk]], *, check: bool = True
     ) -> dict[str, list[Walk]]:
@@ -176,6 +195,7 @@ class Gallery:
             warnings.warn(message, GaitWarning, stacklevel=2)
         return new
 
+    @_changes
     def doubts(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, str]:
         """Why not to enrol, for each name whose walks are clearly several people's or another's."""
         new = self._for_enrolment(people)
@@ -191,6 +211,7 @@ class Gallery:
             found |= mix_ups(some, sketches, self._store.walks)
         return found
 
+    @_changes
     def remove(self, name: str) -> None:
         """Erase a person's walks, their kept passages, and every model fitted on them."""
         name = clean_name(name, "person")
@@ -215,6 +236,7 @@ class Gallery:
         self._in_kept_folders(lambda folder: kept.erase(folder, theirs[folder]))
         self._forget(name, fingerprints)
 
+    @_changes
     def remove_walk(self, id: int) -> None:
         """Erase one walk, and every model fitted on it. A person goes with their last walk."""
         name = self._store.owner(id)
@@ -225,6 +247,7 @@ class Gallery:
         views = (view for walk in walks if walk.id == id for view in walk.views.values())
         self._forget(f"Walk {id}", list(map(fingerprint, views)))
 
+    @_changes
     def move_walk(self, id: int, name: str) -> None:
         """File a walk under another name, which may be new. It keeps its id."""
         name, owner = clean_name(name, "person"), self._store.owner(id)
@@ -232,6 +255,7 @@ class Gallery:
         if owner not in self:
             self._in_kept_folders(partial(kept.rename_person, self.path, owner, name))
 
+    @_changes
     def rename(self, old: str, new: str) -> None:
         """Give a person another name. If someone has that name, the two become one."""
         old, new = clean_name(old, "person"), clean_name(new, "person")
@@ -239,6 +263,7 @@ class Gallery:
             raise self._store.not_enrolled(old)
         self._in_kept_folders(partial(kept.rename_person, self.path, old, new))
 
+    @_changes
     def rename_camera(self, old: str, new: str) -> None:
         """Give a camera another name. The unnamed one's is the empty string."""
         old = UNNAMED if old == UNNAMED else clean_name(old, "camera")
@@ -268,6 +293,7 @@ class Gallery:
         """Remember a folder of kept passages, for `remove` and `rename`. `Keeper` calls this."""
         kept.register(self._store.database, folder)
 
+    @_changes
     def calibrate(self, walks: Walk | Iterable[Walk]) -> Calibration:
         """Add walks of people who are not enrolled, and set the threshold by them.
 
@@ -286,6 +312,7 @@ class Gallery:
         stored = read_impostors(self._store.database)[1]
         return replace(stored, left_out=names, vouched_rate=vouched_rate(lines))
 
+    @_changes
     def erase_calibration(self) -> None:
         """Erase the walks that `calibrate` stored, and every model that was fitted on them."""
         write_impostors(self._store.database, [], None)
@@ -408,7 +435,24 @@ class Gallery:
         return len(self.names)
 
     def __contains__(self, name: object) -> bool:
-        return name in self.names
+        with suppress(InputError):
+            return isinstance(name, str) and clean_name(name, "person") in self.names
+        return False
+
+    def __reduce__(self) -> tuple[Callable[[], Self], tuple[()]]:
+        if (path := self._store.database.path) is None:
+            raise GalleryError(
+                "a gallery in memory cannot be pickled, since the copy would miss later changes. "
+                "Write it to a file with backup(path), and open that."
+            )
+        reopened = partial(
+            type(self),
+            path,
+            false_name_rate=self.false_name_rate,
+            shortlist=self._search.shortlist,
+            create=False,
+        )
+        return reopened, ()
 
     def _for_enrolment(self, people: Mapping[str, Walk | Iterable[Walk]]) -> dict[str, list[Walk]]:
         if not isinstance(people, Mapping):

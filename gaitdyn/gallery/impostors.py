@@ -6,7 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.schema import has_table, mark_changed, migrate
+from gaitdyn.gallery.schema import has_table, mark_changed
 from gaitdyn.gallery.template_cache import drop_outdated
 from gaitdyn.matching.calibration import Impostor
 from gaitdyn.silhouettes import blobs
@@ -69,10 +69,8 @@ def write_impostors(
     with database.transaction(write=True) as sql:
         if revision not in (None, sql.execute("SELECT revision FROM state").fetchone()[0]):
             return False
-        if rows or has_table(sql, "impostors"):
-            migrate(sql, "impostors")
-            sql.execute("DELETE FROM impostors")
-            sql.executemany("INSERT INTO impostors VALUES (?, ?, ?, ?, ?)", rows)
-            drop_outdated(sql)
-            mark_changed(sql)
+        sql.execute("DELETE FROM impostors")
+        sql.executemany("INSERT INTO impostors VALUES (?, ?, ?, ?, ?)", rows)
+        drop_outdated(sql)
+        mark_changed(sql)
     return True

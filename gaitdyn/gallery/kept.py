@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.schema import has_table, migrate
+from gaitdyn.gallery.schema import has_table
 from gaitdyn.sources.passage_files import SUFFIX, Facts, read_facts, read_passage, write_passage
 from gaitdyn.walk import Walk
 
@@ -27,7 +27,6 @@ def register(database: Database, folder: Path) -> None:
     """Remember a folder."""
     if folder not in folders(database):
         with database.transaction(write=True) as sql:
-            migrate(sql, "kept_in")
             sql.execute("INSERT OR IGNORE INTO kept_in VALUES (?)", (os.fsencode(folder),))
 
 

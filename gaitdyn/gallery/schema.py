@@ -56,7 +56,7 @@ FIRST_FORMAT = (
     "PRAGMA user_version = 1",
 )
 
-# What formats 2, 3 and 4 add. A file moves on only when it needs one of these.
+# What formats 2, 3 and 4 add. A file is read as it is, and gets them all at its first write.
 _LATER_TABLES = (
     {"background": "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)"},
     {
@@ -101,10 +101,10 @@ def has_table(sql: sqlite3.Connection, table: str) -> bool:
     return any(table in added for added in _LATER_TABLES[: pragma(sql, "user_version") - 1])
 
 
-def migrate(sql: sqlite3.Connection, table: str) -> None:
-    """Move to the first format that has a table, as part of the caller's transaction."""
-    while not has_table(sql, table):
-        added = _LATER_TABLES[(version := pragma(sql, "user_version")) - 1]
+def migrate(sql: sqlite3.Connection) -> None:
+    """Move an earlier format to today's, as part of the caller's transaction."""
+    while 0 < (version := pragma(sql, "user_version")) < FORMAT_VERSION:
+        added = _LATER_TABLES[version - 1]
         for statement in added.values():
             sql.execute(statement)
         if "details" in added:

@@ -1,5 +1,6 @@
 """A store's pipelines: built when first needed, and built again after any change."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
@@ -31,14 +32,25 @@ _EXPLAINED = 5
 
 Done = TypeVar("Done")
 
+# The file's generation, and the revision in it.
+_State = tuple[int, int]
+
 
 class Search:
-    """Each method answers for the store as it is now."""
+    """Each method answers for the store as it is now.
+
+    Attributes
+    ----------
+    changing : RLock
+        Held to change the store or to fit. Answers from a fitted pipeline do not need it.
+    """
 
     def __init__(self, store: Store, shortlist: int) -> None:
-        self._store, self._shortlist = store, shortlist
+        self._store = store
+        self.shortlist = shortlist
+        self.changing = threading.RLock()
         self._background: Background | None = None
-        self._fitted: dict[str, Pipeline] = {}
+        self._fitted: dict[str, tuple[_State, Pipeline]] = {}
 
     def background(self) -> Background | None:
         """The gallery's, if it has one."""
@@ -51,11 +63,16 @@ class Search:
 
     def retrying(self, work: Callable[[], Done]) -> Done:
         """Start again if the store changes meanwhile."""
-        for _ in range(_ATTEMPTS - 1):
-            with suppress(GalleryChangedError):
-                return work()
+        with suppress(GalleryChangedError):
+            return work()
+        # Now only other processes can get in between.
+        with self.changing:
+            for _ in range(_ATTEMPTS - 2):
+                self.forget()
+                with suppress(GalleryChangedError):
+                    return work()
             self.forget()
-        return work()
+            return work()
 
     def each(
         self, work: Callable[[Pipeline, Walk], Done], walks: Sequence[Walk], method: Recognizer
@@ -91,7 +108,10 @@ class Search:
         """See `Gallery.looks`."""
         if name not in (contents := self._store.contents()).names:
             raise self._store.not_enrolled(name)
-        pipeline = Pipeline(self._store, contents, find_method(None), None, self._shortlist)
+        method = find_method(None)
+        pipeline = self._held(method) or Pipeline(
+            self._store, contents, method, None, self.shortlist
+        )
         return pipeline.looks(self._walks(pipeline, name))
 
     def calibrate(self, new: list[Walk]) -> list[tuple[str, Walk]]:
@@ -118,22 +138,44 @@ class Search:
 
     def fitted(self, method: Recognizer, afresh: bool = False) -> Pipeline:
         """With the thresholds that any calibration walks set."""
-        held, revision = self._fitted.get(repr(method)), self._store.revision()
-        if afresh or any(each.contents.revision != revision for each in self._fitted.values()):
-            self.forget()
-        elif held:
+        if not afresh and (held := self._held(method)):
             return held
-        held = self._fitted[repr(method)] = self._pipeline(method, afresh, calibrated=True)
-        return held
+        with self.changing:
+            # Another thread may have fitted it meanwhile.
+            if not afresh and (held := self._held(method)):
+                return held
+            state = self._state()
+            self._fitted = {k: own for k, own in self._fitted.items() if own[0] == state}
+            if afresh:
+                self.forget()
+            pipeline = self._pipeline(method, afresh, calibrated=True)
+            self._fitted[repr(method)] = state, pipeline
+            return pipeline
+
+    def _held(self, method: Recognizer) -> Pipeline | None:
+        state, pipeline = self._fitted.get(repr(method), (None, None))
+        return pipeline if state == self._state() else None
+
+    def _state(self) -> _State:
+        revision = self._store.revision()
+        return self._store.database.generation, revision
 
     def _pipeline(
         self, method: Recognizer, afresh: bool = False, calibrated: bool = False
     ) -> Pipeline:
         if not (contents := self._store.contents()).cameras:
             raise EmptyGalleryError(f"{self._store.database.label} is empty. Enrol someone first.")
-        given = self._store, contents, method, self.background(), self._shortlist
+        background = self.background()
         impostors = read_impostors(self._store.database)[0] if calibrated else []
-        return Pipeline(*given, impostors=impostors, afresh=afresh)
+        return Pipeline(
+            self._store,
+            contents,
+            method,
+            background,
+            self.shortlist,
+            impostors=impostors,
+            afresh=afresh,
+        )
 
     def _walks(self, pipeline: Pipeline, name: str) -> list[Walk]:
         walks = self._store.walks(name)

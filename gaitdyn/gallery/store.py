@@ -21,7 +21,7 @@ from gaitdyn.crossview import Background
 from gaitdyn.errors import GalleryError, InputError
 from gaitdyn.gallery.corrections import owner_of
 from gaitdyn.gallery.database import Database
-from gaitdyn.gallery.schema import has_table, mark_changed, migrate
+from gaitdyn.gallery.schema import has_table, mark_changed
 from gaitdyn.gallery.template_cache import StoredTemplates, drop_shared
 from gaitdyn.matching.population import (
     MODEL_VERSION,
@@ -244,7 +244,6 @@ class Store:
             if getattr(self.background(), "tag", None) == (background and background.tag):
                 return
         with self.database.transaction(write=True) as sql:
-            migrate(sql, "background")
             sql.execute("DELETE FROM background")
             drop_shared(sql)
             if background:
@@ -348,7 +347,6 @@ def _stored(view: Silhouettes) -> tuple[bytes, ...]:
 def _insert_walk(
     sql: sqlite3.Connection, name: str, walk: Walk, stored: Mapping[Silhouettes, tuple[bytes, ...]]
 ) -> None:
-    migrate(sql, "details")
     highest = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'details'"
     row = sql.execute(
         f"INSERT INTO walks SELECT ({highest}) + 1, id, ? FROM people WHERE name = ?",

@@ -72,6 +72,9 @@ class Pipeline:
         blend, ranks_itself = blend_of(method)
         self._adapter = self._cross_view = None
         with serial_blas:
+            # First, because it must start again if anyone has been enrolled since `contents`.
+            if ranks_itself:
+                self._adapter = Adapter(population, contents.revision, method, cohort)
             given = population, contents, cohort, blend
             self._same_view = SameViewMatcher(*given, not background, afresh)
             if background:
@@ -80,8 +83,6 @@ class Pipeline:
                 self._cross_view = TemplateIndex(
                     population, contents, key, None, others, None, lambda _: basis, False
                 )
-            if ranks_itself:
-                self._adapter = Adapter(population, contents.revision, method, cohort)
         self.thresholds: Arrays = {}
         if impostors:
             self.thresholds = self._kept_or_new_thresholds(impostors, afresh)
@@ -189,9 +190,7 @@ class Pipeline:
     def _kept_or_new_thresholds(self, impostors: Sequence[Impostor], afresh: bool) -> Arrays:
         key = f"calibration of {self._method!r}"
         now, kept = self._population.model(key)
-        if now != self.contents:
-            raise self._population.changed()
-        if kept is not None and not afresh:
+        if now == self.contents and kept is not None and not afresh:
             return kept
         lines = calibration.thresholds(self.suspects(impostors))
         self._population.keep_model(key, lambda: lines, self.contents.revision)
