@@ -162,6 +162,9 @@ def test_cameras_connect_side_by_side(tmp_path):
         wait_for("Ben", stack.enter_context(closing(gaitdyn.watch(gallery(), [*urls, site.url]))))
         listener.join(1)
     assert len(together) == 3
+    for thread in threading.enumerate():
+        if thread.name == "gaitdyn-decoder":
+            thread.join()
     assert "OPENCV_FFMPEG_IS_THREAD_SAFE" not in os.environ
 
 

@@ -1,16 +1,20 @@
 """Streams come from a server that the test itself starts on the loopback address."""
 
+import io
 import json
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -20,10 +24,12 @@ from walkers import NAMES, masks, silhouettes
 import gaitdyn
 from gaitdyn.base.urls import without_secrets
 from gaitdyn.silhouettes import step_rhythm
+from gaitdyn.site import feeding, streams
 from gaitdyn.site.watching import shown
 from gaitdyn.synthetic import Scene
 
 SECRET = "hunter2"
+MJPEG = "multipart/x-mixed-replace; boundary=x"
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +48,11 @@ def people(folder):
 
 
 @contextmanager
-def camera(*connections, kind="video/mp2t", pause_s=0.0):
-    """Serves one list of chunks to each connection and hangs up; after the last it refuses."""
+def camera(*connections, kind="video/mp2t", pause_s=0.0, linger=None):
+    """Serves one list of chunks to each connection and hangs up; after the last it refuses.
+
+    With an event as `linger`, it sets that once all is sent, and repeats the last chunk.
+    """
     left = list(connections)
 
     class Handler(BaseHTTPRequestHandler):
@@ -51,9 +60,15 @@ def camera(*connections, kind="video/mp2t", pause_s=0.0):
             self.send_response(200 if left else 503)
             self.send_header("Content-Type", kind)
             self.end_headers()
-            for chunk in left.pop(0) if left else []:
-                self.wfile.write(chunk)
-                time.sleep(pause_s)
+            chunks = left.pop(0) if left else []
+            with suppress(ConnectionError):
+                for chunk in chunks:
+                    self.wfile.write(chunk)
+                    time.sleep(pause_s)
+                while linger and chunks:
+                    linger.set()
+                    self.wfile.write(chunks[-1])
+                    time.sleep(0.04)
 
         def log_message(self, *words):
             pass
@@ -99,14 +114,16 @@ def test_a_live_rig_answers_without_a_camera_that_is_down(folder, people):
     assert (best([passing]), passing.found.cameras) == (["Ben"], ("a",))
 
 
-def test_motion_jpeg_is_timed_by_its_arrival(people):
-    frames = Scene().film([crossing(1, fps=15, seconds=3.2, start_s=-0.1)])
-    parts = [
+def jpegs(frames):
+    return [
         b"--x\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % cv2.imencode(".jpg", frame)[1].tobytes()
         for frame in frames
     ]
-    served = camera(parts, kind="multipart/x-mixed-replace; boundary=x", pause_s=1 / 15)
-    with served as url:
+
+
+def test_motion_jpeg_is_timed_by_its_arrival(people):
+    parts = jpegs(Scene().film([crossing(1, fps=15, seconds=3.2, start_s=-0.1)]))
+    with camera(parts, kind=MJPEG, pause_s=1 / 15) as url:
         (passing,) = islice(gaitdyn.watch(people, url), 1)
     assert np.median(np.diff(passing.walk.views[""].times_s)) > 0.05
 
@@ -130,6 +147,149 @@ def test_the_command_prints_as_it_goes_and_ends_cleanly(folder, ending):
     assert (command.returncode, json.loads(rest)["event"]) == (0, "dropped")
     assert "Traceback" not in messages
     assert SECRET not in line + messages
+
+
+@pytest.fixture(scope="module")
+def just_passed():
+    """Ben's walk ends with the clip, long before the scene model has read its first seconds."""
+    return jpegs(Scene().film([crossing(1)]))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_does_not_lose_the_last_passage(folder, just_passed, ending):
+    sent = threading.Event()
+    with camera(just_passed, kind=MJPEG, linger=sent) as url:
+        words = [sys.executable, "-m", "gaitdyn", "watch", folder / "p.gait", url, "--fps", "25"]
+        with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as command:
+            assert sent.wait(60)
+            time.sleep(1)
+            command.send_signal(ending)
+            lines = command.communicate(timeout=30)[0].splitlines()
+    assert command.returncode == 0
+    assert len(lines) == 1
+
+
+@pytest.mark.parametrize("way", ["stop", "close"])
+def test_another_thread_stops_it_after_the_last_passage(people, just_passed, way):
+    sent = threading.Event()
+    with camera(just_passed, kind=MJPEG, linger=sent) as url:
+        passings = gaitdyn.watch(people, url, fps=25)
+        threading.Thread(
+            target=lambda: (sent.wait(), time.sleep(1), getattr(passings, way)())
+        ).start()
+        assert best(passings) == ["Ben"]
+
+
+def test_a_file_is_left_at_the_stop(folder, people):
+    passings = gaitdyn.watch(people, [folder / "1.ts", folder / "0.ts"])
+    assert best([next(passings)]) == ["Ben"]
+    passings.stop()
+    assert list(passings) == []
+
+
+def until(kind, people, sources, **options):
+    """The passings and the events, up to the first event of a kind."""
+    events = []
+
+    def on_event(event):
+        events.append(event)
+        if event.kind == kind:
+            passings.stop()
+
+    with closing(gaitdyn.watch(people, sources, on_event=on_event, **options)) as passings:
+        return list(passings), events
+
+
+def test_a_camera_that_returns_too_small_for_its_region_is_reported_and_waited_for(
+    folder, people, tmp_path
+):
+    whole = [(folder / "1.ts").read_bytes()]
+    small = [film(tmp_path / "small.ts", nobody(30, (60, 100))).read_bytes()]
+    events = []
+    region = 0, 0, 200, 120
+    with (
+        camera(whole, small, whole) as url,
+        pytest.warns(gaitdyn.GaitWarning) as caught,
+        closing(gaitdyn.watch(people, url, region=region, on_event=events.append)) as passings,
+    ):
+        assert best(islice(passings, 2)) == ["Ben", "Ben"]
+    assert [each.kind for each in events[:4]] == ["dropped", "unusable", "dropped", "returned"]
+    assert sum("reaches past" in str(each.message) for each in caught) == 1
+    with camera(small) as url, pytest.raises(gaitdyn.InputError, match="reaches past"):
+        next(gaitdyn.watch(people, url, region=region))
+
+
+def test_a_frozen_picture_is_an_event_and_an_empty_scene_is_not(people):
+    quiet = jpegs(Scene().film([nobody(65)]))
+    parts = quiet + quiet[-1:] * 60 + jpegs(Scene().film([crossing(1)[40:45]]))
+    with camera(parts, kind=MJPEG) as url, pytest.warns(gaitdyn.GaitWarning) as caught:
+        _, events = until("dropped", people, url, fps=5)
+    assert [each.kind for each in events] == ["frozen", "returned", "dropped"]
+    assert "the picture has frozen" in str(caught[0].message)
+
+
+def test_a_stream_is_joined_ten_seconds_before_its_key_frame(people):
+    with av.open(buffer := io.BytesIO(), "w", "mpegts") as container:
+        options = {"g": "250", "sc_threshold": "0", "preset": "ultrafast", "crf": "18"}
+        stream = container.add_stream("libx264", 25, options)
+        stream.height, stream.width = nobody(1).shape[1:]
+        for image in Scene().film([np.concatenate([nobody(250), crossing(1)])]):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        container.mux(stream.encode())
+    content = buffer.getvalue()
+    joined_late = content[len(content) // 188 // 30 * 188 :]
+    with camera([joined_late]) as url, pytest.warns(match="dropped"):
+        passings, _ = until("dropped", people, url)
+    assert best(passings) == ["Ben"]
+
+
+def test_under_load_frames_are_shed_and_the_walk_keeps_its_pace_and_its_time(people):
+    def slow_segmenter(frame):
+        time.sleep(0.1)
+        return frame[..., 0] > 127
+
+    parts = jpegs(np.concatenate([crossing(1, start_s=-0.3), nobody(5)]))
+    people.fit()
+    started = datetime.now(UTC)
+    with (
+        camera(parts, kind=MJPEG, pause_s=1 / 25) as url,
+        pytest.warns(gaitdyn.GaitWarning) as caught,
+    ):
+        ((walk, found),), events = until("dropped", people, url, segmenter=slow_segmenter)
+    assert "cannot keep up" in str(caught[0].message)
+    assert [each.kind for each in events] == ["behind", "dropped"]
+    assert events[1].dropped_frames > len(parts) / 3
+    assert found.ranking[0].name == "Ben"
+    assert (walk.time - started).total_seconds() == pytest.approx(walk.end_s, abs=2)
+
+
+@pytest.mark.parametrize("cost_s", [0.03, 0.06, 0.15, 0.5])
+def test_the_lag_stays_bounded_at_any_cost_and_shedding_ends_with_the_load(monkeypatch, cost_s):
+    pace, now_s, lags_s, taken = feeding._Pace(), 0.0, [], []
+    monkeypatch.setattr(feeding, "time", type("Clock", (), {"monotonic": lambda: now_s}))
+    for number in range(25 * 80):
+        time_s = number / 25
+        now_s = max(now_s, time_s)
+        if pace.wants(streams.Stamped(None, time_s, 0, time_s, False)):
+            pace.note_cost(spent_s := cost_s if time_s < 60 else 0.01)
+            now_s += spent_s
+            lags_s.append(now_s - time_s)
+            taken.append(time_s)
+        if number == 25 * 59:
+            assert pace.is_behind == (cost_s > 0.04)
+    assert max(lags_s) < 3
+    assert sum(time_s < 60 for time_s in taken) > 0.6 * min(60 / cost_s, 25 * 60)
+    assert not pace.is_behind
+
+
+def test_a_cameras_drifting_clock_is_followed_but_a_burst_is_not():
+    drifting, bursting = streams._Skew(), streams._Skew()
+    for number in range(3600):
+        drift_s = drifting.after(number * 0.999, number + 0.3 * (number % 2))
+        burst_s = bursting.after(number / 25, number / 100)
+    assert drift_s == pytest.approx(3.6, abs=0.05)
+    assert burst_s == 0
 
 
 @pytest.mark.parametrize("command", ["watch", "identify"])
@@ -256,6 +416,8 @@ def test_a_sites_secrets_come_from_the_environment_and_stay_there(tmp_path, monk
     (url,) = gaitdyn.read_site(site).sources[0].values()
     assert url == f"rtsp://ada:a%40b%2Fc@door.example/{SECRET}"
     assert shown(url) == "rtsp://***@door.example/${TOKEN}"
+    (copy,) = pickle.loads(pickle.dumps(gaitdyn.read_site(site))).sources[0].values()
+    assert (copy, shown(copy)) == (url, shown(url))
 
 
 @pytest.mark.parametrize(

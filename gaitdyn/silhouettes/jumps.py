@@ -47,7 +47,10 @@ def likeliest_jump_s(view: Silhouettes) -> float | None:
 
     upper_changes = apart.diagonal(1)
     in_usual_changes = strengths[best] / (median(upper_changes) + 1)
-    if in_usual_changes * _against_neighbours(upper_changes, least)[best] < _LEAST_JUMP:
+    suddenness = _against_neighbours(upper_changes, least)[best]
+    # A slow camera's usual changes are larger, which shrinks both ratios.
+    slowness = max(step * interval_s * RATE_HZ, 1)
+    if in_usual_changes * suddenness * slowness**2 < _LEAST_JUMP:
         return None
     return float(view.times_s[step * cuts[best]])
 
