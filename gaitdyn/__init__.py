@@ -18,10 +18,12 @@ from gaitdyn.gallery import (
     METHODS,
     Calibration,
     Candidate,
+    Erasure,
     Explanation,
     Gallery,
     Identification,
     Look,
+    UnfinishedError,
     Verification,
 )
 from gaitdyn.gallery.bulk import enroll_folder
@@ -42,6 +44,7 @@ __all__ = [
     "Calibration",
     "CameraError",
     "Candidate",
+    "Erasure",
     "Explanation",
     "GaitError",
     "GaitWarning",
@@ -54,6 +57,7 @@ __all__ = [
     "Monitor",
     "NoWalkError",
     "Recognizer",
+    "UnfinishedError",
     "Verification",
     "Walk",
     "cluster",

@@ -31,7 +31,8 @@ def test_enrol_list_identify_remove(run):
     by_widths = run("identify", "p.gait", "probe.npy", "--method", "width-dynamics", "--json")
     assert json.loads(by_widths.stdout)[0]["method"] == "width-dynamics"
 
-    assert run("remove", "p.gait", "Ben").stdout == "Removed Ben\n"
+    erased = "  erased 1 walk, with every model fitted on them\n"
+    assert run("remove", "p.gait", "Ben").stdout == f"Removed Ben\n{erased}"
     assert [row["name"] for row in json.loads(run("list", "p.gait", "--json").stdout)] == [
         "Ada",
         "Chen",

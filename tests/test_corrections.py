@@ -133,7 +133,7 @@ def test_such_names_keep_working_once_stored(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["format-1.gait", "format-2.gait.xz", "format-3.gait.xz"])
-def test_earlier_formats_have_ids_and_move_to_format_4_whole(tmp_path, name):
+def test_earlier_formats_have_ids_and_move_to_todays_whole(tmp_path, name):
     stored, path = (DATA / name).read_bytes(), tmp_path / "p.gait"
     path.write_bytes(lzma.decompress(stored) if name.endswith("xz") else stored)
     gallery = Gallery(path)

@@ -33,7 +33,7 @@ def week(run):
     with gallery_of(4, "my $site.gait") as gallery:
         gallery.rename("Ben", NASTY)
     Path("clips").mkdir()
-    for n, person in enumerate([0, 1, 20, 21, 20, 21, 20]):
+    for n, person in enumerate([0, 1, 20, 23, 20, 23, 20]):
         np.save(f"clips/{n} <b>.npy", masks(person, take=3 + n))
     assert run("identify", "my $site.gait", "clips", "--keep", "kept; x").exit_code == 0
     assert run("review", "kept; x").stdout.endswith("7 passages, 2 members, 2 unknown groups\n")
@@ -176,11 +176,11 @@ def test_kept_passages_follow_their_own_gallery_and_its_cameras(tmp_path):
     gallery, folder = gallery_of(3, tmp_path / "p.gait"), tmp_path / "kept"
     gallery.rename_camera("", "door")
     keeper = Keeper(gallery, folder)
-    for person, camera in (0, "door"), (0, "yard"), (20, "door"):
+    for person, camera in (0, "door"), (0, "yard"), (23, "door"):
         (passing,) = passings(gallery, Walk({camera: silhouettes(person)}), None, False)
         path = keeper.keep(*passing)
     gallery.backup(tmp_path / "copy.gait")
-    Gallery(tmp_path / "copy.gait").remove("Ada")
+    Gallery(tmp_path / "copy.gait").rename("Ada", "Adele")
     assert kept_names(folder) == ["", "", "Ada"]
     gallery.rename_camera("door", "front")
     gallery.remove("Ada")

@@ -55,6 +55,15 @@ def check_new_names(names: Iterable[str], stored: Collection[str]) -> None:
             )
 
 
+def check_new_camera(name: str) -> None:
+    """Refuse a camera's name that would be read as part of the path or URL in CAMERA=PATH."""
+    if marks := [mark for mark in "=/:" if mark in name]:
+        raise InputError(
+            f"a camera cannot be called {name!r}: with {marks[0]!r} in its name, CAMERA=PATH "
+            "could not address it. Choose a name without '=', '/' and ':'."
+        )
+
+
 @lru_cache(2**17)
 def _as_read(name: str) -> str:
     if name.isascii():

@@ -13,9 +13,17 @@ _URL = re.compile(
 
 # An address that lacks its scheme, but has a password.
 _LOGIN = re.compile(
-    r".*[^\s:/\\]{2}:.*@|[^\s:/\\]:(?![/\\]).*@|.*[?&_/](?:password|passwd|pass|pwd|token)=",
-    re.IGNORECASE,
+    r"""
+    .*[^\s:/\\]{2}:.*@
+    | (?:.*/)?[^\s:/\\]?:(?![/\\]).*@  # a user of one letter or none, but no Windows drive
+    | .*[?&_/](?:password|passwd|pass|pwd|token)=
+    | rtmp\w*//
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+
+_RTMP = re.compile(r"\brtmp\w*(?::/+|//)$", re.IGNORECASE)
+_WITHOUT_COLON = re.compile(r"((?:rtsps?|rtmp\w*|https?)//)(.*)", re.IGNORECASE | re.DOTALL)
 
 
 class Address(str):
@@ -57,22 +65,31 @@ def is_url(source: object) -> bool:
 
 
 def without_secrets(source: str) -> str:
-    """A URL as it may be shown: without its user, password and query.
+    """A URL as it may be shown: without its user, password, query and RTMP key.
 
     Examples
     --------
     >>> without_secrets("rtsp://ada:p@ss/word@door.example:554/main?token=abc")
     'rtsp://***@door.example:554/main?***'
+    >>> without_secrets("rtmp://door.example/live/key")
+    'rtmp://door.example/live/***'
     """
     source = getattr(source, "template", source)
     if lacks_scheme(source):
-        return without_secrets(f"url://{source}").removeprefix("url://")
-    if not (match := _URL.match(source)):
-        return source
-    login, at, place = match[2].rpartition("@")
+        mistyped = _WITHOUT_COLON.match(source)
+        return _hidden(mistyped[1], mistyped[2]) if mistyped else _hidden("", source)
+    match = _URL.match(source)
+    return _hidden(match[1], match[2]) if match else source
+
+
+def _hidden(scheme: str, rest: str) -> str:
+    login, at, place = rest.rpartition("@")
     # Either may hold the other's mark, and then nothing tells where the secret ends.
     if "?" in login:
-        return f"{match[1]}***"
+        return f"{scheme}***"
     # Some recorders take the password as a field in the path.
     place = re.sub(r"([?#]|[^/?#]*=).*", "?***", place, flags=re.DOTALL)
-    return f"{match[1]}{'***@' if at else ''}{place}"
+    if _RTMP.search(scheme) and "/" in place.rstrip("/"):
+        # The key follows the application's name, if there is one.
+        place = "/".join([*place.rstrip("/").split("/", 2)[:-1], "***"])
+    return f"{scheme}{'***@' if at else ''}{place}"

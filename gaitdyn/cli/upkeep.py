@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 
 from gaitdyn.base.names import camera_label, clean_name, command_line
-from gaitdyn.cli import options
+from gaitdyn.cli import erasures, options
 from gaitdyn.errors import GaitWarning, GalleryError
-from gaitdyn.gallery import Check, Gallery, Look
+from gaitdyn.gallery import Check, Gallery, Look, UnfinishedError
 from gaitdyn.pictures.strips import as_png_uri, as_text, strip
 from gaitdyn.walk import Walk
 
@@ -140,20 +140,56 @@ def _findings(found: Check, gallery: str) -> list[tuple[str, list[str]]]:
 @options.gallery_argument
 @click.argument("name", required=False)
 @click.option("--walk", "walk_id", metavar="ID", type=int, help="Erase only this walk.")
+@click.option(
+    "--forget-folder",
+    "lost_folder",
+    metavar="FOLDER",
+    type=click.Path(path_type=Path),
+    help="Stop looking for a folder of kept passages that is gone for good.",
+)
 @options.json_option
-def remove(gallery_path: Path, name: str | None, walk_id: int | None, as_json: bool) -> None:
-    """Erase NAME from GALLERY, with their kept passages and every model that learned from them."""
-    with Gallery(gallery_path, create=False) as gallery:
-        if walk_id is not None:
-            if name is not None and walk_id not in [walk.id for walk in gallery.walks(name)]:
-                raise click.UsageError(f"walk {walk_id} is not {name}'s.")
-            gallery.remove_walk(walk_id)
-            _say({"removed_walk": walk_id}, f"Removed walk {walk_id}", as_json)
-        elif name is not None:
-            gallery.remove(name)
-            _say({"removed": name}, f"Removed {name}", as_json)
-        else:
-            raise click.UsageError("give NAME, or --walk ID.")
+def remove(
+    gallery_path: Path,
+    name: str | None,
+    walk_id: int | None,
+    lost_folder: Path | None,
+    as_json: bool,
+) -> None:
+    """Erase NAME from GALLERY, with every model and kept passage that may show them.
+
+    If it is interrupted or fails, run it again. Any other command on GALLERY also finishes it.
+    """
+    if name is None and walk_id is None and lost_folder is None:
+        raise click.UsageError("give NAME, or --walk ID.")
+    record: dict[str, object] = {}
+    lines = []
+    with Gallery(gallery_path, create=False, finish_jobs=False) as gallery:
+        if walk_id is not None and name and walk_id not in [w.id for w in gallery.walks(name)]:
+            raise click.UsageError(f"walk {walk_id} is not {name}'s.")
+        if lost_folder is not None:
+            gallery.forget_folder(lost_folder)
+            record["forgotten"] = str(lost_folder)
+            lines.append(f"Forgot {lost_folder}")
+        erasure = failure = None
+        try:
+            if walk_id is not None:
+                record["removed_walk"] = walk_id
+                lines.append(f"Removed walk {walk_id}")
+                gallery.finish_jobs()
+                erasure = gallery.remove_walk(walk_id)
+            elif name is not None:
+                record["removed"] = name
+                erasure = gallery.remove(name)
+            else:
+                gallery.finish_jobs()
+        except UnfinishedError as error:
+            erasure, failure = error.erasure, error
+    if erasure:
+        record |= erasures.as_record(erasure)
+        lines += erasures.as_lines(erasure, str(gallery_path))
+    _say(record, "\n".join(lines), as_json)
+    if failure:
+        raise failure
 
 
 @click.command(short_help="File a walk under another name.")
@@ -176,8 +212,9 @@ def move(gallery_path: Path, walk_id: int, name: str, as_json: bool) -> None:
 @options.json_option
 def rename(gallery_path: Path, old: str, new: str, camera: bool, as_json: bool) -> None:
     """Call OLD by the name NEW. If someone has that name, the two become one person."""
-    with Gallery(gallery_path, create=False) as gallery:
-        merges = not camera and clean_name(new, "person") in gallery and old != new
+    with Gallery(gallery_path, create=False, finish_jobs=False) as gallery:
+        are_both_enrolled = not camera and old in gallery and new in gallery
+        merges = are_both_enrolled and clean_name(old, "person") != clean_name(new, "person")
         (gallery.rename_camera if camera else gallery.rename)(old, new)
     text = f"Merged {old} into {new}" if merges else f"Renamed {camera_label(old)} to {new}"
     _say({"renamed": old, "to": new, "merged": merges}, text, as_json)

@@ -1,6 +1,8 @@
 """Enrolled people: their storage, and the answers drawn from them."""
 
 from gaitdyn.gallery.checking import Check
+from gaitdyn.gallery.erasure import Erasure
+from gaitdyn.gallery.finishing import UnfinishedError
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.gallery.impostors import Calibration
 from gaitdyn.gallery.store import Enrolment
@@ -16,9 +18,11 @@ __all__ = [
     "Candidate",
     "Check",
     "Enrolment",
+    "Erasure",
     "Explanation",
     "Gallery",
     "Identification",
     "Look",
+    "UnfinishedError",
     "Verification",
 ]

@@ -1,43 +1,57 @@
-"""Changes to who and what is enrolled. Each is one transaction."""
+"""Changes to who and what is enrolled. Each is one transaction, with any job that it leaves."""
 
 import sqlite3
 from numbers import Integral
 
-from gaitdyn.base.names import camera_label, check_new_names
+from gaitdyn.base.names import check_new_camera, check_new_names
 from gaitdyn.errors import CameraError, GalleryError, InputError
+from gaitdyn.gallery import identities, jobs
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.schema import mark_changed
 
 
-def remove_person(database: Database, name: str) -> bool:
-    """Erase a person and all that was fitted on them. False if there is no such person."""
+def remove_person(database: Database, name: str) -> int:
+    """Erase a person and all that was fitted on them, and record the job that does the rest.
+
+    Returns how many walks they had: 0 if there is no such person.
+    """
     with database.transaction(write=True) as sql:
         if name not in _names(sql):
-            return False
-        sql.execute("DELETE FROM walks WHERE person = ?", (_id_of(sql, name),))
+            return 0
+        jobs.record_removal(sql, name)
+        walks = sql.execute("DELETE FROM walks WHERE person = ?", (_id_of(sql, name),)).rowcount
         _start_afresh(sql, name)
-    database.compact()
-    return True
+    return walks
 
 
 def remove_walk(database: Database, walk_id: int) -> None:
-    """Erase a walk and all that was fitted on it. Its person goes with their last one."""
+    """Erase a walk and all that was fitted on it. Its person goes with their last one.
+
+    It leaves no job: kept passages and calibration walks stay as they are.
+    """
     with database.transaction(write=True) as sql:
         name = owner_of(sql, walk_id, database.label)
+        identities.pin(sql, name)
         sql.execute("DELETE FROM walks WHERE id = ?", (int(walk_id),))
         _start_afresh(sql, name)
     database.compact()
 
 
-def move_walk(database: Database, walk_id: int, name: str) -> None:
-    """File a walk under another name, which may be new."""
+def move_walk(database: Database, walk_id: int, name: str) -> str:
+    """File a walk under another name, which may be new. Returns whose it was."""
     with database.transaction(write=True) as sql:
         owner = owner_of(sql, walk_id, database.label)
         check_new_names([name], _names(sql))
+        identities.pin(sql, owner)
+        identities.pin(sql, name)
         sql.execute("INSERT OR IGNORE INTO people (name) VALUES (?)", (name,))
         sql.execute("UPDATE walks SET person = ? WHERE id = ?", (_id_of(sql, name), int(walk_id)))
-        for each in {owner, name}:
+        if not _has_walks(sql, _id_of(sql, owner)):
+            jobs.record_rename(sql, owner, name)
+            identities.hand_over(sql, _id_of(sql, owner), _id_of(sql, name))
+        for each in dict.fromkeys([owner, name]):
             _start_afresh(sql, each)
+    return owner
 
 
 def rename_person(database: Database, old: str, new: str) -> bool:
@@ -45,32 +59,40 @@ def rename_person(database: Database, old: str, new: str) -> bool:
     with database.transaction(write=True) as sql:
         if old not in (names := _names(sql)):
             return False
+        identities.pin(sql, old)
+        identities.pin(sql, new)
+        jobs.record_rename(sql, old, new)
         if new not in names:
             check_new_names([new], names - {old})
             sql.execute("UPDATE people SET name = ? WHERE name = ?", (new, old))
             mark_changed(sql)
         elif new != old:
-            people = _id_of(sql, new), _id_of(sql, old)
-            sql.execute("UPDATE walks SET person = ? WHERE person = ?", people)
+            _hand_over(sql, _id_of(sql, old), _id_of(sql, new))
             _start_afresh(sql, old)
             _start_afresh(sql, new)
     return True
 
 
-def rename_camera(database: Database, old: str, new: str) -> None:
-    """In the calibration's walks too. It joins the camera `new`, unless one walk has both."""
+def rename_camera(database: Database, old: str, new: str) -> bool:
+    """In the calibration's walks too. It joins the camera `new`, unless one walk has both.
+
+    False if there is no `old`.
+    """
     with database.transaction(write=True) as sql:
         cameras = [camera for (camera,) in sql.execute("SELECT DISTINCT camera FROM views")]
         if old not in cameras:
-            listed = ", ".join(map(camera_label, cameras)) or "none"
-            raise CameraError(f"the gallery has no camera {camera_label(old)}; it has {listed}.")
+            return False
+        if new not in cameras:
+            check_new_camera(new)
         for table in "views", "impostors":
             both = f"SELECT 1 FROM {table} WHERE camera IN (?, ?) GROUP BY walk HAVING count(*) > 1"
             if sql.execute(both, (old, new)).fetchone():
                 raise CameraError(f"{old} and {new} saw one walk together, so they are not one.")
             sql.execute(f"UPDATE {table} SET camera = ? WHERE camera = ?", (new, old))
         sql.execute("DELETE FROM bases")
+        jobs.record_camera_rename(sql, old, new)
         mark_changed(sql)
+    return True
 
 
 def owner_of(sql: sqlite3.Connection, walk_id: int, label: str) -> str:
@@ -91,13 +113,22 @@ def _start_afresh(sql: sqlite3.Connection, name: str) -> None:
     old = _id_of(sql, name)
     learned = "SELECT camera FROM basis_people WHERE person = ?"
     sql.execute(f"DELETE FROM bases WHERE camera IN ({learned})", (old,))
-    if sql.execute("SELECT 1 FROM walks WHERE person = ?", (old,)).fetchone():
+    if _has_walks(sql, old):
         # No name holds a control character.
         sql.execute("UPDATE people SET name = char(10) WHERE id = ?", (old,))
-        new = sql.execute("INSERT INTO people (name) VALUES (?)", (name,)).lastrowid
-        sql.execute("UPDATE walks SET person = ? WHERE person = ?", (new, old))
+        sql.execute("INSERT INTO people (name) VALUES (?)", (name,))
+        _hand_over(sql, old, _id_of(sql, name))
     sql.execute("DELETE FROM people WHERE id = ?", (old,))
     mark_changed(sql)
+
+
+def _hand_over(sql: sqlite3.Connection, old: int, new: int) -> None:
+    sql.execute("UPDATE walks SET person = ? WHERE person = ?", (new, old))
+    identities.hand_over(sql, old, new)
+
+
+def _has_walks(sql: sqlite3.Connection, person: int) -> bool:
+    return bool(sql.execute("SELECT 1 FROM walks WHERE person = ?", (person,)).fetchone())
 
 
 def _names(sql: sqlite3.Connection) -> set[str]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
-from gaitdyn.base.private_files import private_draft
+from gaitdyn.base.private_files import private_draft, withdraw_noted
 from gaitdyn.errors import GalleryError
 from gaitdyn.gallery.schema import (
     APPLICATION_ID,
@@ -24,6 +24,9 @@ from gaitdyn.gallery.schema import (
 # SQLite cannot be interrupted while it waits for a lock, so it waits in short turns.
 _WAIT_FOR_LOCK_S = 120.0
 _TURN_S = 0.2
+
+# Every command tries an unfinished erasure again, and must not stand long behind a reader for it.
+_WAIT_FOR_LOG_S = 5.0
 
 # A file that cannot be read is still being copied unless it has been left alone for this long.
 _COPYING_S = 1.0
@@ -84,15 +87,37 @@ class Database:
                 yield sql
 
     def compact(self) -> None:
+        """`scrub`, if it can be. Deleted rows are already overwritten, so a full disk may pass."""
+        with suppress(GalleryError):
+            self.scrub()
+
+    def scrub(self) -> None:
         """Rewrite the file, so that no stale copy of a row survives in a page's spare room."""
-        # Deleted rows are already overwritten, so a full disk need not fail the removal.
-        with self._lock, suppress(sqlite3.Error, GalleryError):
+        with self._lock:
             self._follow_file()
-            self._patiently("VACUUM")
+            try:
+                self._patiently("VACUUM")
+            except sqlite3.Error as error:
+                raise GalleryError(f"{self.label} cannot be rewritten: {error}.") from error
+            self.empty_log()
+
+    def empty_log(self) -> None:
+        """If another program has put the file in WAL mode, old pages stay in both until this."""
+        deadline_s = time.monotonic() + _WAIT_FOR_LOG_S
+        with self._lock, self._explained():
+            while self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                if time.monotonic() > deadline_s:
+                    raise GalleryError(
+                        f"{self.label} is in WAL mode, and another program is reading its old "
+                        "pages. Close that program."
+                    )
 
     def copy_to(self, target: Path) -> None:
         """Write one state of the file to another, which appears whole or not at all."""
-        with self.transaction() as sql, private_draft(target) as draft:
+        if self.path:
+            with suppress(OSError):
+                withdraw_noted(self.path, only_abandoned=True)
+        with private_draft(target, noted_as=self.path) as draft, self.transaction() as sql:
             if sql.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise self.damaged("its pages are inconsistent")
             with closing(sqlite3.connect(draft)) as copy:

@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -14,29 +13,33 @@ import numpy as np
 
 from gaitdyn.base.arrays import FloatArray
 from gaitdyn.base.limits import check_passages_together
-from gaitdyn.base.names import UNNAMED, check_new_names, clean_name
+from gaitdyn.base.names import UNNAMED, camera_label, check_new_names, clean_name
 from gaitdyn.base.parallel import thread_map
-from gaitdyn.base.paths import as_path, named_errors
+from gaitdyn.base.paths import as_path
 from gaitdyn.crossview.background import Background, as_background
-from gaitdyn.errors import GaitError, GaitWarning, GalleryError, InputError
-from gaitdyn.gallery import checking, corrections, kept
+from gaitdyn.errors import CameraError, GaitWarning, GalleryError, InputError
+from gaitdyn.gallery import checking, corrections, folders
 from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.different_people import different_people
+from gaitdyn.gallery.erasure import Erasure
+from gaitdyn.gallery.finishing import Finisher
+from gaitdyn.gallery.identities import identities_of
 from gaitdyn.gallery.impostors import Calibration, read_impostors, write_impostors
+from gaitdyn.gallery.jobs import Kind
+from gaitdyn.gallery.kept import DEFAULT_DAYS
 from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.mix_ups import mix_ups
 from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
 from gaitdyn.matching.answers import Explanation, Identification, Look, Verification
-from gaitdyn.matching.calibration import MAYBE_MEMBER, vouched_rate
+from gaitdyn.matching.calibration import vouched_rate
 from gaitdyn.matching.decision import DEFAULT_FALSE_NAME_RATE, checked_rate
 from gaitdyn.matching.methods import DEFAULT_METHOD, find_method
 from gaitdyn.matching.pipeline import DEFAULT_SHORTLIST, Pipeline, checked_shortlist
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes.summaries import fingerprint
-from gaitdyn.sources.passage_files import Facts, read_passage
 from gaitdyn.walk import Walk, as_walks
 
 Arguments = ParamSpec("Arguments")
@@ -74,6 +77,8 @@ class Gallery:
         In a larger gallery, only this many people are looked at closely for each walk.
     create : bool
         If False, a missing file is an error.
+    finish_jobs : bool
+        If False, opening it does not go on with an unfinished removal or rename.
 
     Examples
     --------
@@ -93,6 +98,7 @@ class Gallery:
         false_name_rate: float = DEFAULT_FALSE_NAME_RATE,
         shortlist: int = DEFAULT_SHORTLIST,
         create: bool = True,
+        finish_jobs: bool = True,
     ) -> None:
         shortlist = checked_shortlist(shortlist)
         self.false_name_rate = checked_rate(false_name_rate)
@@ -100,8 +106,11 @@ class Gallery:
         given = None if background is None else as_background(background)
         self._store = Store(Database(self.path, create or path is None))
         self._search = Search(self._store, shortlist)
+        self._finisher = Finisher(self._store)
         if given:
             self.background = given
+        if finish_jobs:
+            self.finish_jobs()
 
     @property
     def background(self) -> Background | None:
@@ -212,33 +221,20 @@ class Gallery:
         return found
 
     @_changes
-    def remove(self, name: str) -> None:
-        """Erase a person's walks, their kept passages, and every model fitted on them."""
+    def remove(self, name: str) -> Erasure:
+        """Erase a person, all that was fitted on them, and whatever else plausibly shows them.
+
+        If that cannot be finished, an `UnfinishedError` says why. A later call goes on with it.
+        """
         name = clean_name(name, "person")
-        if not (fingerprints := self._store.fingerprints(name)):
-            raise self._store.not_enrolled(name)
-        # They may have passed as a stranger before they were enrolled.
-        try:
-            if self.calibration:
-                self._search.retrying(lambda: self._search.erase_from_calibration(name))
-        except GalleryError as error:
-            message = f"the calibration walks could not be searched for {name}: {error}"
-            warnings.warn(message, GaitWarning, stacklevel=2)
-        theirs: dict[Path, list[Path]] = defaultdict(list)
-
-        def search(folder: Path) -> None:
-            found = kept.answered_by(self.path, folder)
-            theirs[folder] = [path for path, facts in found if self._shows(name, path, facts)]
-
-        self._in_kept_folders(search)
-        if not corrections.remove_person(self._store.database, name):
-            raise self._store.not_enrolled(name)
-        self._in_kept_folders(lambda folder: kept.erase(folder, theirs[folder]))
+        fingerprints = self._store.fingerprints(name)
+        walks = corrections.remove_person(self._store.database, name) if fingerprints else 0
         self._forget(name, fingerprints)
+        return self._finisher.removal(name, walks)
 
     @_changes
-    def remove_walk(self, id: int) -> None:
-        """Erase one walk, and every model fitted on it. A person goes with their last walk."""
+    def remove_walk(self, id: int) -> Erasure | None:
+        """Erase one walk, and every model fitted on it. With a person's last, this is `remove`."""
         name = self._store.owner(id)
         walks = self._store.walks(name)
         if [walk.id for walk in walks] == [id]:
@@ -246,30 +242,44 @@ class Gallery:
         corrections.remove_walk(self._store.database, id)
         views = (view for walk in walks if walk.id == id for view in walk.views.values())
         self._forget(f"Walk {id}", list(map(fingerprint, views)))
+        return None
 
     @_changes
     def move_walk(self, id: int, name: str) -> None:
         """File a walk under another name, which may be new. It keeps its id."""
-        name, owner = clean_name(name, "person"), self._store.owner(id)
-        corrections.move_walk(self._store.database, id, name)
-        if owner not in self:
-            self._in_kept_folders(partial(kept.rename_person, self.path, owner, name))
+        name = clean_name(name, "person")
+        owner = corrections.move_walk(self._store.database, id, name)
+        self._finisher.renaming(Kind.RENAME, owner, name)
 
     @_changes
     def rename(self, old: str, new: str) -> None:
         """Give a person another name. If someone has that name, the two become one."""
         old, new = clean_name(old, "person"), clean_name(new, "person")
-        if not corrections.rename_person(self._store.database, old, new):
+        is_renamed = old in self and corrections.rename_person(self._store.database, old, new)
+        had_job = self._finisher.renaming(Kind.RENAME, old, new)
+        if not (is_renamed or had_job):
             raise self._store.not_enrolled(old)
-        self._in_kept_folders(partial(kept.rename_person, self.path, old, new))
 
     @_changes
     def rename_camera(self, old: str, new: str) -> None:
         """Give a camera another name. The unnamed one's is the empty string."""
         old = UNNAMED if old == UNNAMED else clean_name(old, "camera")
         new = clean_name(new, "camera")
-        corrections.rename_camera(self._store.database, old, new)
-        self._in_kept_folders(partial(kept.rename_camera, self.path, old, new))
+        is_renamed = corrections.rename_camera(self._store.database, old, new)
+        had_job = self._finisher.renaming(Kind.RENAME_CAMERA, old, new)
+        if not (is_renamed or had_job):
+            listed = ", ".join(map(camera_label, self.cameras)) or "none"
+            raise CameraError(f"the gallery has no camera {camera_label(old)}; it has {listed}.")
+
+    @_changes
+    def finish_jobs(self) -> None:
+        """Go on with any removal or rename that is unfinished. One that stays so is a warning."""
+        self._finisher.resume()
+
+    @_changes
+    def forget_folder(self, folder: str | os.PathLike[str]) -> None:
+        """Stop looking for a folder of kept passages that is gone for good. It erases nothing."""
+        folders.forget(self._store.database, as_path(folder))
 
     def backup(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Copy the gallery as it is at one moment, even while others use it."""
@@ -289,9 +299,14 @@ class Gallery:
         impostors = read_impostors(self._store.database)[0]
         return checking.check(LeavingOut(people, self.background, impostors), self._rate(None))
 
-    def note_kept_in(self, folder: Path) -> None:
+    def note_kept_in(self, folder: Path, days: float = DEFAULT_DAYS) -> None:
         """Remember a folder of kept passages, for `remove` and `rename`. `Keeper` calls this."""
-        kept.register(self._store.database, folder)
+        folders.register(self._store.database, folder, days)
+
+    def identities(self, name: str) -> tuple[str, ...]:
+        """What kept passages know a person by, whatever they are called. Empty if not enrolled."""
+        with self._store.database.transaction() as sql:
+            return identities_of(sql, clean_name(name, "person"))
 
     @_changes
     def calibrate(self, walks: Walk | Iterable[Walk]) -> Calibration:
@@ -464,31 +479,6 @@ class Gallery:
             new.setdefault(clean_name(name, "person"), []).extend(walks)
         check_new_names(new, names)
         return new
-
-    def _shows(self, name: str, path: Path, facts: Facts) -> bool:
-        """Whether a kept passage got their name, or may well be theirs from before they had one."""
-        if facts.name is not None:
-            return facts.name == name
-        with suppress(GaitError):
-            views, cameras = read_passage(path).views, self.cameras
-            # A camera that the gallery lacks is tried as each of those that it has.
-            known = {camera: view for camera, view in views.items() if camera in cameras}
-            others = [{c: views[own]} for own in views.keys() - known for c in cameras]
-            probes = map(Walk, filter(None, [known, *others]))
-            return any(self.identify(w, false_name_rate=MAYBE_MEMBER).name == name for w in probes)
-        return False
-
-    def _in_kept_folders(self, change: Callable[[Path], object]) -> None:
-        for folder in kept.folders(self._store.database):
-            try:
-                with named_errors(folder):
-                    os.listdir(folder)  # noqa: PTH208  (a search would pass over its errors)
-                    change(folder)
-            except InputError as error:
-                if folder.parent.exists() and not os.path.lexists(folder):
-                    continue
-                message = f"{error} The passages kept there are as they were."
-                warnings.warn(message, GaitWarning, stacklevel=3)
 
     def _forget(self, removed: str, fingerprints: list[bytes]) -> None:
         self._search.forget()

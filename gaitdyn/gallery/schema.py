@@ -3,7 +3,7 @@
 import sqlite3
 
 #: Stored as SQLite's user_version. docs/gallery.md describes each version.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 APPLICATION_ID = int.from_bytes(b"gait")
 
@@ -56,7 +56,7 @@ FIRST_FORMAT = (
     "PRAGMA user_version = 1",
 )
 
-# What formats 2, 3 and 4 add. A file is read as it is, and gets them all at its first write.
+# What formats 2 to 5 add. A file is read as it is, and gets them all at its first write.
 _LATER_TABLES = (
     {"background": "CREATE TABLE background (tag BLOB NOT NULL, arrays BLOB NOT NULL)"},
     {
@@ -77,6 +77,39 @@ _LATER_TABLES = (
         enrolled_s REAL
     )""",
         "kept_in": "CREATE TABLE kept_in (folder BLOB PRIMARY KEY)",
+    },
+    {
+        "folder_details": """CREATE TABLE folder_details (
+        folder BLOB PRIMARY KEY REFERENCES kept_in ON DELETE CASCADE,
+        mount BLOB NOT NULL,
+        days REAL NOT NULL
+    )""",
+        "identities": """CREATE TABLE identities (
+        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        identity TEXT NOT NULL,
+        PRIMARY KEY (person, identity)
+    )""",
+        "jobs": """CREATE TABLE jobs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        name TEXT NOT NULL,
+        new_name TEXT NOT NULL,
+        former_names TEXT NOT NULL,
+        identities TEXT NOT NULL,
+        started_s REAL NOT NULL,
+        in_calibration INTEGER NOT NULL
+    )""",
+        "job_folders": """CREATE TABLE job_folders (
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        folder BLOB NOT NULL REFERENCES kept_in ON DELETE CASCADE
+    )""",
+        "job_views": """CREATE TABLE job_views (
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        walk INTEGER NOT NULL,
+        camera TEXT NOT NULL,
+        frames INTEGER NOT NULL,
+        silhouettes BLOB NOT NULL
+    )""",
     },
 )
 

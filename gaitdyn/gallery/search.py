@@ -129,13 +129,6 @@ class Search:
         rows = zip(found, walks, are_members, strict=True)
         return [(suspect.name, walk) for suspect, walk, is_member in rows if is_member]
 
-    def erase_from_calibration(self, name: str) -> None:
-        """Erase the calibration walks that may well show one member."""
-        pipeline = self._pipeline(find_method(None))
-        impostors = read_impostors(self._store.database)[0]
-        if any(theirs := calibration.may_show(name, pipeline.suspects(impostors))):
-            self._keep_others(impostors, theirs, pipeline)
-
     def fitted(self, method: Recognizer, afresh: bool = False) -> Pipeline:
         """With the thresholds that any calibration walks set."""
         if not afresh and (held := self._held(method)):

@@ -16,9 +16,6 @@ from gaitdyn.matching import decision
 from gaitdyn.matching.decision import Comparison, evidence_for, false_name_chance
 from gaitdyn.walk import Walk
 
-#: Below this chance, a walk may be a member's, and is erased with them.
-MAYBE_MEMBER = 0.1
-
 # A walk that comes this close is a member's, however close the others come.
 _SURELY_MEMBER = 1e-4
 
@@ -110,12 +107,6 @@ def are_members(found: Sequence[Suspect]) -> list[bool]:
         each.name in names and _is_likely(each.evidence if each.name in sure else own)
         for each, own in zip(found, levelled, strict=True)
     ]
-
-
-def may_show(name: str, found: Sequence[Suspect]) -> list[bool]:
-    """Which walks may well be those of one member."""
-    bar = evidence_for(MAYBE_MEMBER)
-    return [each.name == name and each.evidence > bar for each in found]
 
 
 def thresholds(found: Sequence[Suspect]) -> Arrays:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from gaitdyn.base.names import command_line
 from gaitdyn.base.paths import Source, as_path, named_errors
-from gaitdyn.base.private_files import private_draft
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import kept
+from gaitdyn.gallery.finishing import finish_jobs_in
 from gaitdyn.pictures.strips import as_png_uri, data_uri, strip
 from gaitdyn.review.visits import Visit, Visitor, visitors_in
 from gaitdyn.sources.passage_files import read_passage
@@ -37,17 +37,24 @@ def write_review(folder: Source, output: Source | None = None) -> tuple[Path, li
     target = root / kept.PAGE if output is None else as_path(output)
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the page's name must end in .html.")
+    with named_errors(root):
+        finish_jobs_in(root)
     # A running `watch` erases what expires meanwhile, but only every ten minutes.
     with suppress(InputError):
         return target, _write(root, target)
-    return target, _write(root, target)
+    return target, kept.despite_erasures(lambda: _write(root, target))
 
 
 def _write(root: Path, target: Path) -> list[Visitor]:
-    import jinja2
-
     with named_errors(root):
         kept.erase_expired(root)
+    with kept.writing_page(root, target) as draft:
+        return _render(root, draft)
+
+
+def _render(root: Path, draft: Path) -> list[Visitor]:
+    import jinja2
+
     visitors = visitors_in(root.resolve())
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
@@ -58,10 +65,7 @@ def _write(root: Path, target: Path) -> list[Visitor]:
         commands=_commands,
         written=datetime.now(),
     )
-    with (
-        private_draft(target) as draft,
-        draft.open("w", encoding="utf-8", errors="backslashreplace") as page,
-    ):
+    with draft.open("w", encoding="utf-8", errors="backslashreplace") as page:
         page.writelines(parts)
     return visitors
 

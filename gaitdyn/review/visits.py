@@ -83,7 +83,7 @@ def visitors_in(folder: Path) -> list[Visitor]:
 def _try_again(groups: Sequence[Visitor]) -> None:
     """Someone may have been enrolled since they went by."""
     for path in {group.visits[-1].facts.gallery for group in groups} - {""}:
-        with suppress(GaitError), Gallery(path, create=False) as gallery:
+        with suppress(GaitError), Gallery(path, create=False, finish_jobs=False) as gallery:
             for group in progress(groups, "asking the gallery"):
                 names: Counter[str | None] = Counter()
                 for visit in spread_sample(group.visits, _TRIED_AGAIN):

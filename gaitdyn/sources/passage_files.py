@@ -1,26 +1,34 @@
 """One kept passage as a file: a zip of its facts, its silhouettes and its snapshot."""
 
+import errno
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gaitdyn.base.private_files import private_draft
 from gaitdyn.errors import InputError
 from gaitdyn.silhouettes import blobs
 from gaitdyn.walk import Walk
 
 SUFFIX = ".passage"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 NO_FRAMES = "a kept passage is a whole walk, and has no frames of video. gaitdyn review shows it."
 
 _FACTS = "passage.json"
 _SNAPSHOT = "snapshot.jpg"
 _MOST_BYTES = 200_000_000
+
+
+class DamagedPassageError(InputError):
+    """No gaitdyn can read the file."""
+
+
+class LaterPassageError(InputError):
+    """Only a later gaitdyn can read the file."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,10 @@ class Facts:
         The answer, and why it had no name.
     gallery : str
         The absolute path of the one that answered; empty if that was in memory.
+    mark : str
+        What a person has decided about it, such as "rejected" or "discarded".
+    identities : tuple of str
+        Those of the member with that `name`. Unlike the name, they never change.
     """
 
     time_s: float
@@ -48,10 +60,12 @@ class Facts:
     reason: str | None
     false_name_chance: float
     gallery: str
+    mark: str = ""
+    identities: tuple[str, ...] = ()
 
 
-def write_passage(path: Path, facts: Facts, walk: Walk) -> None:
-    """Write or replace a file that only its owner can read."""
+def write_passage(draft: Path, facts: Facts, walk: Walk) -> None:
+    """Write a `private_draft`."""
     frames = {camera: len(view) for camera, view in walk.views.items()}
     stored = {
         "format": FORMAT_VERSION,
@@ -60,7 +74,7 @@ def write_passage(path: Path, facts: Facts, walk: Walk) -> None:
         "offsets_s": dict(walk.offsets_s),
         "segmenter": walk.segmenter,
     }
-    with private_draft(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(_FACTS, json.dumps(stored))
         for number, view in enumerate(walk.views.values()):
             archive.writestr(f"{number}.silhouettes", blobs.pack_silhouettes(view))
@@ -68,15 +82,35 @@ def write_passage(path: Path, facts: Facts, walk: Walk) -> None:
             archive.writestr(_SNAPSHOT, snapshot)
 
 
+def copy_passage(path: Path, draft: Path, facts: Facts, cameras: Mapping[str, str]) -> None:
+    """Write a `private_draft` with other facts, and with new names for some `cameras`."""
+    with _opened(path) as (archive, stored):
+        members = {name: archive.read(name) for name in archive.namelist()}
+        for key in "frames", "offsets_s":
+            stored[key] = {cameras.get(old, old): each for old, each in stored[key].items()}
+    changed = stored | {"format": FORMAT_VERSION, "facts": asdict(facts)}
+    members[_FACTS] = json.dumps(changed).encode()
+    with zipfile.ZipFile(draft, "w") as copy:
+        for name, content in members.items():
+            copy.writestr(name, content)
+
+
+def read_cameras(path: Path) -> list[str]:
+    """Those of the walk, without reading it."""
+    with _opened(path) as (_, stored):
+        return list(stored["frames"].keys())
+
+
 def read_facts(path: Path) -> Facts:
     """Without the pixels."""
     with _opened(path) as (_, stored):
         facts = Facts(**stored["facts"])
         numbers = facts.time_s, facts.expires_s, facts.start_s, facts.false_name_chance
-        texts = facts.cameras, facts.source, facts.gallery, facts.name or "", facts.reason or ""
+        texts = [facts.cameras, facts.source, facts.gallery, facts.name or "", facts.reason or ""]
+        texts += [facts.mark, *facts.identities]
         if not all(0 <= each < 1e11 for each in numbers) or {*map(type, texts)} != {str}:
             raise ValueError
-        return facts
+        return replace(facts, identities=tuple(facts.identities))
 
 
 def read_passage(path: Path, rename_to: str = "") -> Walk:
@@ -103,11 +137,15 @@ def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, Any]]:
                 raise ValueError
             stored = json.loads(archive.read(_FACTS))
             if stored["format"] > FORMAT_VERSION:
-                raise InputError(f"{path}: a later gaitdyn kept it. Upgrade gaitdyn to open it.")
+                message = f"{path}: a later gaitdyn kept it. Upgrade gaitdyn to open it."
+                raise LaterPassageError(message)
             yield archive, stored
-    except InputError:
+    except LaterPassageError:
         raise
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file. A kept passage goes when it expires.") from error
     except Exception as error:  # zipfile, json and a value of the wrong type raise many kinds
-        raise InputError(f"{path}: it is damaged, or not a kept passage.") from error
+        # A damaged offset makes a seek invalid. Any other refusal is the system's.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise InputError(f"{path}: {error.strerror}.") from error
+        raise DamagedPassageError(f"{path}: it is damaged, or not a kept passage.") from error
