@@ -1,17 +1,15 @@
 """Kept passages, their grouping, and the page, which a real browser opens."""
 
-import html
 import json
 import os
 import re
-import shlex
-import shutil
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from films import crossing, film
+from sites import NASTY, browser_of, each, needs_browser, wait_until
 from walkers import gallery_of, masks, rig_walk, silhouettes, walk
 
 import gaitdyn
@@ -19,8 +17,6 @@ from gaitdyn import Gallery, Keeper, Walk, group_walks
 from gaitdyn.matching import grouping
 from gaitdyn.site.answering import passings
 from gaitdyn.sources.passage_files import read_facts
-
-NASTY = "<img src=x onerror=\"document.title='run'\"> $(id) & 'Zoë'"
 
 
 def kept_names(folder="kept"):
@@ -78,7 +74,7 @@ def test_nothing_is_kept_unless_asked_and_then_in_private(run):
     np.testing.assert_array_equal(kept.views[""].frames, seen.views[""].frames)
     assert (kept.snapshots[""][:2], seen.snapshots) == (b"\xff\xd8", {})
     run("review", "kept")
-    modes = [each.stat().st_mode & 0o777 for each in (Path("kept"), *Path("kept").iterdir())]
+    modes = [path.stat().st_mode & 0o777 for path in (Path("kept"), *Path("kept").iterdir())]
     assert os.name != "posix" or modes == [0o700, 0o600, 0o600]
 
 
@@ -104,21 +100,16 @@ def test_passages_expire_while_nobody_passes(tmp_path):
     assert not path.exists()
 
 
-def test_the_pages_commands_work_and_a_person_takes_their_passages_along(run, week):
+def test_the_page_shows_what_is_done_and_a_person_takes_their_passages_along(run, week):
+    first, second, _ = json.loads(run("review", week, "--json").stdout)["people"][2]["passages"]
+    assert run("enroll", "my $site.gait", "Zed", first, second).exit_code == 0
+    assert run("review", week).stdout.endswith("7 passages, 3 members, 1 unknown group\n")
     page = (week / "review.html").read_text("utf-8")
-    enrol, _, _, calibrate = (
-        html.unescape(each) for each in re.findall("<code>(.*?)</code>", page)
-    )
-    words = shlex.split(enrol)
-    assert run(*words[1:]).stdout.startswith(f"Enrolled {words[3]}: 3 walks")
-    assert run(*shlex.split(calibrate)[1:]).exit_code == 0
-    run("review", week)
-    assert f"now takes this person for <b><bdi>{words[3]}" in (week / "review.html").read_text(
-        "utf-8"
-    )
+    assert page.count("✓ Enrolled") == 2
+    assert not re.search("<(script|button|form|input|pre)", page)
 
     run("rename", "my $site.gait", "Ada", "Adele")
-    for name in "Adele", words[3]:
+    for name in "Adele", "Zed":
         assert run("remove", "my $site.gait", name).exit_code == 0
     assert (kept_names(week), (week / "review.html").exists()) == (["", "", NASTY], False)
 
@@ -137,39 +128,17 @@ def test_a_passage_of_format_1_opens_whole():
         assert gallery.enroll("Ada", kept) == [kept]
 
 
-@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Chromium and its driver")
-@pytest.mark.parametrize("width", [1200, 360])
-def test_the_page_in_a_browser(week, width):
-    from selenium import webdriver
-    from selenium.webdriver.support.wait import WebDriverWait
-
-    settings = webdriver.ChromeOptions()
-    for argument in "--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND":
-        settings.add_argument(argument)
-    settings.add_experimental_option(
-        "mobileEmulation", {"deviceMetrics": {"width": width, "height": 4000}}
-    )
-    with webdriver.Chrome(
-        settings, webdriver.ChromeService(shutil.which("chromedriver"))
-    ) as browser:
+@needs_browser
+def test_the_page_in_a_browser(week):
+    with browser_of(360, 6000) as browser:
         browser.get((week / "review.html").resolve().as_uri())
-
-        def each(selector, value):
-            return browser.execute_script(
-                f"return [...document.querySelectorAll('{selector}')].map(e => {value})"
-            )
-
-        assert each("section.member h3 bdi", "e.textContent") == [NASTY, "Ada"]
-        assert (browser.title, each("b, script", "1")) == ("Who passed", [])
-        assert each("section.unknown", "e.querySelectorAll('figure').length") == [3, 2]
+        assert each(browser, "section.member h3 bdi", "e.textContent") == [NASTY, "Ada"]
+        assert (browser.title, each(browser, "b, script", "1")) == ("Who passed", [])
+        assert each(browser, "section.unknown", "e.querySelectorAll('figure').length") == [3, 2]
         # The pictures are lazy, and load after the page has.
-        WebDriverWait(browser, 30).until(lambda _: all(each("img", "e.complete")))
-        assert each("img", "e.naturalWidth") == [120] * 7
-        assert each("html", "e.scrollWidth") == [width]
-        assert shlex.split(each("pre", "e.textContent")[0])[2] == str(
-            Path("my $site.gait").resolve()
-        )
-        assert all(each(".day a", "!!document.querySelector(e.hash)"))
+        wait_until(browser, lambda: all(each(browser, "img", "e.complete")))
+        assert each(browser, "img", "e.naturalWidth") == [120] * (7 + 2 * 3)
+        assert each(browser, "html", "e.scrollWidth") == [360]
 
 
 def test_kept_passages_follow_their_own_gallery_and_its_cameras(tmp_path):

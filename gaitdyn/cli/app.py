@@ -18,7 +18,7 @@ from gaitdyn.cli.enrolling import calibrate, enroll
 from gaitdyn.cli.inspect import inspect
 from gaitdyn.cli.naming import explain, identify, verify
 from gaitdyn.cli.research import evaluate, train
-from gaitdyn.cli.site import review, watch
+from gaitdyn.cli.site import review, serve, watch
 from gaitdyn.cli.starting import demo, fetch_model
 from gaitdyn.cli.upkeep import backup, check, list_people, move, remove, rename
 from gaitdyn.errors import GaitError, GaitWarning
@@ -103,6 +103,7 @@ for _command in (
     remove,
     rename,
     review,
+    serve,
     train,
     verify,
     watch,

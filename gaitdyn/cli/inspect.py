@@ -15,10 +15,10 @@ from gaitdyn.base.paths import as_path
 from gaitdyn.capture.reading import detections, in_order, iter_walks
 from gaitdyn.capture.trace import Trace
 from gaitdyn.cli import options
-from gaitdyn.cli.placement import Sight, verdict
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
+from gaitdyn.silhouettes.placement import Sight, verdict
 from gaitdyn.sources.images import read_image
 from gaitdyn.sources.options import Options
 from gaitdyn.sources.video import VIDEO_SUFFIXES

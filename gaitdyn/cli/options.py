@@ -13,6 +13,7 @@ from gaitdyn.cli.methods import METHOD_HELP, MethodType
 from gaitdyn.errors import InputError
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE, DEFAULT_METHOD, Look
 from gaitdyn.gallery.kept import DEFAULT_DAYS
+from gaitdyn.matching.decision import share_of
 from gaitdyn.walk import Walk
 
 if TYPE_CHECKING:
@@ -120,18 +121,10 @@ class _Share(click.ParamType):  # type: ignore[type-arg]
     def convert(
         self, value: object, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
-        text = str(value).strip()
         try:
-            number = float(text.removesuffix("%"))
-        except ValueError:
-            self.fail(f"{text!r} is not a number.", param, ctx)
-        if text.endswith("%"):
-            return number / 100
-        if number >= 1:
-            self.fail(
-                f"{text} could be a share or a percentage. Write {text}% or 100%.", param, ctx
-            )
-        return number
+            return share_of(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
 
 
 false_name_option = click.option(
@@ -155,7 +148,7 @@ def keep_options(command: Callable[..., None]) -> Callable[..., None]:
         "--keep",
         metavar="FOLDER",
         type=click.Path(path_type=Path),
-        help="Keep each passage there, with a snapshot, for gaitdyn review.",
+        help="Keep each passage there, with a snapshot, for gaitdyn serve and review.",
     )
     days = click.option(
         "--keep-days", default=DEFAULT_DAYS, show_default=True, help="When kept passages expire."

@@ -1,32 +1,26 @@
-"""The commands of a running site: `watch` and `review`."""
+"""The commands of a running site: `watch`, `serve` and `review`."""
 
 import os
-import signal
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from datetime import datetime
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from gaitdyn.base.progress import show_progress
 from gaitdyn.base.urls import is_url
 from gaitdyn.cli import options
-from gaitdyn.cli.naming import as_record, headline
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.cli.running import DEFAULT_PORT, Listening, Run, check_serve_extra
 from gaitdyn.gallery import Gallery
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.review import write_review
-from gaitdyn.site import watching
-from gaitdyn.site.feeding import Event
+from gaitdyn.site.events import Webhook
 from gaitdyn.site.file import Site, read_site
 from gaitdyn.site.keeping import Keeper
-
-# The other events come with a warning.
-_GOOD_NEWS = {"returned": "the stream has returned.", "caught_up": "every frame is used again."}
+from gaitdyn.site.watching import Watch
 
 
 @click.command(short_help="Name people as they pass a camera.")
@@ -38,7 +32,60 @@ _GOOD_NEWS = {"returned": "the stream has returned.", "caught_up": "every frame 
 @reading_options
 @options.keep_options
 @options.json_option
-def watch(
+def watch(**given: Any) -> None:
+    """Print a line as each passage ends, until Ctrl-C or SIGTERM.
+
+    A SOURCE is a stream's URL, the number of a camera on this machine, or a file. Sources given
+    as CAMERA=SOURCE are one rig. A .toml file lists a site's cameras and rigs.
+
+    With --json, each line is one object: a passage, or something that has happened to a stream.
+    """
+    _follow(listening=None, **given)
+
+
+@click.command(short_help="Watch, and label who passes in the browser.")
+@options.gallery_argument
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Beyond this machine, nothing is encrypted.",
+)
+@click.option(
+    "--allow-host",
+    "host_names",
+    metavar="NAME",
+    multiple=True,
+    help="A name that the page is reached by, beside localhost and any address.",
+)
+@options.method_option
+@options.false_name_option
+@options.top_option
+@reading_options
+@options.keep_options
+@options.json_option
+def serve(port: int, host: str, host_names: tuple[str, ...], **given: Any) -> None:
+    """Do what watch does, and serve a page and an API for the passages that are kept.
+
+    Open the address that it prints first. GALLERY is created if need be, so people can be
+    enrolled by walking past. Without a SOURCE, the kept folder is served alone.
+
+    The token is new at every start, unless the environment has one as GAITDYN_TOKEN.
+    """
+    check_serve_extra()
+    _follow(listening=Listening(host, port, host_names), **given)
+
+
+def _follow(
+    *,
     gallery_path: Path,
     sources: tuple[str, ...],
     method: Recognizer,
@@ -48,54 +95,48 @@ def watch(
     keep: Path | None,
     keep_days: float,
     as_json: bool,
+    listening: Listening | None,
 ) -> None:
-    """Print a line as each passage ends, until Ctrl-C or SIGTERM.
-
-    A SOURCE is a stream's URL, the number of a camera on this machine, or a file. Sources given
-    as CAMERA=SOURCE are one rig. A .toml file lists a site's cameras and rigs.
-
-    With --json, each line is one object: a passage, or something that has happened to a stream.
-    """
-
-    def print_event(kind: str, facts: dict[str, object], when: datetime | None = None) -> None:
-        time = (when or datetime.now()).astimezone().isoformat(timespec="seconds")
-        options.print_json({"event": kind, **facts, "time": time})
-
-    def on_event(event: Event) -> None:
-        if as_json:
-            facts = event._asdict()
-            print_event(facts.pop("kind"), facts)
-        elif event.kind in _GOOD_NEWS:
-            click.echo(f"{event.source}: {_GOOD_NEWS[event.kind]}", err=True)
-
     with suppress(KeyboardInterrupt), show_progress(False), ExitStack() as held:
-        held.enter_context(_on_signals(_interrupt))
+        run = held.enter_context(Run(top, as_json))
         site = _site(sources)
-        gallery = held.enter_context(
-            Gallery(gallery_path, false_name_rate=false_name_rate, create=False)
-        )
-        keeper = None if keep is None else held.enter_context(Keeper(gallery, keep, keep_days))
-        reading = _for_site(with_segmenter(reading, gallery), site) | {"snapshots": bool(keeper)}
-        passings = watching.watch(gallery, site.sources, method, on_event=on_event, **reading)
-        held.callback(passings.close)
-        gallery.fit(method)
+        rate = _setting("false_name_rate", false_name_rate, site.false_name_rate)
+        folder = keep or site.keep
+        if listening and folder is None:
+            raise click.UsageError("give --keep FOLDER, for the passages that the page shows.")
+        is_new = not gallery_path.exists()
+        gallery = Gallery(gallery_path, false_name_rate=rate, create=bool(listening))
+        held.enter_context(gallery)
+        if folder is not None:
+            days = _setting("keep_days", keep_days, site.keep_days)
+            run.keeper = held.enter_context(Keeper(gallery, folder, days))
+        if site.webhook:
+            held.enter_context(Webhook(site.webhook, run.events))
+        if len(gallery) or not listening:
+            gallery.fit(method)
 
-        def stop() -> None:
-            passings.stop()
-            # A second signal does not wait for the last answers.
-            held.enter_context(_on_signals(_interrupt))
+        passings = None
+        if site.sources:
+            reading = _for_site(with_segmenter(reading, gallery), site)
+            reading["snapshots"] = run.keeper is not None
+            passings = Watch(
+                gallery, site.sources, method, reading, run.report_event, outlasts=bool(listening)
+            )
+            held.callback(passings.close)
+        if listening:
+            health = passings.health if passings else list
+            held.enter_context(run.serving(gallery, method, health, listening))
+        if is_new:
+            click.echo(f"{gallery_path} is a new, empty gallery.", err=True)
+        run.report_all(passings or (), passings.stop if passings else None)
+        if listening:
+            run.wait_for_signal()
 
-        held.enter_context(_on_signals(stop))
-        for walk, found in passings:
-            try:
-                kept = {"kept": str(keeper.keep(walk, found))} if keeper else {}
-            except InputError as error:  # a full disk must not stop the answers
-                warnings.warn(f"the passage is not kept: {error}", GaitWarning, stacklevel=1)
-                kept = {}
-            if as_json:
-                print_event("passage", as_record(walk, found, top) | kept, walk.time)
-            else:
-                click.echo(headline(walk, found))
+
+def _setting(name: str, of_command: float, of_file: float | None) -> float:
+    """The site's file counts, unless the command was told otherwise."""
+    source = click.get_current_context().get_parameter_source(name)
+    return of_file if of_file is not None and source == ParameterSource.DEFAULT else of_command
 
 
 def _site(sources: Sequence[str]) -> Site:
@@ -117,23 +158,6 @@ def _for_site(reading: Reading, site: Site) -> Reading:
     return merged
 
 
-@contextmanager
-def _on_signals(action: Callable[[], None]) -> Iterator[None]:
-    """For Ctrl-C and SIGTERM. Only the main thread may handle them."""
-    is_main = threading.current_thread() is threading.main_thread()
-    endings = (signal.SIGINT, signal.SIGTERM) if is_main else ()
-    before = {each: signal.signal(each, lambda number, frame: action()) for each in endings}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
-
-
-def _interrupt() -> None:
-    raise KeyboardInterrupt
-
-
 def _number_or_text(source: str) -> int | str:
     is_number = source.isdecimal() and len(source) < 4 and not os.path.lexists(source)
     return int(source) if is_number else source
@@ -149,15 +173,21 @@ def _number_or_text(source: str) -> int | str:
 )
 @options.json_option
 def review(folder: Path, output: Path | None, as_json: bool) -> None:
-    """Write the passages that --keep left in FOLDER as one HTML file.
+    """Write the passages that --keep left in FOLDER as one HTML file, to read.
 
-    It has a timeline, each member's passages, and the unknown ones grouped by person.
+    It has a timeline, each member's passages, and the unknown ones grouped by person. To label
+    them, use gaitdyn serve.
     """
-    page, visitors = write_review(folder, output)
+    page, sheet = write_review(folder, output)
     if as_json:
-        groups = [{"name": v.name, "passages": [str(e.path) for e in v.visits]} for v in visitors]
-        return options.print_json({"page": str(page), "people": groups})
-    members = sum(each.name is not None for each in visitors)
-    counts = {"passage": sum(len(each.visits) for each in visitors), "member": members}
-    counts["unknown group"] = len(visitors) - members
-    click.echo(f"Wrote {page}: {', '.join(options.counted(n, what) for what, n in counts.items())}")
+        people = [
+            {"name": visitor.name, "passages": [str(visit.path) for visit in visitor.visits]}
+            for visitor in sheet.members + sheet.unknown
+        ]
+        return options.print_json({"page": str(page), "people": people})
+    counts = (
+        options.counted(len(sheet.visits), "passage"),
+        options.counted(len(sheet.members), "member"),
+        options.counted(len(sheet.unknown), "unknown group"),
+    )
+    click.echo(f"Wrote {page}: {', '.join(counts)}")

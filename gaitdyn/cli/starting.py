@@ -8,6 +8,7 @@ import cv2
 from gaitdyn.base.arrays import ByteArray
 from gaitdyn.base.progress import progress
 from gaitdyn.cli import options
+from gaitdyn.cli.demo_site import serve_demo
 from gaitdyn.gallery import Gallery
 from gaitdyn.segmenters import person
 from gaitdyn.segmenters.person.files import INSTALL_EXTRA, has_runtime
@@ -32,9 +33,14 @@ _OUTFITS = ("as enrolled", "with a bag", "in a coat")
     type=click.Path(file_okay=False, path_type=Path),
     help="Also save the walks in this new folder, to try the other commands on.",
 )
+@click.option(
+    "--serve", is_flag=True, help="Instead, try the page of gaitdyn serve on synthetic walkers."
+)
 @options.json_option
-def demo(out: Path, recordings: Path | None, as_json: bool) -> None:
+def demo(out: Path, recordings: Path | None, serve: bool, as_json: bool) -> None:
     """Enrol five synthetic people from two cameras, and name a new walk of each."""
+    if serve:
+        return serve_demo(as_json)
     from gaitdyn.plots.demo import draw_demo
 
     if recordings is not None:

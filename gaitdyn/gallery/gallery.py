@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial, wraps
@@ -18,7 +18,7 @@ from gaitdyn.base.parallel import thread_map
 from gaitdyn.base.paths import as_path
 from gaitdyn.crossview.background import Background, as_background
 from gaitdyn.errors import CameraError, GaitWarning, GalleryError, InputError
-from gaitdyn.gallery import checking, corrections, folders
+from gaitdyn.gallery import checking, corrections, folders, recordings
 from gaitdyn.gallery.checking import Check
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.different_people import different_people
@@ -30,6 +30,7 @@ from gaitdyn.gallery.jobs import Kind
 from gaitdyn.gallery.kept import DEFAULT_DAYS
 from gaitdyn.gallery.leaving_out import LeavingOut
 from gaitdyn.gallery.mix_ups import mix_ups
+from gaitdyn.gallery.recordings import Holder
 from gaitdyn.gallery.search import Search
 from gaitdyn.gallery.store import Enrolment, Store
 from gaitdyn.matching.answers import Explanation, Identification, Look, Verification
@@ -140,6 +141,11 @@ class Gallery:
         return self._store.segmenter()
 
     @property
+    def revision(self) -> object:
+        """A value that is another after every change, whoever makes it."""
+        return self._search.state()
+
+    @property
     def calibration(self) -> Calibration | None:
         """How much `calibrate` has stored, if anything."""
         summary = read_impostors(self._store.database)[1]
@@ -148,6 +154,16 @@ class Gallery:
     def enrolments(self) -> list[Enrolment]:
         """How much the gallery has of each person."""
         return self._store.enrolments()
+
+    def holders(self, fingerprints: Collection[bytes]) -> dict[bytes, Holder]:
+        """Who has each of some recordings, if anyone. `gaitdyn serve` calls this."""
+        return recordings.holders(self._store.database, fingerprints)
+
+    @_changes
+    def withdraw(self, fingerprints: Collection[bytes], *, from_calibration: bool = False) -> None:
+        """Undo the enrolment of some recordings, or their use in the calibration. Likewise."""
+        recordings.withdraw(self._store.database, fingerprints, from_calibration)
+        self._search.forget()
 
     def origins(self) -> set[bytes]:
         """The `Walk.origin` of every walk that has one."""

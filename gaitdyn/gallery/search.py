@@ -137,7 +137,7 @@ class Search:
             # Another thread may have fitted it meanwhile.
             if not afresh and (held := self._held(method)):
                 return held
-            state = self._state()
+            state = self.state()
             self._fitted = {k: own for k, own in self._fitted.items() if own[0] == state}
             if afresh:
                 self.forget()
@@ -147,9 +147,10 @@ class Search:
 
     def _held(self, method: Recognizer) -> Pipeline | None:
         state, pipeline = self._fitted.get(repr(method), (None, None))
-        return pipeline if state == self._state() else None
+        return pipeline if state == self.state() else None
 
-    def _state(self) -> _State:
+    def state(self) -> _State:
+        """Changes with the store."""
         revision = self._store.revision()
         return self._store.database.generation, revision
 

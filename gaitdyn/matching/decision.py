@@ -139,6 +139,26 @@ def false_name_chance(given: FloatArray | float) -> FloatArray:
     return np.exp(-np.logaddexp(0, given))
 
 
+def share_of(written: object) -> float:
+    """A rate as people write it.
+
+    Examples
+    --------
+    >>> share_of("0.5%"), share_of(0.01)
+    (0.005, 0.01)
+    """
+    text = str(written).strip()
+    try:
+        number = float(text.removesuffix("%"))
+    except ValueError as error:
+        raise InputError(f"{text!r} is not a number.") from error
+    if text.endswith("%"):
+        return number / 100
+    if number >= 1:
+        raise InputError(f"{text} could be a share or a percentage. Write {text}% or 100%.")
+    return number
+
+
 def checked_rate(rate: float) -> float:
     """Refuse a false-name rate that is not a share."""
     if not isinstance(rate, int | float | np.floating) or not 0 < rate <= 1:

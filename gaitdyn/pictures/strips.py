@@ -34,6 +34,11 @@ def data_uri(content: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def as_png_uri(image: ByteArray) -> str:
+def as_png(image: ByteArray) -> bytes:
     """In 16 greys, which keeps it small."""
-    return data_uri(cv2.imencode(".png", image // 17 * np.uint8(17))[1].tobytes(), "png")
+    return cv2.imencode(".png", image // 17 * np.uint8(17))[1].tobytes()
+
+
+def as_png_uri(image: ByteArray) -> str:
+    """`as_png`, for a page or for JSON."""
+    return data_uri(as_png(image), "png")

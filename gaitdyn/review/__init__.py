@@ -1,5 +1,5 @@
-"""The page of `gaitdyn review`."""
+"""Who passed: the page that `gaitdyn serve` shows and `gaitdyn review` writes."""
 
-from gaitdyn.review.page import write_review
+from gaitdyn.review.export import write_review
 
 __all__ = ["write_review"]

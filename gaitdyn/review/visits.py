@@ -1,93 +1,212 @@
-"""A folder's kept passages, sorted by person."""
+"""Kept passages as they stand now: answered again, and with what has been done about each."""
 
+import os
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from gaitdyn.base.parallel import thread_map
 from gaitdyn.base.progress import progress
-from gaitdyn.errors import GaitError, GaitWarning, InputError
-from gaitdyn.gallery import Gallery, kept
-from gaitdyn.matching.grouping import group_walks
-from gaitdyn.recognizer import spread_sample
-from gaitdyn.sources.passage_files import Facts, read_passage
-from gaitdyn.walk import Walk
+from gaitdyn.errors import GaitWarning, GalleryError, InputError
+from gaitdyn.gallery import Candidate, Gallery
+from gaitdyn.silhouettes.summaries import fingerprint
+from gaitdyn.site.answering import Method, answer
+from gaitdyn.sources.passage_files import SUFFIX, Facts, read_facts, read_passage
 
-_TRIED_AGAIN = 3
+_CANDIDATES = 8
 
 
-class Visit(NamedTuple):
-    """One kept passage."""
+class State(StrEnum):
+    """Of a passage. The last three are stored as its mark."""
+
+    UNKNOWN = "unknown"
+    NAMED = "named"
+    ENROLLED = "enrolled"
+    REJECTED = "rejected"
+    STRANGER = "stranger"
+    DISCARDED = "discarded"
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One kept passage.
+
+    Attributes
+    ----------
+    name : str or None
+        If it is named or enrolled.
+    candidates : list of Candidate
+        The best few, without one who was rejected for it.
+    chance : float
+        The false-name chance of the first of those.
+    """
 
     path: Path
     facts: Facts
     quality: float
+    has_snapshot: bool
+    fingerprint: bytes
+    state: State
+    name: str | None
+    candidates: list[Candidate]
+    chance: float
+
+    @property
+    def id(self) -> str:
+        """Its file's name, without the suffix."""
+        return self.path.stem
 
     @property
     def time(self) -> datetime:
         """On this machine's clock."""
-        return datetime.fromtimestamp(self.facts.time_s)
+        return datetime.fromtimestamp(self.facts.time_s).astimezone()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it waits for a label."""
+        return self.state in (State.UNKNOWN, State.REJECTED)
 
 
-@dataclass
-class Visitor:
-    """A member or, with a `number`, one group of unknown passages.
+class _Answered(NamedTuple):
+    """What is worth remembering of a file, for as long as neither it nor the gallery changes."""
 
-    `now_named` is whom the gallery takes such a group for today.
+    stamp: object
+    facts: Facts
+    quality: float
+    has_snapshot: bool
+    fingerprint: bytes
+    name: str | None
+    ranking: list[Candidate]
+    chance: float
+
+
+class Visits:
+    """A kept folder. Only the passages that are asked for are read.
+
+    Parameters
+    ----------
+    gallery_for : callable
+        From a passage's facts to the gallery that answers it again, or None to leave it as it was.
     """
 
-    name: str | None = None
-    number: int = 0
-    visits: list[Visit] = field(default_factory=list)
-    now_named: str | None = None
+    def __init__(
+        self, folder: Path, gallery_for: Callable[[Facts], Gallery | None], method: Method = None
+    ) -> None:
+        self.folder = folder
+        self._gallery_for = gallery_for
+        self._method = method
+        self._answered: dict[str, _Answered] = {}
+        self._damaged: set[str] = set()
 
+    def ids(self) -> list[str]:
+        """The newest first, as the files' names tell."""
+        names: list[str] = []
+        with suppress(FileNotFoundError):
+            names = os.listdir(self.folder)  # noqa: PTH208  (ten times as fast as paths)
+        ids = {name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX)}
+        for gone in self._answered.keys() - ids:
+            self._answered.pop(gone, None)
+        return sorted(ids, reverse=True)
 
-class _Walks(Sequence[Walk]):
-    """Read when they are asked for, because a week's do not fit in memory."""
+    def path(self, id: str) -> Path:
+        """Where a passage is kept."""
+        return self.folder / f"{id}{SUFFIX}"
 
-    def __init__(self, visits: Sequence[Visit]) -> None:
-        self._visits = visits
+    def read(self, ids: Sequence[str]) -> list[Visit]:
+        """The newest first. One that is gone or damaged is left out."""
+        known = _Galleries()
+        each_id = thread_map(lambda id: self._answer(id, known), ids)
+        by_gallery: dict[Gallery | None, dict[str, _Answered]] = defaultdict(dict)
+        for id, answered in zip(ids, progress(each_id, "reading", len(ids)), strict=True):
+            if answered:
+                by_gallery[self._gallery_for(answered.facts)][id] = answered
+        visits = [each for pair in by_gallery.items() for each in self._visits(*pair)]
+        return sorted(visits, key=lambda visit: (visit.facts.time_s, visit.id), reverse=True)
 
-    def __len__(self) -> int:
-        return len(self._visits)
-
-    def __getitem__(self, place: Any) -> Any:
-        return read_passage(self._visits[place].path)
-
-
-def visitors_in(folder: Path) -> list[Visitor]:
-    """Members by name, and then the unknown groups, the largest first."""
-    visits = []
-    for path, facts in progress(kept.passages_in(folder), "reading"):
+    def _answer(self, id: str, galleries: "_Galleries") -> _Answered | None:
+        path = self.path(id)
         try:
-            visits.append(Visit(path, facts, read_passage(path).quality))
-        except InputError as error:
-            warnings.warn(str(error), GaitWarning, stacklevel=2)
-    visits.sort(key=lambda visit: visit.facts.time_s)
-    members: dict[str, list[Visit]] = defaultdict(list)
-    for visit in visits:
-        members[visit.facts.name or ""].append(visit)
-    unknown, groups = members.pop("", []), defaultdict(list)
-    for visit, number in zip(unknown, group_walks(_Walks(unknown)), strict=True):
-        groups[number].append(visit)
-    ranked = enumerate(sorted(groups.values(), key=len, reverse=True), start=1)
-    strangers = [Visitor(number=number, visits=own) for number, own in ranked]
-    _try_again(strangers)
-    return [Visitor(name, visits=own) for name, own in sorted(members.items())] + strangers
+            status = path.stat()
+            held = self._answered.get(id)
+            file = status.st_ino, status.st_mtime_ns
+            if held and held.stamp == (file, galleries.revision(self._gallery_for(held.facts))):
+                return held
+            facts = read_facts(path)
+            walk = read_passage(path)
+        except (OSError, InputError) as error:
+            if path.exists() and id not in self._damaged:
+                self._damaged.add(id)
+                warnings.warn(str(error), GaitWarning, stacklevel=2)
+            return None
+        gallery = self._gallery_for(facts)
+        revision = galleries.revision(gallery)
+        found = None if gallery is None else answer(gallery, walk, self._method).found
+        answered = self._answered[id] = _Answered(
+            stamp=(file, revision),
+            facts=facts,
+            quality=held.quality if held else walk.quality,
+            has_snapshot=bool(walk.snapshots),
+            fingerprint=fingerprint(walk.views[walk.cameras[0]]),
+            name=found.name if found else None,
+            ranking=found.ranking[:_CANDIDATES] if found else [],
+            chance=found.false_name_chance if found else 1.0,
+        )
+        return answered
+
+    def _visits(self, gallery: Gallery | None, own: dict[str, _Answered]) -> Iterable[Visit]:
+        members, holders = None, {}
+        if gallery is not None:
+            members = set(gallery.names)
+            holders = gallery.holders([each.fingerprint for each in own.values()])
+        for id, answered in own.items():
+            facts = answered.facts
+            rejected = facts.name if facts.mark == State.REJECTED else None
+            candidates = [each for each in answered.ranking if each.name != rejected]
+            # Today's answer counts, but a name that was given is not lost to a stricter gallery.
+            given = facts.name if members is None or facts.name in members else None
+            name = next(
+                (each for each in (answered.name, given) if each not in (None, rejected)), None
+            )
+            state = State.NAMED if name else State.REJECTED if rejected else State.UNKNOWN
+            if holder := holders.get(answered.fingerprint):
+                state, name = State.ENROLLED, holder.name
+            elif facts.mark in (State.STRANGER, State.DISCARDED):
+                state, name = State(facts.mark), None
+            yield Visit(
+                path=self.path(id),
+                facts=facts,
+                quality=answered.quality,
+                has_snapshot=answered.has_snapshot,
+                fingerprint=answered.fingerprint,
+                state=state,
+                name=name,
+                candidates=candidates,
+                chance=answered.chance if candidates[:1] == answered.ranking[:1] else 1.0,
+            )
 
 
-def _try_again(groups: Sequence[Visitor]) -> None:
-    """Someone may have been enrolled since they went by."""
-    for path in {group.visits[-1].facts.gallery for group in groups} - {""}:
-        with suppress(GaitError), Gallery(path, create=False, finish_jobs=False) as gallery:
-            for group in progress(groups, "asking the gallery"):
-                names: Counter[str | None] = Counter()
-                for visit in spread_sample(group.visits, _TRIED_AGAIN):
-                    with suppress(InputError):
-                        if visit.facts.gallery == path:
-                            names[gallery.identify(read_passage(visit.path)).name] += 1
-                group.now_named = names.most_common(1)[0][0] if names else group.now_named
+class _Galleries:
+    """Each one's revision, asked for once."""
+
+    def __init__(self) -> None:
+        self._revisions: dict[Gallery, object] = {}
+
+    def revision(self, gallery: Gallery | None) -> object:
+        if gallery is not None and gallery not in self._revisions:
+            self._revisions[gallery] = gallery.revision
+        return None if gallery is None else self._revisions[gallery]
+
+
+def open_if_possible(path: str, method: Method = None) -> Gallery | None:
+    """A passage's gallery, fitted. It may have been moved, emptied or damaged since."""
+    with suppress(GalleryError, InputError):
+        gallery = Gallery(path, create=False, finish_jobs=False)
+        gallery.fit(method)
+        return gallery
+    return None

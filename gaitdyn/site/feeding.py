@@ -25,6 +25,8 @@ _STEADY_S = 1.0
 # A camera has caught up once nothing was shed for this long.
 _CAUGHT_UP_S = 10.0
 
+_FRAMES_TIMED = 50
+
 _UP = "returned"
 
 
@@ -49,6 +51,27 @@ class Event(NamedTuple):
     dropped_frames: int = 0
 
 
+class Health(NamedTuple):
+    """How a camera is doing now.
+
+    Attributes
+    ----------
+    state : str
+        "connecting", "running", "behind", "dropped", "frozen", "unusable" or, of a file, "ended".
+    fps : float
+        The frames that arrive in a second.
+    lag_s, dropped_frames
+        As in an `Event`.
+    """
+
+    camera: str
+    source: str
+    state: str
+    fps: float = 0.0
+    lag_s: float = 0.0
+    dropped_frames: int = 0
+
+
 class NoAnswer(NamedTuple):
     """A camera has failed before its first frame."""
 
@@ -68,15 +91,35 @@ class Feeder:
         self._source = source
         self._pace = _Pace()
         self._state: str | None = None
-        self._is_behind = False
+        self._is_behind = self._has_ended = False
+        self._times_s: deque[float] = deque(maxlen=_FRAMES_TIMED)
+
+    def health(self) -> Health:
+        """For any thread to ask."""
+        state = self._state or "connecting"
+        if state == _UP:
+            state = "behind" if self._is_behind else "running"
+        times_s = self._times_s.copy()
+        span_s = times_s[-1] - times_s[0] if times_s else 0
+        return Health(
+            camera=self._camera,
+            source=self._source,
+            state="ended" if self._has_ended else state,
+            fps=round((len(times_s) - 1) / span_s, 1) if span_s else 0.0,
+            lag_s=round(self._pace.lag_s, 2) if times_s else 0.0,
+            dropped_frames=self._pace.shed,
+        )
 
     def __iter__(self) -> Iterator[News]:
         """Until the stream ends or is stopped. Whoever is in view then is answered too."""
         for item in self._stream:
             if isinstance(item, Down):
+                self._times_s.clear()
                 yield from self._lost("dropped", item.cause)
             else:
+                self._times_s.append(item.time_s)
                 yield from self._take(item)
+        self._has_ended = True
         yield from self._rig.finish(self._camera)
 
     def _take(self, frame: Stamped) -> Iterator[News]:

@@ -1,4 +1,4 @@
-"""Keeps each passage that is answered, for `gaitdyn review`."""
+"""Keeps each passage that is answered, for `gaitdyn serve` and `review`."""
 
 import math
 import secrets
@@ -55,7 +55,7 @@ class Keeper:
         If its person has been removed since the answer, it is erased with them: there is no file.
         """
         passed_s = walk.time.timestamp() if walk.time else time.time()
-        stamp = f"{datetime.fromtimestamp(passed_s, UTC):%Y%m%dT%H%M%SZ}"
+        stamp = f"{datetime.fromtimestamp(passed_s, UTC):%Y%m%dT%H%M%S.%fZ}"
         path = self.folder / f"{stamp}-{secrets.token_hex(4)}{SUFFIX}"
 
         def write() -> None:

@@ -7,19 +7,20 @@ import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, Unpack
 
 from gaitdyn.base.parallel import limit_threads, thread_count
 from gaitdyn.base.paths import Source, as_path
 from gaitdyn.base.urls import is_url, without_secrets
 from gaitdyn.capture.reading import read_rig
-from gaitdyn.errors import GaitWarning, InputError, warned
+from gaitdyn.errors import GaitWarning, InputError, NoWalkError, warned
 from gaitdyn.gallery import Gallery
 from gaitdyn.site.answering import Method, Passing, passings
-from gaitdyn.site.feeding import Event, Feeder, News, NoAnswer
+from gaitdyn.site.feeding import Event, Feeder, Health, News, NoAnswer
 from gaitdyn.site.live_rig import LiveRig
 from gaitdyn.site.streams import Stream
-from gaitdyn.sources.options import Options, ReadingOptions, Setup
+from gaitdyn.sources.options import Options, ReadingOptions
 from gaitdyn.walk import Walk, by_camera
 
 #: A file or folder, a stream's URL, or the number of a camera on this machine.
@@ -33,17 +34,38 @@ _NEWS_QUEUED = 256
 
 
 class Watch:
-    """The passings that `watch` finds. Nothing is read until the first is asked for."""
+    """The passings that `watch` finds. Nothing is read until the first is asked for.
 
-    def __init__(self, found: Generator[Passing, None, None], stop: threading.Event) -> None:
-        self._found = found
-        self._stop = stop
+    Parameters
+    ----------
+    outlasts : bool
+        Go on even if no source at all gives a walk or a frame.
+    """
+
+    def __init__(
+        self,
+        gallery: Gallery,
+        sources: LiveSources | Sequence[LiveSources],
+        method: Method,
+        options: Mapping[str, Any],
+        on_event: Callable[[Event], None] | None,
+        *,
+        outlasts: bool = False,
+    ) -> None:
+        self._stop = threading.Event()
+        self._sources = _Sources(sources, options, gallery.segmenter, self._stop, outlasts)
+        # It must not refer to this object, or leaving a loop would not close it.
+        self._found = _answered(self._sources, gallery, method, on_event)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Passing:
         return next(self._found)
+
+    def health(self) -> list[Health]:
+        """How each camera is doing. Any thread may ask."""
+        return [report() for report in self._sources.reports.copy().values()]
 
     def stop(self) -> None:
         """From any thread or a signal's handler: end the loop, after whoever is still in view."""
@@ -78,21 +100,22 @@ def watch(
     on_event : callable, optional
         Takes an `Event` when a stream drops, freezes, falls behind or recovers.
     """
-    stop = threading.Event()
+    if not isinstance(gallery, Gallery):
+        raise InputError("expected a Gallery first, as in watch(Gallery(path), source).")
+    # Now, so that an empty gallery is reported before anyone has to walk by.
+    gallery.fit(method)
+    return Watch(gallery, sources, method, {**options, "fps": fps}, on_event)
 
-    def found() -> Generator[Passing, None, None]:
-        if not isinstance(gallery, Gallery):
-            raise InputError("expected a Gallery first, as in watch(Gallery(path), source).")
-        # Now, so that an empty gallery is reported before anyone has to walk by.
-        gallery.fit(method)
-        with _Sources(sources, {**options, "fps": fps}, gallery.segmenter, stop) as opened:
-            for each in warned(opened.news()):
-                if isinstance(each, Walk):
-                    yield from warned(passings(gallery, each, method))
-                elif on_event:
-                    on_event(each)
 
-    return Watch(found(), stop)
+def _answered(
+    sources: "_Sources", gallery: Gallery, method: Method, on_event: Callable[[Event], None] | None
+) -> Generator[Passing, None, None]:
+    with sources:
+        for each in warned(sources.news()):
+            if isinstance(each, Walk):
+                yield from warned(passings(gallery, each, method))
+            elif on_event:
+                on_event(each)
 
 
 def shown(source: LiveSource) -> str:
@@ -111,6 +134,7 @@ class _Sources:
         options: Mapping[str, Any],
         segmenter: str | None,
         stop: threading.Event,
+        outlasts: bool,
     ) -> None:
         is_one = isinstance(sources, str) or not isinstance(sources, Sequence)
         listed: Any = [sources] if is_one else sources
@@ -123,6 +147,10 @@ class _Sources:
         self._setups = Options(options, segmenter).setups(cameras)
         self._threads_each = max(1, thread_count() // len(cameras))
         self._stop = stop
+        self._outlasts = outlasts
+        self.reports: dict[tuple[int, str], Callable[[], Health]] = {}
+        for place in range(len(self._rigs)):
+            self._note(place, "connecting")
         self._abandoned = threading.Event()
         self._news: queue.Queue[News | Exception | None] = queue.Queue(_NEWS_QUEUED)
         self._feeders: list[threading.Thread] = []
@@ -139,44 +167,51 @@ class _Sources:
 
     def news(self) -> Iterator[Walk | GaitWarning | Event]:
         """The files' first, and then the streams' until all have ended or are stopped."""
-        files = []
+        files = {}
         started_s = time.monotonic()
-        for rig in self._rigs:
+        for place, rig in enumerate(self._rigs):
             are_live = [isinstance(each, int) or is_url(each) for each in rig.values()]
             if all(are_live):
-                yield from self._start(rig, started_s)
+                yield from self._start(place, started_s)
             elif any(are_live):
                 raise InputError("a rig's cameras must be all files or all live.")
             else:
-                files.append({camera: as_path(each) for camera, each in rig.items()})
-        for paths in files:
+                files[place] = {camera: as_path(each) for camera, each in rig.items()}
+        for place, paths in files.items():
             try:
+                self._note(place, "running")
                 if not self._stop.is_set():
                     yield from read_rig(paths, self._setups, stop=self._stop)
+                self._note(place, "ended")
             except InputError as error:
-                if len(self._rigs) == 1:
+                if len(self._rigs) == 1 and not self._outlasts:
                     raise
+                self._note(place, "ended" if isinstance(error, NoWalkError) else "unusable")
                 yield GaitWarning(str(error))
         yield from self._from_streams()
 
-    def _start(self, sources: Mapping[str, str | int], started_s: float) -> list[GaitWarning]:
+    def _note(self, place: int, state: str) -> None:
+        for camera, source in self._rigs[place].items():
+            self.reports[place, camera] = partial(Health, camera, shown(source), state)
+
+    def _start(self, place: int, started_s: float) -> list[GaitWarning]:
         """Each camera connects on its own thread, and waits for no other."""
+        sources = self._rigs[place]
         names = {camera: shown(source) for camera, source in sources.items()}
         # The decoder makes the pixels square.
         setups = {c: replace(self._setups[c], pixel_aspect=None) for c in sources}
         # Arrival gives every camera roughly one clock, and the steps do the rest.
         rig = LiveRig(names, setups, exact=False, started_s=started_s)
         for camera, source in sources.items():
-            self._follow(source, self._setups[camera], rig, camera, started_s)
+            stream = Stream(source, self._setups[camera], started_s, self._stop)
+            feeder = Feeder(stream, rig, camera, names[camera])
+            self.reports[place, camera] = feeder.health
+            self._follow(stream, feeder)
         return rig.problems
 
-    def _follow(
-        self, source: str | int, setup: Setup, rig: LiveRig, camera: str, started_s: float
-    ) -> None:
-        stream = Stream(source, setup, started_s, self._stop)
-
+    def _follow(self, stream: Stream, feeder: Feeder) -> None:
         def feed() -> None:
-            for each in Feeder(stream, rig, camera, shown(source)):
+            for each in feeder:
                 self._send(each)
                 if self._abandoned.is_set():
                     return
@@ -223,7 +258,7 @@ class _Sources:
                 going -= 1
             elif isinstance(news, NoAnswer):
                 silent.append(news.message)
-                if len(silent) == len(self._feeders):
+                if len(silent) == len(self._feeders) and not self._outlasts:
                     raise InputError("\n".join(silent))
             elif isinstance(news, Walk | GaitWarning | Event):
                 yield news

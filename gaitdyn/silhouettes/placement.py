@@ -1,15 +1,20 @@
-"""`gaitdyn inspect`'s verdict on where a camera stands."""
+"""A verdict on where a camera stands."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitdyn.silhouettes import Silhouettes, quality, step_rhythm
+from gaitdyn.silhouettes import quality
+from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.quality import Quality
+from gaitdyn.silhouettes.sequence import Silhouettes
 
-# How far the legs swing, in a normalized frame: at most from the front, at least from the side.
-_HEAD_ON_PX, _SIDE_ON_PX = 1.5, 4.0
+# In a normalized frame, the legs swing at most this far when seen from the front.
+_HEAD_ON_PX = 1.5
+
+# From the side, they swing at least this far.
+_SIDE_ON_PX = 4.0
 
 
 class Sight(NamedTuple):
@@ -61,4 +66,4 @@ def verdict(sights: Sequence[Sight]) -> Iterator[str]:
     is_wanting = any(wants for _, wants, _ in measures)
     yield "poor" if usual.overall < quality.POOR else "usable" if is_wanting else "good"
     for fact, wants, advice in measures:
-        yield f"  {fact}." + f" {advice}." * wants
+        yield f"  {fact}. {advice}." if wants else f"  {fact}."
