@@ -31,15 +31,16 @@ class _Walker(NamedTuple):
 
     person: int
     is_wrapped_up: bool = False
+    view_deg: float = 90
 
 
-# Two members come in a coat, with a bag and in a hurry, and two strangers come too.
+# Two members come in a coat and with a bag, one of them on a slant. Two strangers come too.
 _WALKERS = [
-    _Walker(1, is_wrapped_up=True),
+    _Walker(3, is_wrapped_up=True, view_deg=80),
     _Walker(0),
     _Walker(5),
     _Walker(2),
-    _Walker(3, is_wrapped_up=True),
+    _Walker(1, is_wrapped_up=True),
     _Walker(6),
 ]
 
@@ -83,10 +84,9 @@ def _passings(
 def _film(walker: _Walker, take: int) -> Walk:
     person = Person.random(walker.person)
     has_more = walker.is_wrapped_up
-    pace = 1.15 if has_more else 1.0
-    masks = render_walk(person, take=take, pace=pace, bag=has_more, coat=has_more, noise=0.3)
-    near = Camera(90, size=(240, 180), field_m=2.2)
+    masks = render_walk(person, walker.view_deg, take=take, bag=has_more, coat=has_more, noise=0.3)
+    near = Camera(walker.view_deg, size=(240, 180), field_m=2.2)
     still = render_walk(person, near, take=take, frames=1, start_s=1.5, bag=has_more, coat=has_more)
-    (picture,) = Scene(shadow=0.2).film([still], [walker.person + 3 * has_more])
+    (picture,) = Scene(shadow=0.2).film([still], [walker.person + 5 * has_more])
     snapshots = {_CAMERA: cv2.imencode(".jpg", picture)[1].tobytes()}
     return replace(Walk.from_masks({_CAMERA: masks}), source="demo", snapshots=snapshots)

@@ -14,8 +14,8 @@ from gaitdyn.walk import Walk
 
 _GUESSES = 3
 
-# A guess is likely if the usual passage would get the name at this false-name rate.
-_LIKELY_RATE = 0.2
+# A guess is likely if most passages would get the name at this false-name rate.
+_LIKELY_RATE = 0.05
 
 
 class Guess(NamedTuple):
@@ -55,7 +55,7 @@ class Visitor:
             for visit in self.visits
             if visit.candidates
         )
-        return 2 * votes >= len(self.visits)
+        return 2 * votes > len(self.visits)
 
 
 class Sheet:
