@@ -350,6 +350,17 @@ def test_a_backup_from_before_a_rename_and_a_merger_knows_their_passages(site, r
     assert site.files() == {bens}
 
 
+def test_a_backup_that_lacks_the_name_erases_its_passages_or_says_whose_they_are(site, run):
+    site.gallery.backup(copy := site.root.with_name("copy.gait"))
+    site.gallery.rename(HER, "Adele")
+    site.gallery.enroll("Chen", walk(2, take=1))
+    site.keep(2, "Chen"), site.keep(2, take=4)
+    hers = site.keep(0, "Adele")
+    assert run("remove", copy, "Chen").exit_code == 0
+    assert site.files() == {hers}
+    assert f"show its member '{HER}'" in run("remove", copy, "Adele").stderr
+
+
 def test_passages_of_format_1_go_by_name_or_by_likeness_after_a_restore(site):
     site.gallery.backup(copy := site.root.with_name("copy.gait"))
     site.gallery.rename(HER, "Adele")

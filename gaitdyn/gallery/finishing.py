@@ -10,7 +10,7 @@ from pathlib import Path
 from gaitdyn.base.names import camera_label, command_line
 from gaitdyn.base.private_files import drafts_in, is_abandoned, withdraw, withdraw_noted
 from gaitdyn.errors import GaitError, GaitWarning, GalleryError, InputError
-from gaitdyn.gallery import jobs, kept
+from gaitdyn.gallery import jobs, kept, leftovers
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.erasure import Eraser, Erasure, Unreached
 from gaitdyn.gallery.folders import Folder
@@ -64,7 +64,9 @@ class Finisher:
         """Finish a person's, who has just lost so many walks."""
         attempts = self._attempt_all(lambda job: job.removes(name))
         if not (attempts or walks):
-            raise self._store.not_enrolled(name)
+            if not leftovers.record_removal(self._store, name):
+                raise self._store.not_enrolled(name)
+            attempts = self._attempt_all(lambda job: job.removes(name))
         # Another process may have done it all.
         report = attempts[-1].report if attempts else Erasure(name)
         report = replace(report, name=name, walks=walks)

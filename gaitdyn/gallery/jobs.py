@@ -92,13 +92,24 @@ def record_removal(sql: sqlite3.Connection, name: str) -> None:
     sql.executemany("DELETE FROM jobs WHERE id = ?", [(job.id,) for job in renames])
     former_names = [job.name for job in renames]
     number = _record(sql, Kind.REMOVE, name, "", identities, former_names)
-    in_calibration = bool(sql.execute("SELECT 1 FROM impostors").fetchone())
-    sql.execute("UPDATE jobs SET in_calibration = ? WHERE id = ?", (in_calibration, number))
-    if in_calibration or read_folders(sql):
+    if _is_calibrated(sql) or read_folders(sql):
         query = "SELECT walks.id FROM walks JOIN people ON person = people.id WHERE name = ?"
         walks = sorted(walk for (walk,) in sql.execute(query, (name,)))
         copy = "SELECT ?, walk, camera, frames, silhouettes FROM views WHERE walk = ?"
         sql.executemany(f"INSERT INTO job_views {copy}", [(number, each) for each in in_use(walks)])
+
+
+def record_removal_of_passages(
+    sql: sqlite3.Connection, name: str, identities: Iterable[str], walks: Iterable[Walk]
+) -> None:
+    """For someone who is not enrolled, and is known only by some of their kept passages."""
+    number = _record(sql, Kind.REMOVE, name, "", identities)
+    rows = (
+        (number, place, camera, len(view), blobs.pack_silhouettes(view))
+        for place, walk in enumerate(walks)
+        for camera, view in walk.views.items()
+    )
+    sql.executemany("INSERT INTO job_views VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def record_rename(sql: sqlite3.Connection, old: str, new: str) -> None:
@@ -170,10 +181,15 @@ def _record(
     former_names: Iterable[str] = (),
 ) -> int | None:
     lists = json.dumps(list(former_names)), json.dumps(list(identities))
-    row = kind.value, name, new_name, *lists, time.time()
-    number = sql.execute("INSERT INTO jobs VALUES (NULL, ?, ?, ?, ?, ?, ?, 0)", row).lastrowid
+    in_calibration = kind == Kind.REMOVE and _is_calibrated(sql)
+    row = kind.value, name, new_name, *lists, time.time(), in_calibration
+    number = sql.execute("INSERT INTO jobs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
     sql.execute("INSERT INTO job_folders SELECT ?, folder FROM kept_in", (number,))
     return number
+
+
+def _is_calibrated(sql: sqlite3.Connection) -> bool:
+    return bool(sql.execute("SELECT 1 FROM impostors").fetchone())
 
 
 def _read(sql: sqlite3.Connection) -> list[Job]:

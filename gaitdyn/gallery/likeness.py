@@ -22,10 +22,11 @@ _WALKS_OF_A_RIVAL = 16
 _LIKELY = evidence_for(0.5)
 _NAMED = evidence_for(DEFAULT_FALSE_NAME_RATE)
 
-# Evidence is for anyone at all, so with more people the same share of strangers lies lower for
-# each. The bar falls by this times the logarithm of their number, but only for walks that no rival
-# leads by the second. Chosen on KTH and CASIA-B people 001-040.
-_BAR_SLOPE = 1.75
+# Evidence is for anyone at all, so beside more rivals the same share of strangers lies lower for
+# the person. The bar falls with each rival, but only for walks in which none has this lead.
+# Chosen on KTH and CASIA-B people 001-040.
+_FALL_FOR_A_RIVAL = 1.0
+_LOWEST_BAR = -6.0
 _RIVALS_LEAD = 3.0
 
 # Even beside a rival who would be named, a walk this close behind could be either's.
@@ -128,7 +129,8 @@ def _verdict(evidence: Mapping[str, float]) -> Verdict:
         return Verdict.THEIRS if own > rival - _CLEAR_LEAD else Verdict.ANOTHERS
     if own == -math.inf:
         return Verdict.UNJUDGED
-    bar = max(_LIKELY - _BAR_SLOPE * math.log(len(evidence)), rival - _RIVALS_LEAD)
+    fallen = _LIKELY - _FALL_FOR_A_RIVAL * (len(evidence) - 1)
+    bar = max(fallen, _LOWEST_BAR, rival - _RIVALS_LEAD)
     return Verdict.THEIRS if own > min(bar, _LIKELY) else Verdict.ANOTHERS
 
 
