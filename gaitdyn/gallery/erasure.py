@@ -108,7 +108,8 @@ class Eraser:
                 if self._carries_them(facts, namesakes):
                     found.named.append(path)
                 elif not any(identity in namesakes for identity in facts.identities):
-                    found.others[path] = facts.name
+                    # A name that a person has rejected says nothing of whom it shows.
+                    found.others[path] = None if facts.mark else facts.name
         # These go at once, since judging the others may take minutes.
         self._report.named_passages += self._erase(folder, found.named, found)
         self._judge(found)

@@ -145,3 +145,5 @@ class Keeper:
         while not self._closed.wait(min(_SWEEP_EVERY_S, max(self._days * DAY_S, 1))):
             with suppress(OSError):  # the next passage to be kept reports it
                 kept.erase_expired(self.folder)
+            # A removal may have been killed, or have met a failure that is mended now.
+            self._gallery.finish_jobs()
