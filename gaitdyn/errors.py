@@ -40,6 +40,10 @@ class EmptyGalleryError(GalleryError):
     """Nobody is enrolled."""
 
 
+class ReplacedGalleryError(GalleryError):
+    """An open gallery's file is no longer the one at its path."""
+
+
 class GaitWarning(UserWarning):
     """Part of the input was left out, and the result rests on the remainder."""
 

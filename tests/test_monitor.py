@@ -301,6 +301,52 @@ def test_a_slip_in_the_rigs_is_named(rigs, cause):
         Monitor(Gallery(), rigs)
 
 
+@pytest.mark.parametrize("burst", [2, 5, 12])
+def test_times_that_come_in_bursts_are_spread(people, frames, burst):
+    def stamp(number):
+        return UNIX_S + number // burst * burst / 25 + number % burst / 500
+
+    monitor, passings = Monitor(people), []
+    for number, (_, image) in enumerate(frames):
+        passings += monitor.push("door", stamp(number), image)
+    for number, mask in enumerate([*nobody(25), *crossing(1)]):
+        passings += monitor.push_mask("hall", stamp(number), mask)
+    passings += monitor.finish()
+    assert [each.found.ranking[0].name for each in passings] == ["Ben", "Chen", "Ben"]
+    for walk, _ in passings:
+        (view,) = walk.views.values()
+        assert np.median(np.diff(view.times_s)) == pytest.approx(1 / 25, rel=0.02)
+
+
+def test_counted_frames_keep_a_rig_together_after_a_dropout():
+    monitor = Monitor(rig_gallery(["side", "front"]), {"hall": ["side", "front"]}, fps=25)
+    side, front = (masks(1, VIEWS[camera], take=3) for camera in ("side", "front"))
+    items = timed("side", [*0 * side, *0 * side, *side])
+    items += timed("front", 0 * front[:10]) + timed("front", front, start_s=6)
+    pushed(monitor, sorted(items, key=lambda item: item[1]))
+    assert [each.walk.cameras for each in monitor.finish()] == [("side", "front")]
+
+
+def test_a_gallery_that_is_away_or_replaced_loses_no_passage(tmp_path):
+    path = tmp_path / "p.gait"
+    monitor = Monitor(gallery_of(2, path))
+    gallery_of(3, tmp_path / "other.gait").close()
+    path.unlink()
+    pushed(monitor, timed("door", masks(2, take=3)))
+    ((_, found),) = monitor.finish()
+    assert (found.name, "p.gait" in found.reason) == (None, True)
+    (tmp_path / "other.gait").rename(path)
+    pushed(monitor, timed("door", masks(2, take=3)))
+    assert names(monitor.finish()) == ["Chen"]
+
+
+def test_a_sliver_of_a_crop_is_nobody_and_an_unused_option_is_noticed():
+    monitor = Monitor(Gallery(), rotate={"Door": 90})
+    assert monitor.push_mask("door", 0, np.ones((30, 2)), track=1) == []
+    with pytest.warns(GaitWarning, match="options for camera Door"):
+        monitor.finish()
+
+
 def test_milliseconds_are_noticed():
     with pytest.warns(GaitWarning, match="40 s apart.*in seconds"):
         pushed(Monitor(Gallery()), timed("door", masks(0), fps=0.025))

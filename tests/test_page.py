@@ -47,6 +47,19 @@ def test_a_day_is_labelled_by_keyboard_alone(site):
         assert [each for each in problems if "400 (BAD REQUEST)" not in each] == []
 
 
+def test_what_is_typed_and_unticked_outlasts_another_groups_label(site):
+    from selenium.webdriver import ActionChains
+
+    with browser_of(1200) as browser:
+        browser.get(f"{site.address}?token={TOKEN}")
+        browser.find_elements("css selector", ".card input")[-1].click()
+        with site.desk._labeller.lock:
+            ActionChains(browser).send_keys("kdjnMa").perform()
+        wait_until(browser, lambda: groups(browser) == [2])
+        press(browser, "ud\n", until="Enrolled 1 passage as Maud")
+    assert site.listed("state").count("discarded") == 3
+
+
 def test_on_a_phone_it_is_live_and_labelled_by_touch(site):
     def click(selector, until):
         browser.find_element("css selector", selector).click()

@@ -71,6 +71,7 @@ def test_a_new_site_starts_with_nobody(tmp_path):
     assert "nothing to calibrate" in site.label([1], "stranger").json["note"]
     site.label([0, 2], "enrolled", "Ada")
     assert site.listed("name") == ["Ada", None, "Ada", "Ada"]
+    assert site.gallery.calibration.walks == 1
 
 
 def test_every_label_can_be_undone_in_turn(site):
@@ -101,6 +102,45 @@ def test_a_stranger_calibrates_and_a_rejected_name_is_not_offered_again(site):
     assert site.listed("state")[:4] == ["rejected", "named", "stranger", "unknown"]
     assert site.listed("name")[0] is None
     assert site.listed("guess")[0] not in ("Ada", None)
+
+
+def test_a_wrong_label_leaves_no_name_behind(site):
+    undo = site.label([2, 4], "enrolled", "Ada").json["undo"]
+    site.passes(20, take=12)
+    assert site.listed("name")[-1] == "Ada"
+    site.client.post("/api/labels", json=undo[0])
+    assert site.listed("name") == [*AS_KEPT, None]
+    site.label([3], "enrolled", "Ada")
+    site.gallery.remove_walk(site.gallery.walks("Ada")[-1].id)
+    assert site.listed("name") == [*AS_KEPT, None]
+
+
+def test_relabelling_someones_only_walk_leaves_other_passages_alone(site):
+    site.label([2], "enrolled", "Zed")
+    site.label([0], "rejected", "Zed")
+    site.label([2], "enrolled", "Ada")
+    assert site.listed("name")[0] == "Ada"
+
+
+def test_pages_labels_and_cameras_do_not_wait_for_each_other_for_ever(site):
+    def reload():
+        client = site.app.test_client()
+        while not done.is_set():
+            client.get(f"/api/passages?token={TOKEN}")
+
+    def work():
+        for take, state in enumerate(["enrolled", "stranger", "enrolled", "unknown"], start=12):
+            site.label([2], state, "Zed")
+            site.passes(0, take)
+        done.set()
+
+    done = threading.Event()
+    threads = [threading.Thread(target=each, daemon=True) for each in (reload, reload, work)]
+    for thread in threads:
+        thread.start()
+    assert done.wait(120)
+    for thread in threads:
+        thread.join()
 
 
 def test_it_follows_what_others_do_to_the_gallery(site):
@@ -307,6 +347,7 @@ def test_the_sites_file_has_the_settings_and_the_command_overrides_them(run, mon
         words = "--false-name-rate", "1%", "--keep", "other"
         assert run("watch", "p.gait", "conf/site.toml", *words).stdout.startswith("unknown")
     assert event["name"] is not None
+    assert "/hook" not in repr(gaitdyn.read_site("conf/site.toml"))
     assert Path(event["kept"]).parent == Path("conf/kept").resolve()
     facts = visits.read_facts(Path(event["kept"]))
     assert facts.expires_s - facts.time_s == pytest.approx(2 * 86_400)

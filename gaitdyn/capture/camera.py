@@ -18,8 +18,8 @@ from gaitdyn.silhouettes import DroppedFrame, find_bodies
 from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.masks import label_mask
 from gaitdyn.silhouettes.passages import Passage
+from gaitdyn.sources.bursts import LEAST_INTERVAL_S
 from gaitdyn.sources.options import Setup
-from gaitdyn.sources.video import LEAST_INTERVAL_S
 from gaitdyn.walk import PERSON
 
 # Times are kept to the microsecond, which is about what a float holds of a Unix time.

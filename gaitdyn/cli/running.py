@@ -110,7 +110,7 @@ class Run:
             try:
                 if self.keeper:
                     kept["kept"] = str(self.keeper.keep(walk, found))
-            except InputError as error:  # a full disk must not stop the answers
+            except GaitError as error:  # a full disk must not stop the answers
                 warnings.warn(f"the passage is not kept: {error}", GaitWarning, stacklevel=1)
             self._publish("passage", as_record(walk, found, self._top) | kept, walk.time)
             if not self._as_json:

@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path, PurePath
 
 from gaitdyn.base.private_files import private_draft, withdraw_noted
-from gaitdyn.errors import GalleryError
+from gaitdyn.errors import GalleryError, ReplacedGalleryError
 from gaitdyn.gallery.schema import (
     APPLICATION_ID,
     FIRST_FORMAT,
@@ -63,12 +63,20 @@ class Database:
         self.generation = 0
         self._lock = threading.RLock()
         self._is_closed = self._found_sound = False
+        self._seen: tuple[int, ...] = ()
         with self._explained():
             self._address = ":memory:" if path is None else _address(path, create)
             self.path = path and path.resolve()
             self._opened = self.path and self.path.stat()
         self._release: Callable[[], object] = lambda: None
         self._connect(create)
+
+    def reopen(self) -> None:
+        """Take whichever file has the path now."""
+        with self._lock, self._explained():
+            if self.path:
+                self._opened = self.path.stat()
+                self._seen = ()
 
     def close(self) -> None:
         """Release the file, once no thread is in a transaction."""
@@ -195,7 +203,9 @@ class Database:
         with suppress(FileNotFoundError):
             if os.path.samestat(now := self.path.stat(), self._opened):
                 return now.st_size, now.st_mtime_ns, now.st_ctime_ns
-        raise GalleryError(f"{self.label} was deleted or replaced while open. Open it again.")
+        raise ReplacedGalleryError(
+            f"{self.label} was deleted or replaced while open. Open it again."
+        )
 
     def _check_pages(self) -> None:
         """Writing to a damaged file would make it harder to rescue."""

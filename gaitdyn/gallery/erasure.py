@@ -109,7 +109,7 @@ class Eraser:
                     found.named.append(path)
                 elif not any(identity in namesakes for identity in facts.identities):
                     # A name that a person has rejected says nothing of whom it shows.
-                    found.others[path] = None if facts.mark else facts.name
+                    found.others[path] = None if facts.mark == "rejected" else facts.name
         # These go at once, since judging the others may take minutes.
         self._report.named_passages += self._erase(folder, found.named, found)
         self._judge(found)

@@ -452,6 +452,10 @@ class Gallery:
         compared = self._search.compare(walk, find_method(method), name)
         return compared.verification(name, self._rate(false_name_rate))
 
+    def reopen(self) -> None:
+        """Go on with the file that has taken this one's place, as a restored backup does."""
+        self._store.database.reopen()
+
     def close(self) -> None:
         """Release the file. Every change is saved as it is made, so this is optional."""
         self._store.database.close()

@@ -90,7 +90,10 @@ class Desk:
             visits = self.visits.read(sorted(wanted.intersection(self.visits.ids())))
             if not wanted or len(visits) < len(wanted):
                 raise NoPassageError(_GONE)
-            return self._labeller.label(visits, state, name)
+            outcome = self._labeller.label(visits, state, name)
+            if state != State.STRANGER and self.gallery.calibration is None:
+                self._labeller.catch_up(self.latest(PAGE, None)[0])
+            return outcome
 
     def check(self) -> Check | str | None:
         """The gallery's findings, or why there are none. None while they are being sought."""

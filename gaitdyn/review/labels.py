@@ -15,7 +15,7 @@ from gaitdyn.sources.passage_files import read_passage
 from gaitdyn.walk import Walk
 
 _WITH_NAME = State.ENROLLED, State.NAMED, State.REJECTED
-_MARKS = State.REJECTED, State.STRANGER, State.DISCARDED
+_MARKS = State.ENROLLED, State.REJECTED, State.STRANGER, State.DISCARDED
 
 
 class Label(NamedTuple):
@@ -50,18 +50,15 @@ class Labeller:
             raise InputError(f"the gallery has nobody called {checked!r}.")
         walks = {visit.id: self._walk(visit) for visit in visits}
 
-        # What may be refused comes first, so that a refusal changes nothing.
         note = ""
         holders = self._gallery.holders([visit.fingerprint for visit in visits])
-        if state == State.ENROLLED and checked:
-            new = [walks[visit.id] for visit in visits if visit.fingerprint not in holders]
-            if new:
-                self._gallery.enroll_all({checked: new}, check=False)
-            for holder in set(holders.values()):
-                if holder.name != checked:
-                    self._gallery.move_walk(holder.walk_id, checked)
-        elif holders:
-            self._gallery.withdraw(holders)
+        enrolling = checked if state == State.ENROLLED else None
+        # Not `move_walk`, which would give the passages of someone's last walk the new name too.
+        if leaving := [own for own, holder in holders.items() if holder.name != enrolling]:
+            self._gallery.withdraw(leaving)
+        new = [walks[v.id] for v in visits if v.fingerprint not in holders.keys() - leaving]
+        if enrolling and new:
+            self._gallery.enroll_all({enrolling: new}, check=False)
         strangers = [visit.fingerprint for visit in visits if visit.state == State.STRANGER]
         if state == State.STRANGER:
             note = self._calibrate(list(walks.values()))
@@ -71,6 +68,11 @@ class Labeller:
         for visit in visits:
             self._keeper.amend(visit.path, name=checked, mark=state if state in _MARKS else "")
         return Outcome(note, _as_they_were(visits))
+
+    def catch_up(self, visits: Sequence[Visit]) -> None:
+        """Calibrate on the strangers among some passages, who were marked too early for that."""
+        if strangers := [visit for visit in visits if visit.state == State.STRANGER]:
+            self._calibrate(list(map(self._walk, strangers)))
 
     def _walk(self, visit: Visit) -> Walk:
         walk = read_passage(visit.path)
@@ -88,7 +90,7 @@ class Labeller:
             return f"Not used to calibrate: {error}"
         if left_out:
             names = " or ".join(dict.fromkeys(left_out))
-            return f"Calibration left out {len(left_out)}, for looking like {names}."
+            return f"The calibration leaves out {len(left_out)} of its walks, as too like {names}."
         return ""
 
 
@@ -97,7 +99,9 @@ def _as_they_were(visits: Sequence[Visit]) -> list[Label]:
     for visit in visits:
         if visit.state in (State.ENROLLED, State.STRANGER, State.DISCARDED):
             ids[visit.state, visit.name].append(visit.id)
-        elif visit.facts.name and visit.state != State.UNKNOWN:
+        elif (
+            visit.facts.name and visit.state != State.UNKNOWN and visit.facts.mark != State.ENROLLED
+        ):
             # What is stored, and not today's answer, which comes back by itself.
             ids[State(visit.facts.mark or State.NAMED), visit.facts.name].append(visit.id)
         else:

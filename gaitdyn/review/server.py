@@ -16,6 +16,7 @@ from gaitdyn.review.api import api
 from gaitdyn.review.desk import Desk, NoPassageError
 from gaitdyn.review.guard import protect
 from gaitdyn.review.pages import pages
+from gaitdyn.site.answering import following_its_file
 from gaitdyn.site.events import MOST_LISTENERS, Broadcast
 
 #: A request's body. A label for a whole page of passages takes 4 kB.
@@ -30,6 +31,11 @@ def make_app(desk: Desk, events: Broadcast, token: str, host_names: Collection[s
     app = Flask(__package__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     protect(app, token, host_names)
+
+    @app.before_request
+    def follow_the_gallery() -> None:
+        following_its_file(desk.gallery, lambda: desk.gallery.revision)
+
     app.register_blueprint(pages(desk))
     app.register_blueprint(api(desk, events))
 

@@ -11,19 +11,18 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from gaitdyn.base.parallel import thread_map
 from gaitdyn.base.progress import progress
 from gaitdyn.errors import GaitWarning, GalleryError, InputError
 from gaitdyn.gallery import Candidate, Gallery
 from gaitdyn.silhouettes.summaries import fingerprint
-from gaitdyn.site.answering import Method, answer
+from gaitdyn.site.answering import Method, agrees, answer
 from gaitdyn.sources.passage_files import SUFFIX, Facts, read_facts, read_passage
 
 _CANDIDATES = 8
 
 
 class State(StrEnum):
-    """Of a passage. The last three are stored as its mark."""
+    """Of a passage. All but the first two are stored as its mark."""
 
     UNKNOWN = "unknown"
     NAMED = "named"
@@ -82,6 +81,7 @@ class _Answered(NamedTuple):
     has_snapshot: bool
     fingerprint: bytes
     name: str | None
+    is_upheld: bool
     ranking: list[Candidate]
     chance: float
 
@@ -121,10 +121,10 @@ class Visits:
     def read(self, ids: Sequence[str]) -> list[Visit]:
         """The newest first. One that is gone or damaged is left out."""
         known = _Galleries()
-        each_id = thread_map(lambda id: self._answer(id, known), ids)
         by_gallery: dict[Gallery | None, dict[str, _Answered]] = defaultdict(dict)
-        for id, answered in zip(ids, progress(each_id, "reading", len(ids)), strict=True):
-            if answered:
+        # Not on the pool: an answer may wait for a fit, which waits for the pool.
+        for id in progress(ids, "reading"):
+            if answered := self._answer(id, known):
                 by_gallery[self._gallery_for(answered.facts)][id] = answered
         visits = [each for pair in by_gallery.items() for each in self._visits(*pair)]
         return sorted(visits, key=lambda visit: (visit.facts.time_s, visit.id), reverse=True)
@@ -154,6 +154,7 @@ class Visits:
             has_snapshot=bool(walk.snapshots),
             fingerprint=fingerprint(walk.views[walk.cameras[0]]),
             name=found.name if found else None,
+            is_upheld=not (found and found.ranking) or agrees(found, facts.name or ""),
             ranking=found.ranking[:_CANDIDATES] if found else [],
             chance=found.false_name_chance if found else 1.0,
         )
@@ -168,11 +169,12 @@ class Visits:
             facts = answered.facts
             rejected = facts.name if facts.mark == State.REJECTED else None
             candidates = [each for each in answered.ranking if each.name != rejected]
-            # Today's answer counts, but a name that was given is not lost to a stricter gallery.
-            given = facts.name if members is None or facts.name in members else None
-            name = next(
-                (each for each in (answered.name, given) if each not in (None, rejected)), None
-            )
+            # Today's answer counts. The first one stands while the gallery still leans that way,
+            # and a label only while its walk is enrolled.
+            is_member = members is None or facts.name in members
+            stands = answered.is_upheld and is_member and (members is None or not facts.mark)
+            names = answered.name, facts.name if stands else None
+            name = next((each for each in names if each not in (None, rejected)), None)
             state = State.NAMED if name else State.REJECTED if rejected else State.UNKNOWN
             if holder := holders.get(answered.fingerprint):
                 state, name = State.ENROLLED, holder.name

@@ -8,7 +8,8 @@ from gaitdyn.base.limits import check_frame_size
 from gaitdyn.errors import InputError
 from gaitdyn.silhouettes.sequence import pixel_sums
 
-_MIN_SIDE = 8
+#: In pixels.
+MIN_SIDE = 8
 
 # Scores between 0 and 1 that span less than this show nobody.
 _MIN_SCORE_RANGE = 0.25
@@ -82,11 +83,11 @@ def shaped(image: AnyArray) -> AnyArray:
         raise InputError("a mask's rows differ in length.") from error
     if image.dtype.kind not in "biuf":
         raise InputError(f"masks must be numbers or booleans, not {image.dtype}.")
-    if image.ndim == 3 and 0 < len(image) < _MIN_SIDE <= image.shape[2]:
+    if image.ndim == 3 and 0 < len(image) < MIN_SIDE <= image.shape[2]:
         image = image[0] if len(image) == 1 else _strongest_plane(image)
     if image.ndim not in (2, 3) or image.shape[2:] > (4,) or 0 in image.shape[2:]:
         raise InputError(f"a mask must have the shape (height, width), not {image.shape}.")
-    if min(image.shape[:2]) < _MIN_SIDE:
+    if min(image.shape[:2]) < MIN_SIDE:
         raise InputError(f"a mask of {image.shape[1]} x {image.shape[0]} pixels is too small.")
     check_frame_size(*image.shape[:2])
     if image.ndim == 2:

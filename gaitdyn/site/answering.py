@@ -1,12 +1,19 @@
 """Answers for a walk that was just seen, whose cameras may not all show one person."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gaitdyn.cameras.alignment import cadence_ratio
-from gaitdyn.errors import CameraError, EmptyGalleryError, GaitWarning, RigWarning
+from gaitdyn.errors import (
+    CameraError,
+    EmptyGalleryError,
+    GaitWarning,
+    GalleryError,
+    ReplacedGalleryError,
+    RigWarning,
+)
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.matching.decision import OTHER_CAMERAS
 from gaitdyn.matching.methods import find_method
@@ -14,6 +21,7 @@ from gaitdyn.matching.same_person import clothes_change
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.walk import Walk
 
+Done = TypeVar("Done")
 Method = str | Recognizer | None
 
 _DIFFERENT_PEOPLE = "they show different people"
@@ -40,14 +48,23 @@ class Passing(NamedTuple):
         return self.found.name
 
 
-def answer(gallery: Gallery, walk: Walk, method: Method) -> Passing:
-    """People go by before anyone is enrolled from their camera too. They are unknown."""
+def following_its_file(gallery: Gallery, work: Callable[[], Done]) -> Done:
+    """What runs unattended goes on with a gallery that has been put in the place of its own."""
     try:
-        return Passing(walk, gallery.identify(walk, method))
-    except CameraError as error:
-        reason = str(error).rstrip(".")
+        return work()
+    except ReplacedGalleryError:
+        gallery.reopen()
+        return work()
+
+
+def answer(gallery: Gallery, walk: Walk, method: Method) -> Passing:
+    """People go by even while the gallery cannot answer. They are unknown, with that reason."""
+    try:
+        return Passing(walk, following_its_file(gallery, lambda: gallery.identify(walk, method)))
     except EmptyGalleryError:
         reason = "nobody is enrolled yet"
+    except (CameraError, GalleryError) as error:
+        reason = str(error).rstrip(".")
     unknown = Identification(
         name=None,
         ranking=[],

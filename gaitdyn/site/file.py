@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from gaitdyn.base.names import UNNAMED, clean_name
 from gaitdyn.base.paths import Source, as_path, named_errors
-from gaitdyn.base.urls import Address, is_url
+from gaitdyn.base.urls import Address, is_url, without_secrets
 from gaitdyn.errors import InputError
 from gaitdyn.matching.decision import checked_rate, share_of
 from gaitdyn.sources.options import KEYWORDS, Options
@@ -76,7 +76,10 @@ def _settings(given: dict[str, Any], folder: Path) -> dict[str, Any]:
     if "webhook" in given:
         if not (isinstance(given["webhook"], str) and _WEB_ADDRESS.fullmatch(given["webhook"])):
             raise InputError("the webhook is an address that starts with http:// or https://.")
-        settings["webhook"] = _address(given["webhook"])
+        # Many services have their key in the path, so only the host is shown.
+        scheme, _, rest = without_secrets(given["webhook"]).partition("://")
+        shown = f"{scheme}://{rest.partition('/')[0]}"
+        settings["webhook"] = Address(_address(given["webhook"]), shown)
     return settings
 
 

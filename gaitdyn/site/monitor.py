@@ -10,24 +10,20 @@ from typing import Unpack
 import numpy as np
 
 from gaitdyn.base.arrays import AnyArray, ByteArray
-from gaitdyn.base.limits import MIN_FPS, check_frame_size
+from gaitdyn.base.limits import check_frame_size
 from gaitdyn.base.names import UNNAMED, camera_label, clean_name
 from gaitdyn.capture.camera import Camera
 from gaitdyn.errors import GaitWarning, InputError, warned
 from gaitdyn.gallery import Gallery
 from gaitdyn.matching.methods import find_method
+from gaitdyn.silhouettes.masks import MIN_SIDE
 from gaitdyn.silhouettes.passages import Passage
 from gaitdyn.site.answering import Method, Passing
 from gaitdyn.site.live_rig import Found, LiveRig
+from gaitdyn.site.order import FRAMES, MASKS, Order
 from gaitdyn.site.tracks import Tracks
 from gaitdyn.sources.options import Options, ReadingOptions
 from gaitdyn.walk import Walk
-
-# If a camera's first frames are all too far apart to show a walk, its times are not seconds.
-_FIRST_FRAMES = 25
-
-_FRAMES = "frames"
-_MASKS = "masks"
 
 
 class Monitor:
@@ -87,7 +83,7 @@ class Monitor:
             In blue, green and red. It is not kept, so its buffer may be used again.
         """
         _check_frame(frame)
-        return self._take(camera, time_s, _FRAMES, None, lambda chain, s: chain.push(frame, s))
+        return self._take(camera, time_s, FRAMES, None, lambda chain, s: chain.push(frame, s))
 
     def push_mask(
         self, camera: str, time_s: float, mask: AnyArray, track: Hashable = None
@@ -106,8 +102,14 @@ class Monitor:
         except TypeError as error:
             kind = type(track).__name__
             raise InputError(f"a track's id is a number or text, not a {kind}.") from error
+        # The crop of someone who is just coming into view.
+        is_sliver = (
+            isinstance(mask, np.ndarray) and mask.ndim == 2 and 0 < min(mask.shape) < MIN_SIDE
+        )
+        if is_sliver and track is not None:
+            mask = np.zeros((MIN_SIDE, MIN_SIDE), np.uint8)
         return self._take(
-            camera, time_s, _MASKS, track, lambda chain, s: chain.push_mask(mask, s, track)
+            camera, time_s, MASKS, track, lambda chain, s: chain.push_mask(mask, s, track)
         )
 
     def finish(self, camera: str | None = None) -> list[Passing]:
@@ -115,11 +117,15 @@ class Monitor:
         with self._lock:
             names = list(self._inputs) if camera is None else [_camera_name(camera)]
             chosen = {name: self._inputs[name] for name in names if name in self._inputs}
-        found: Found = []
+            unused = sorted(self._options.cameras - self._inputs.keys()) if camera is None else []
+        found: Found = [
+            GaitWarning(f"there are options for camera {name}, which has been given nothing.")
+            for name in unused
+        ]
         for name, own in chosen.items():
             with own.lock:
                 found += own.rig.finish(name)
-                own.order = _Order()
+                own.order = Order()
         passings = list(warned(self._answers(found)))
         self._tracks.forget(chosen)
         return passings
@@ -141,12 +147,12 @@ class Monitor:
             own = self._inputs[camera]
         with own.lock:
             try:
-                order = own.order.after(float(time_s), kind, track)
-                used_s = order.first_s + order.count / own.fps if own.fps else order.time_s
+                order = own.order.after(float(time_s), kind, track, own.fps)
+                used_s = order.counted_s if own.fps else order.spread.time_s
                 found = own.rig.push(camera, used_s, lambda chain: step(chain, used_s))
             except InputError as error:
                 raise type(error)(f"camera {camera_label(camera)}: {error}") from error.__cause__
-            if order.count == _FIRST_FRAMES > own.order.count and not own.fps:
+            if order.frames > own.order.frames and not own.fps:
                 found += order.doubts(camera)
             own.order = order
         return list(warned(self._answers(found))) if found else []
@@ -163,56 +169,11 @@ class Monitor:
             yield from self._tracks.passings(each) if isinstance(each, Walk) else [each]
 
 
-@dataclass(frozen=True)
-class _Order:
-    """What a camera has been given so far. `count` is the number of times after the first."""
-
-    kind: str | None = None
-    first_s: float = 0.0
-    time_s: float = -math.inf
-    count: int = -1
-    least_interval_s: float = math.inf
-    tracks: frozenset[Hashable] = frozenset()
-
-    def after(self, time_s: float, kind: str, track: Hashable) -> "_Order":
-        """With one more frame or mask, if that may follow."""
-        if self.kind not in (None, kind):
-            raise InputError(f"it has been given {self.kind}, and cannot take {kind} too.")
-        if time_s < self.time_s:
-            raise InputError(
-                f"time runs backwards, from {self.time_s!r} to {time_s!r} s. "
-                "If its clock was set back, call finish(camera) first."
-            )
-        is_new = time_s > self.time_s
-        if kind == _MASKS and not is_new and track in self.tracks:
-            raise InputError(
-                f"it has a mask for {time_s!r} s already. Give one mask of everyone, or each "
-                "person's with a track of their own."
-            )
-        return _Order(
-            kind=kind,
-            first_s=self.first_s if self.kind else time_s,
-            time_s=time_s,
-            count=self.count + is_new,
-            least_interval_s=min(self.least_interval_s, time_s - self.time_s or math.inf),
-            tracks=frozenset([track]) if is_new else self.tracks | {track},
-        )
-
-    def doubts(self, camera: str) -> list[GaitWarning]:
-        if self.least_interval_s <= 1.1 / MIN_FPS:
-            return []
-        message = (
-            f"camera {camera_label(camera)}: its frames are {self.least_interval_s:.3g} s apart "
-            "or more, too far to show a walk. Give their times in seconds."
-        )
-        return [GaitWarning(message)]
-
-
 @dataclass(eq=False)
 class _Input:
     rig: LiveRig
     fps: float | None
-    order: _Order = field(default_factory=_Order)
+    order: Order = field(default_factory=Order)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 

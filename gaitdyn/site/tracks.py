@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from gaitdyn.errors import CameraError, EmptyGalleryError, GaitWarning
+from gaitdyn.errors import CameraError, GaitWarning, GalleryError
 from gaitdyn.gallery import Gallery
 from gaitdyn.matching.decision import OTHER_PASSAGES
 from gaitdyn.recognizer import Recognizer
@@ -67,7 +67,7 @@ class Tracks:
         passing, walks = alone, [walk]
         if earlier := self._recall(walk):
             # The gallery may have lost their cameras since.
-            with suppress(CameraError, EmptyGalleryError):
+            with suppress(CameraError, GalleryError):
                 found = self._gallery.identify_together([*earlier, walk], self._method)
                 rate = _RATE_FACTOR * self._gallery.false_name_rate
                 is_carried = found.name and not agrees(alone.found, found.name, rate)

@@ -167,6 +167,11 @@ class Options:
             else:
                 self._common[option.name] = check(given)
 
+    @property
+    def cameras(self) -> set[str]:
+        """Those that have an option of their own."""
+        return set(self._own)
+
     def setup(self, camera: str, among: int) -> Setup:
         """For one of `among` cameras."""
         if among > 1 and "empty_scene" in self._common:
@@ -175,7 +180,7 @@ class Options:
 
     def setups(self, cameras: Collection[str]) -> dict[str, Setup]:
         """For all the cameras that there are. An option for any other is a slip."""
-        if unknown := sorted(self._own.keys() - set(cameras)):
+        if unknown := sorted(self.cameras - set(cameras)):
             raise InputError(
                 f"there is {self._labels[unknown[0]]} for camera {camera_label(unknown[0])}, but "
                 f"the cameras are {', '.join(map(camera_label, dict.fromkeys(cameras)))}."

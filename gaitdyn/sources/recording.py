@@ -12,12 +12,13 @@ from gaitdyn.base.arrays import AnyArray
 from gaitdyn.base.progress import progress
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
+from gaitdyn.sources.bursts import LEAST_INTERVAL_S
 from gaitdyn.sources.folders import is_image, timed_frames, visible_entries
 from gaitdyn.sources.images import DamagedImageError, read_image
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 from gaitdyn.sources.passage_files import NO_FRAMES, SUFFIX
 from gaitdyn.sources.stacks import ONE_IMAGE, STACK_SUFFIXES, read_stack
-from gaitdyn.sources.video import LEAST_INTERVAL_S, VIDEO_SUFFIXES, Frame, Video
+from gaitdyn.sources.video import VIDEO_SUFFIXES, Frame, Video
 
 
 class Recording:

@@ -14,6 +14,7 @@ from gaitdyn.base.limits import MAX_FPS, MIN_FPS, check_frame_size
 from gaitdyn.base.parallel import thread_count
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.sources import containers
+from gaitdyn.sources.bursts import LEAST_INTERVAL_S, Spread
 from gaitdyn.sources.opencv import LONGEST_KEY_FRAME_WAIT_S, open_capture, trust_system_certificates
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 
@@ -25,9 +26,6 @@ VIDEO_SUFFIXES = frozenset(
         *("webm", "wmv", "y4m"),
     )
 )
-
-# Frames closer together than this add nothing: 50 a second are thinned to 25, and 60 to 30.
-LEAST_INTERVAL_S = 1 / 45
 
 # Opening a stream lasts until its first key frame.
 _OPEN_TIMEOUT_MS = 1000 * (LONGEST_KEY_FRAME_WAIT_S + 3)
@@ -116,10 +114,12 @@ class Video:
         """
         count = 0
         own_s = 0.0
+        spread = Spread()
         given_s = smeared_until_s = -1.0
         try:
             for count, (own_s, is_after_damage) in enumerate(self._grabbed(), start=1):
-                time_s = (count - 1) / self.setup.fps if self.setup.fps else own_s
+                spread = spread.after(own_s)
+                time_s = (count - 1) / self.setup.fps if self.setup.fps else spread.time_s
                 if count == 50 and self._path and count / time_s < 0.9 * MIN_FPS > self.fps:
                     raise InputError(
                         f"under {MIN_FPS:g} frames a second cannot show a walk. If the file states "

@@ -8,11 +8,15 @@ const undoings = [];
 let isBusy = false;
 let refreshes = 0;
 
+// A name was being typed for a group that is gone. Keys wait until Enter, Escape or a click.
+let isDeaf = false;
+
 const main = () => document.querySelector("main");
 const groups = () => [...document.querySelectorAll(".group")];
 const current = () => document.querySelector(".group.current");
 const idsOf = (cards) => [...cards].map((card) => card.dataset.id);
 const unticked = (part) => part.querySelectorAll(".card:has(input:not(:checked))");
+const tabStops = () => [...main().querySelectorAll("a, button, input, summary, [tabindex]")];
 const isTyping = () => document.activeElement.matches("input:not([type=checkbox])");
 
 function say(text, isProblem = false) {
@@ -32,38 +36,63 @@ function choose(group, scrolls) {
   }
 }
 
-// Draws the page again, and keeps the reader's place: the group, the focus and the ticks.
+// What the reader has done on the page, by passage, since the groups may change.
+function noteReader() {
+  const focused = document.activeElement;
+  const typed = new Map();
+  for (const box of document.querySelectorAll(".group form input")) {
+    for (const id of idsOf(box.closest(".group").querySelectorAll(".card"))) typed.set(id, box.value);
+  }
+  return {
+    place: Math.max(groups().indexOf(current()), 0),
+    chosen: idsOf(current()?.querySelectorAll(".card") ?? []),
+    leftOut: idsOf(unticked(document)),
+    typed,
+    wasTyping: isTyping(),
+    wasInGroup: Boolean(focused.closest(".group")),
+    card: focused.closest(".card")?.dataset.id,
+    stop: tabStops().indexOf(focused),
+  };
+}
+
+function restoreReader(reader, afterLabel) {
+  let same;
+  for (const group of groups()) {
+    const cards = [...group.querySelectorAll(".card")];
+    for (const card of cards) {
+      const tick = card.querySelector("input");
+      if (tick) tick.checked = !reader.leftOut.includes(card.dataset.id);
+    }
+    const ids = idsOf(cards);
+    group.querySelector("form input").value = ids.map((id) => reader.typed.get(id)).find(Boolean) ?? "";
+    if (ids.some((id) => reader.chosen.includes(id))) same ??= group;
+  }
+  const scrolls = afterLabel && (reader.wasInGroup || reader.stop < 0);
+  choose(same ?? groups()[reader.place] ?? groups().at(-1), scrolls);
+  let target;
+  if (reader.wasTyping && reader.wasInGroup) {
+    // Even if its group is gone: the next letters must not act as keys.
+    target = current()?.querySelector("form input");
+    isDeaf = !target;
+  } else if (reader.card) {
+    const card = [...document.querySelectorAll(".card")].find((each) => each.dataset.id === reader.card);
+    target = card?.querySelector("input, button");
+  } else if (!afterLabel && reader.stop >= 0) {
+    target = reader.wasInGroup ? current() : tabStops()[reader.stop];
+  }
+  target?.focus({ preventScroll: true });
+}
+
+// Draws the page again, and keeps the reader's place.
 async function refresh(afterLabel) {
   const number = ++refreshes;
   const response = await fetch(location.href);
   if (!response.ok) throw new Error(await response.text());
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (number !== refreshes || (!afterLabel && (isBusy || isTyping()))) return;
-
-  const place = Math.max(groups().indexOf(current()), 0);
-  const chosen = idsOf(current()?.querySelectorAll(".card") ?? []);
-  const leftOut = afterLabel ? [] : idsOf(unticked(document));
-  const stops = () => [...main().querySelectorAll("a, button, input, summary, [tabindex]")];
-  const focused = document.activeElement;
-  const focusedCard = focused.closest(".card")?.dataset.id;
-  const wasInGroup = Boolean(focused.closest(".group"));
-  const stop = stops().indexOf(focused);
+  const reader = noteReader();
   main().replaceWith(page.querySelector("main"));
-
-  const cards = [...document.querySelectorAll(".card")];
-  const openCards = cards.filter((card) => card.closest(".group"));
-  for (const card of openCards) {
-    const box = card.querySelector("input");
-    if (box) box.checked = !leftOut.includes(card.dataset.id);
-  }
-  const same = openCards.find((card) => chosen.includes(card.dataset.id))?.closest(".group");
-  choose(same ?? groups()[place] ?? groups().at(-1), afterLabel && (wasInGroup || stop < 0));
-  if (focusedCard) {
-    const card = cards.find((each) => each.dataset.id === focusedCard);
-    card?.querySelector("input, button")?.focus({ preventScroll: true });
-  } else if (!afterLabel && stop >= 0) {
-    (wasInGroup ? current() : stops()[stop])?.focus({ preventScroll: true });
-  }
+  restoreReader(reader, afterLabel);
 }
 
 async function post(label) {
@@ -109,6 +138,12 @@ function label(control, state, name) {
   busily(async () => {
     const { note, undo } = await post({ ids, state, name });
     undoings.push(undo);
+    // What was left out of this group is a group of its own now.
+    if (!card) {
+      for (const tick of group.querySelectorAll(".card input")) tick.checked = true;
+      group.querySelector("form input").value = "";
+      if (group.contains(document.activeElement)) group.focus({ preventScroll: true });
+    }
     return `${texts[state]} ${note}`;
   });
 }
@@ -140,6 +175,7 @@ async function poll() {
 }
 
 document.addEventListener("click", ({ target }) => {
+  isDeaf = false;
   if (target.closest("#undo")) return undo();
   if (target.closest(".group")) choose(target.closest(".group"), false);
   const button = target.closest("button[data-state]");
@@ -158,6 +194,10 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
+  if (isDeaf) {
+    isDeaf = key !== "enter" && key !== "escape";
+    return;
+  }
   if (isTyping() && key === "escape") return choose(current(), true);
   if (isTyping() || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { j: 1, k: -1 }[key];
