@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from http.client import HTTPException
 from typing import Any, Self
+from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from gaitdyn.base.urls import without_secrets
@@ -101,6 +102,8 @@ class Webhook:
                 opener.open(request, timeout=_TIMEOUT_S).close()
                 is_failing = False
             except (OSError, HTTPException, ValueError) as error:
+                if isinstance(error, HTTPError):
+                    error.close()
                 if not is_failing:
                     # Other errors' own words may repeat the address.
                     cause = getattr(error, "reason", type(error).__name__)
