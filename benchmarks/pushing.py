@@ -24,15 +24,13 @@ from gaitdyn.synthetic import Person, render_walk
 CLIPS = "kth/person05_walking_d1_uncomp.avi", "colour/lawn-left.mp4", "colour/high-camera-one.mp4"
 FPS = 25
 MEMBERS = 10
+ROUNDS = 7
 
 
-def best_of_three(work):
-    times_s = []
-    for _ in range(3):
-        start_s = time.perf_counter()
-        result = work()
-        times_s.append(time.perf_counter() - start_s)
-    return min(times_s), result
+def timed(work):
+    start_s = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start_s, result
 
 
 def speed(data):
@@ -55,10 +53,13 @@ def speed(data):
                 passings = [each for frame in frames for each in monitor.push("door", *frame)]
                 return [(len(walk), found.name) for walk, found in passings + monitor.finish()]
 
-            read_s, expected = best_of_three(read)
-            pushed_s, found = best_of_three(push)
+            ratios = []
+            for _ in range(ROUNDS):
+                read_s, expected = timed(read)
+                pushed_s, found = timed(push)
+                ratios.append(pushed_s / read_s)
             same = f"{sum(map(tuple.__eq__, found, expected))}/{max(len(found), len(expected))}"
-            rows.append([f"{width} × {height}", segmenter, f"{pushed_s / read_s:.2f}", same])
+            rows.append([f"{width} × {height}", segmenter, f"{np.median(ratios):.2f}", same])
     return table(["Frames", "Segmenter", "Time, pushed over read", "The same answers"], rows)
 
 
