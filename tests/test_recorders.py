@@ -12,6 +12,7 @@ import pytest
 from films import SIZE, crossing, film, gallery, nobody, overlap
 
 from gaitdyn import GaitError, GaitWarning, InputError, NoWalkError, Walk, read_walks
+from gaitdyn.sources.containers import misses_its_end
 from gaitdyn.sources.video import Video
 from gaitdyn.synthetic import Scene, write_video
 
@@ -235,3 +236,64 @@ def test_bare_jpegs_have_no_rate_and_say_so(tmp_path):
     with pytest.warns(GaitWarning, match="no frame rate"):
         read_walks(tmp_path / "a.mjpeg")
     assert len(read_walks(tmp_path / "a.mjpeg", fps=25)) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "codec", "options"),
+    [
+        ("ts", "libx264", {}),
+        ("mkv", "libx264", {}),
+        ("mkv", "libx264", {"live": "1"}),
+        ("flv", "libx264", {}),
+        ("wmv", "wmv2", {}),
+        ("mxf", "mpeg2video", {}),
+        ("mpg", "mpeg2video", {}),
+        ("vob", "mpeg2video", {}),
+        ("avi", "mpeg4", {}),
+    ],
+)
+def test_bytes_after_a_whole_file_are_no_break_and_a_cut_is(tmp_path, kind, codec, options):
+    video = record(tmp_path / f"a.{kind}", clean()[:40], codec=codec, **options)
+    whole = video.read_bytes()
+    if kind == "avi":  # as it is written to a pipe
+        whole = whole[:4] + b"\xff" * 4 + whole[8:]
+    for tail in b"", bytes(5000), b"\xff" * 77, b"exported by a recorder\n":
+        video.write_bytes(whole + tail)
+        opened = Video(video)
+        assert (len(list(opened.frames())), opened.problems) == (40, [])
+    video.write_bytes(whole[: int(0.7 * len(whole)) | 1])
+    assert misses_its_end(video)
+
+
+@pytest.mark.parametrize("start", [lambda data: data[300:], lambda data: bytes(999) + data])
+def test_a_bare_stream_that_starts_anywhere_has_its_own_rate(tmp_path, start):
+    video = record(tmp_path / "a.h264", clean()[:80], 12.5)
+    video.write_bytes(start(video.read_bytes()))
+    times_s = [frame.time_s for frame in Video(video).frames()]
+    assert np.median(np.diff(times_s)) == pytest.approx(0.08)
+
+
+def test_saved_motion_jpeg_says_that_it_has_no_rate(tmp_path):
+    head = b"--x\r\nContent-Type: image/jpeg\r\n\r\n"
+    parts = (head + cv2.imencode(".jpg", frame)[1].tobytes() + b"\r\n" for frame in clean())
+    (tmp_path / "a.mjpeg").write_bytes(b"".join(parts))
+    with pytest.warns(GaitWarning, match="no frame rate.*--fps"):
+        assert len(read_walks(tmp_path / "a.mjpeg")) == 1
+
+
+def test_a_folder_of_hls_parts_is_one_recording(run):
+    gallery("p.gait").close()
+    Path("hls").mkdir()
+    record(Path("hls/index.m3u8"), clean(), hls_time="1", hls_list_size="0")
+    assert len(list(Path("hls").iterdir())) > 3
+    (answer,) = json.loads(run("identify", "p.gait", "hls", "--json").stdout)
+    assert answer["start_s"] == pytest.approx(START_S, abs=0.3)
+
+
+@pytest.mark.parametrize("gain", [1, 0.2])
+def test_the_light_is_blamed_only_in_the_dark(tmp_path, gain):
+    upside_down = (gain * clean()[:, ::-1]).astype(np.uint8)
+    with pytest.raises(NoWalkError) as refused:
+        read_walks(record(tmp_path / "a.mp4", upside_down))
+    assert ("light" in str(refused.value).replace(str(tmp_path), "")) == (gain < 1)
+    assert "--rotate" in str(refused.value)

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 import cv2
 import numpy as np
 import pytest
-from films import crossing
+from films import crossing, overlap
 from PIL import Image
-from walkers import masks, save_frames
+from walkers import gallery_of, masks, save_frames
 
 from gaitdyn import InputError, Walk, read_walks
 
@@ -195,3 +195,71 @@ def test_a_child_with_a_label_is_no_part_of_the_adult(tmp_path):
         )
     np.save(tmp_path / "a.npy", np.where(child, 2, adult))
     assert len(read_walks(tmp_path / "a.npy")) == 2
+
+
+def test_logits_are_for_the_body_above_zero(tmp_path):
+    inside, outside = (
+        np.array([cv2.distanceTransform(mask, cv2.DIST_L2, 3) for mask in each])
+        for each in (CLEAN, 1 - CLEAN)
+    )
+    logits = np.concatenate(
+        [4 * np.tanh(inside / 4) - 30 * np.tanh(outside / 12), -1 - outside[:9]]
+    )
+    np.save(tmp_path / "a.npy", logits)
+    assert_clean(tmp_path / "a.npy")
+    np.testing.assert_array_equal(Walk.from_masks(logits).views[""].frames, EXPECTED.frames)
+
+
+@pytest.mark.parametrize(("ignore", "brush"), [(255, 5), (255, 3), (-1, 7)])
+@pytest.mark.parametrize("labels", [[15] * 4, [1, 2, 3, 4]], ids=["a person", "parts"])
+def test_an_outline_to_ignore_is_no_part_of_the_body(tmp_path, ignore, brush, labels):
+    around = np.array([cv2.dilate(mask, np.ones((brush, brush), "u1")) for mask in CLEAN])
+    stack = np.where(CLEAN, parts(labels), ignore * around.astype(int))
+    np.save(tmp_path / "a.npy", stack)
+    assert_clean(tmp_path / "a.npy")
+    np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
+
+
+@pytest.mark.parametrize("label", [12, 20])
+def test_a_dog_with_a_label_is_no_part_of_the_body(tmp_path, label):
+    dogs = np.zeros_like(CLEAN)
+    for mask, dog in zip(CLEAN, dogs, strict=True):
+        left, top, width, height = cv2.boundingRect(mask)
+        x, y = left + width // 2 + height // 4, top + height - height // 5
+        cv2.ellipse(dog, (x, y), (height // 4, height // 10), 0, 0, 360, label, -1)
+        for leg in x - height // 6, x + height // 6:
+            cv2.line(dog, (leg, y), (leg, top + height - 1), label, 3)
+    assert_clean(save_frames(tmp_path, np.where(CLEAN, 15, dogs)))
+
+
+@pytest.mark.parametrize(("width", "body", "scene"), [(1, 255, 0), (3, 1, 0), (2, 0, 255)])
+def test_a_line_around_the_picture_is_not_the_scene(tmp_path, width, body, scene):
+    stack = np.full_like(CLEAN, body)
+    inside = slice(None), slice(width, -width), slice(width, -width)
+    stack[inside] = np.where(CLEAN[inside], body, scene)
+    assert_clean(save_frames(tmp_path, stack))
+    np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
+
+
+def test_raw_thermal_pictures_are_stretched(tmp_path):
+    truth = crossing(0)
+    raw = np.random.default_rng(0).normal(7900 + 420 * (truth / 255), 25).astype("u2")
+    stretched = np.interp(raw, (raw.min(), raw.max()), (0, 255)).astype("u1")
+    found, expected = (
+        overlap(*read_walks(save_frames(tmp_path / name, frames)), truth)
+        for name, frames in (("raw", raw), ("stretched", stretched))
+    )
+    assert found == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("{}.npy", "Stack them"), ("{}.txt", "YOLO"), ("{}.json", "COCO")]
+)
+def test_a_file_for_each_frame_that_is_no_image_gets_one_message(run, tmp_path, name, cause):
+    (tmp_path / "frames").mkdir()
+    for number, mask in enumerate(CLEAN[:9]):
+        with (tmp_path / "frames" / name.format(number)).open("wb") as file:
+            np.save(file, mask)
+    gallery_of(2, "p.gait").close()
+    (line,) = run("identify", "p.gait", "frames").stderr.splitlines()
+    assert cause in line

@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Self
 
+import cv2
 import numpy as np
 
 from gaitdyn.base.arrays import AnyArray, ByteArray
@@ -24,6 +25,9 @@ from gaitdyn.walk import PERSON
 
 # Times are kept to the microsecond, which is about what a float holds of a Unix time.
 _DECIMALS = 6
+
+# The mean grey level of a dark picture is below this.
+_DARK_LEVEL = 50
 
 _REPEAT = "like the one before"
 
@@ -61,6 +65,7 @@ class Camera:
         self._shots = Shots(self._setup)
         self._detector = Detector(self._setup.segmenter, self._empty_scene)
         self._finders: dict[Hashable | None, PassageFinder] = {}
+        self._dark_lead = 0
         self._origin_s = 0.0
         self._pushed_s = -math.inf
         self._last: Detection | None = None
@@ -80,6 +85,11 @@ class Camera:
         """As in `Walk.segmenter`."""
         return self._last.segmenter if self._last else None
 
+    @property
+    def is_dark(self) -> bool:
+        """Whether most of the pictures so far were."""
+        return self._dark_lead > 0
+
     def push(self, image: ByteArray, time_s: float) -> list[Passage]:
         """Take a frame as it is stored. It is not kept, so its buffer may be used again."""
         inner_s = self._inner(time_s)
@@ -90,6 +100,7 @@ class Camera:
         if shot is None:
             self._judged(inner_s, _REPEAT)
             return []
+        self._dark_lead += 1 if cv2.mean(shot.grey[::8])[0] < _DARK_LEVEL else -1
         return self._followed(self._detector.push(shot))
 
     def push_mask(self, image: AnyArray, time_s: float, track: Hashable = None) -> list[Passage]:

@@ -24,6 +24,15 @@ _IN_LINE = 0.18  # their centres are nearer than this, side to side
 _BEHIND = 0.06  # the hider's feet are at most this much higher in the picture
 _LEAST_HIDING = 0.5  # the hider is taller than this
 
+# A whole person spans this share of the height of the labels that touch.
+_WHOLE = 0.95
+
+# A dog or a suitcase spans between these shares of it, which is more than a shoe does.
+_COMPANION = 0.15, 0.6
+
+# It reaches at least this far down.
+_ON_THE_GROUND = 0.9
+
 _AROUND = np.ones((5, 5), np.uint8)
 
 
@@ -121,7 +130,11 @@ def _of_people(mask: ByteArray) -> list[Body]:
     for number, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
         box = slice(y, y + height), slice(x, x + width)
         own = mask[box] * (clumps[box] == number)
-        if len(np.unique(own)) > 2 and not _are_people(own):
+        if len(np.unique(own)) <= 2 or _are_people(own):
+            continue
+        if person := _beside_companion(own):
+            people[box][(own > 0) & (own != person)] = 0
+        else:
             parts_px += cv2.countNonZero(own)
             people[box][own > 0] = np.bincount(own[own > 0]).argmax()
     if 2 * parts_px > np.count_nonzero(mask):
@@ -146,6 +159,22 @@ def _are_people(clump: ByteArray) -> bool:
     (tall, top, _), (short, other_top, _) = sorted(figures, reverse=True)[:2]
     shared = min(top + tall, other_top + short) - max(top, other_top)
     return bool(short > _ADULT or (tall > 0.9 and shared > 0.9 * short))
+
+
+def _beside_companion(clump: ByteArray) -> int | None:
+    """The label of a whole person, if all the others are low things that stand beside them."""
+    _, top, _, height = cv2.boundingRect(clump)
+    labels = np.unique(clump[clump > 0]).tolist()
+    boxes = {label: cv2.boundingRect((clump == label).view(np.uint8)) for label in labels}
+    person = max(labels, key=lambda label: boxes[label][3])
+    if boxes[person][3] < _WHOLE * height:
+        return None
+    others = (box for label, box in boxes.items() if label != person)
+    stand_beside = all(
+        _COMPANION[0] < rows / height < _COMPANION[1] and y + rows > top + _ON_THE_GROUND * height
+        for _, y, _, rows in others
+    )
+    return person if stand_beside else None
 
 
 def _hides(other: Body, body: Body) -> bool:

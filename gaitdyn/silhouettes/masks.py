@@ -29,6 +29,17 @@ _MOST_LABELS = 128
 # OpenCV's background subtractors give a shadow this value, and the body 255.
 _SHADOW = 127
 
+# A line around the whole picture is at most this wide.
+_BORDER_PX = 4
+
+# The scene fills this share of the rim just inside such a line.
+_INSIDE_BORDER = 0.75
+
+# An "ignore" outline leaves the body at most this share of its edge to the scene.
+_UNOUTLINED = 0.1
+
+_BESIDE = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
 
 def binary_mask(image: AnyArray) -> ByteArray:
     """1 on the body and 0 elsewhere, whatever the image's type, range, channels or polarity.
@@ -53,7 +64,7 @@ def label_mask(image: AnyArray) -> ByteArray:
     >>> label_mask(palette)[:, 3].tolist()
     [0, 1, 1, 1, 2, 2, 2, 0]
     """
-    image = shaped(image)
+    image = _without_border(shaped(image))
     labels = _labels(image)
     if labels is not None:
         return labels
@@ -63,6 +74,8 @@ def label_mask(image: AnyArray) -> ByteArray:
 
 def label_stack(planes: AnyArray) -> ByteArray:
     """`label_mask` for each of (masks, height, width), and quick where they have no labels."""
+    if _border_px(planes[0]):
+        return np.array(list(map(label_mask, planes)))
     if planes.dtype in (np.uint8, np.bool_) and planes.view(np.uint8).max() <= 1:
         return _on_empty_scene(planes.view(np.uint8))
     # Labels show where most is left over, or lost, by a threshold.
@@ -106,7 +119,7 @@ def is_mask(image: AnyArray) -> bool:
     >>> is_mask(np.eye(16)), is_mask(np.arange(256).reshape(16, 16))
     (True, False)
     """
-    image = shaped(image)
+    image = _without_border(shaped(image))
     plane = _one_plane(image).astype(np.float32)
     low, high = plane.min(), plane.max()
     margin = 0.04 * (high - low)
@@ -120,12 +133,45 @@ def is_mask(image: AnyArray) -> bool:
 
 def _strongest_plane(planes: AnyArray) -> AnyArray:
     """A network's output, with one plane for each class or person, as labels."""
-    is_sure = planes.max(axis=0) > (float(planes.min()) + float(planes.max())) / 2
+    low, high = float(planes.min()), float(planes.max())
+    is_sure = planes.max(axis=0) > (0 if low < 0 else (low + high) / 2)
     return np.where(is_sure, planes.argmax(axis=0) + 1, 0)
 
 
 def _rim(image: AnyArray) -> AnyArray:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
+def _border_px(image: AnyArray) -> int:
+    """The width of a line of one value around the picture, which is not the scene's."""
+    corner = image[0, 0]
+    if min(image.shape[:2]) < 8 * _BORDER_PX or np.array_equal(
+        corner, image[_BORDER_PX, _BORDER_PX]
+    ):
+        return 0
+    for width in range(_BORDER_PX + 1):
+        ring = _rim(image[width : len(image) - width, width : image.shape[1] - width])
+        is_line = (ring == corner).reshape(len(ring), -1).all(axis=1)
+        if not is_line.all():
+            return width if is_line.mean() < 1 - _INSIDE_BORDER else 0
+    return 0
+
+
+def _without_border(image: AnyArray) -> AnyArray:
+    if not (width := _border_px(image)):
+        return image
+    inside = image[width:-width, width:-width]
+    cleared = np.empty_like(image)
+    cleared[:] = np.sort(rim := _rim(inside), axis=0)[len(rim) // 2]
+    cleared[width:-width, width:-width] = inside
+    return cleared
+
+
+def _is_outline(mask: ByteArray, label: int) -> bool:
+    """Whether a label wraps all the others, as the "ignore" of segmentation data sets does."""
+    others = ((mask > 0) & (mask != label)).view(np.uint8)
+    around = mask[cv2.dilate(others, _BESIDE) > others]
+    return bool(np.count_nonzero(around == 0) < _UNOUTLINED * len(around))
 
 
 def _one_plane(image: AnyArray) -> AnyArray:
@@ -152,6 +198,13 @@ def _labels(image: AnyArray) -> ByteArray | None:
         return None
     mask = np.zeros(image.shape, np.uint8)
     mask[covered] = labels + 1
+    # "Ignore" is the highest value, or a negative one.
+    ignored = 1 if values[0] < 0 else len(values)
+    if _is_outline(mask, ignored):
+        mask[mask == ignored] = 0
+        counts[ignored - 1] = 0
+        if len(values) == 2:
+            return np.minimum(mask, 1)
     middle = mask[1:-1, 1:-1]
     sides = mask[:-2, 1:-1], mask[2:, 1:-1], mask[1:-1, :-2], mask[1:-1, 2:]
     alike = np.array([side == middle for side in sides]).sum(axis=0, dtype=np.uint8)
@@ -170,8 +223,10 @@ def _ranges(planes: AnyArray) -> tuple[AnyArray, AnyArray]:
 
 def _thresholded(planes: AnyArray, low: AnyArray, high: AnyArray) -> ByteArray:
     low, high = low.astype(float), high.astype(float)
-    # In the masks' own type, which spares converting them.
     middle = np.where(high - low < _MIN_SCORE_RANGE, high, (low + high) / 2)
+    # Logits are for the body above 0, whatever their range. A mask of 0 and −1 is none.
+    middle[(low < 0) & (high != 0)] = 0
+    # In the masks' own type, which spares converting them.
     middle = (middle if planes.dtype.kind == "f" else np.floor(middle)).astype(planes.dtype)
     return _on_empty_scene((planes > _for_each(middle)).view(np.uint8))
 

@@ -15,7 +15,10 @@ TOO_SHORT = "in too short a stretch"
 CUT_OFF = {side: f"cut off by the {side} edge" for side in ("left", "right", "top", "bottom")}
 
 WAYS_OUT = {
-    BROKEN: "Light the walker well, before a scene that differs from their clothes.",
+    BROKEN: (
+        "Nothing may hide the body, and the scene must differ from the clothes. "
+        "If the picture is turned, give --rotate."
+    ),
     NOT_A_PERSON: "Leave clutter out with --region. If the picture is turned, give --rotate.",
     STACKED: "Film one person at a time. If the picture is squeezed, give --pixel-aspect.",
     LYING: "If the camera lies on its side, give --rotate 90 or --rotate 270.",

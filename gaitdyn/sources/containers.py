@@ -6,7 +6,7 @@ and a file that is written as it is recorded states no more than it has.
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +16,19 @@ from gaitdyn.sources.opencv import open_capture
 
 _FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
 _SEGMENT = bytes.fromhex("18538067")
+_MXF_KEY = b"\x06\x0e\x2b\x34"
+
+# What a recorder may be writing when it stops: a cluster, its blocks, or the index.
+_MATROSKA_PARTS = bytes.fromhex("1f43b675"), b"\xa3", b"\xa0", bytes.fromhex("1c53bb6b")
+
+# The objects of ASF that may follow each other: the header, the data, and the index.
+_ASF_OBJECTS = b"\x30\x26\xb2\x75", b"\x36\x26\xb2\x75", b"\x90\x08\x00\x33"
+
+# Of FLV: sound, video and a script.
+_FLV_TAGS = 8, 9, 18
+
 _MOST_PARTS = 1_000_000
+_PART_HEADER_BYTES = 25
 
 # MPEG-TS has packets of one length, with a mark in each: (the mark's place, the length) in bytes.
 _PACKETS = (0, 188), (4, 192)
@@ -26,13 +38,19 @@ _STARTS = {
     "avi": b"RIFF",
     "mkv": b"\x1a\x45\xdf\xa3",
     "flv": b"FLV",
-    "jpegs": b"\xff\xd8\xff",
+    "asf": b"\x30\x26\xb2\x75",
+    "mxf": re.escape(_MXF_KEY),
+    "mpg": b"\0\0\x01\xba",
+    "jpegs": rb"\xff\xd8\xff|\s*--[ -~]*\r?\n(?i:content-)",
     "bare": rb"\x00{2,3}\x01[\x01-\x7f]",
 }
 
 # The headers of an MPEG program stream: of a pack, and of a video packet up to its length.
 _PACK = bytes.fromhex("000001ba4400040004010189c3f8 000001e0")
 _PACKET_BYTES = 2048
+
+# Of H.264 and of HEVC. A stream that starts in the middle has its first before a key frame.
+_PARAMETER_SET = re.compile(rb"\x00?\x00\x00\x01(?:[\x27\x47\x67]|\x40\x01)")
 
 # How much of a bare stream is read to find its rate.
 _PROBED_BYTES = 2**21
@@ -45,7 +63,7 @@ _HEADER_BYTES = 16_384
 
 
 def kind_of(path: Path) -> str:
-    """By its start: "mp4", "avi", "mkv", "flv", "ts", "jpegs", "bare" H.264 or HEVC, or ""."""
+    """By its start: "mp4", "ts", one of `_STARTS`, or "". "bare" is H.264 or HEVC."""
     head = _head(path)
     if head[4:8] in _FIRST_BOXES:
         return "mp4"
@@ -57,6 +75,8 @@ def kind_of(path: Path) -> str:
 def bare_stream_fps(path: Path) -> float:
     """The rate in a bare stream's own parameters, which OpenCV reads only inside a container."""
     with path.open("rb") as file:
+        parameters = _PARAMETER_SET.search(file.read(_PROBED_BYTES))
+        file.seek(parameters.start() if parameters else 0)
         packets = [file.read(_PACKET_BYTES) for _ in range(_PROBED_BYTES // _PACKET_BYTES)]
     wrapped = io.BytesIO(
         b"".join(_PACK + (len(p) + 3).to_bytes(2) + b"\x80\0\0" + p for p in packets if p)
@@ -73,13 +93,21 @@ def misses_its_end(path: Path) -> bool:
     head = _head(path)
     size = path.stat().st_size
     with path.open("rb") as file:
+        # An AVI file that was written to a pipe states no length.
+        if kind == "avi" and 0 < (stated := int.from_bytes(head[4:8], "little")) < 2**32 - 8:
+            return size < 8 + stated
+        if kind in _LENGTHS:
+            return _end_of_parts(file, size, _LENGTHS[kind]) > size
+        if kind == "ts":
+            length = _packet_length(head)
+            file.seek(size - size % length + length - _PACKETS[0][1])
+            # Padding has no mark.
+            return file.read(1) == b"G"
         if kind in _WALKERS:
             return _WALKERS[kind](file, size) > size
         if kind == "mp4":
             return any(end > size and box in b"mdat moof moov" for box, end in _boxes(file, size))
-    if kind == "avi":
-        return size < 8 + int.from_bytes(head[4:8], "little") < 2**32
-    return kind == "ts" and size % _packet_length(head) > 0
+    return False
 
 
 def has_hole(path: Path) -> bool:
@@ -90,7 +118,14 @@ def has_hole(path: Path) -> bool:
             file.seek(walker(file, path.stat().st_size))
             return file.read(16) == bytes(16)
         file.seek(_HEADER_BYTES)
-        return any(bytes(_HOLE_BYTES) in block for block in iter(lambda: file.read(2**22), b""))
+        # Zeros at the end are padding.
+        has_zeros = False
+        for block in iter(lambda: file.read(2**22), b""):
+            filled = block.rstrip(b"\0")
+            if bytes(_HOLE_BYTES) in filled or (has_zeros and filled):
+                return True
+            has_zeros = len(block) - len(filled) >= _HOLE_BYTES
+        return False
 
 
 def _head(path: Path) -> bytes:
@@ -116,33 +151,83 @@ def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
 
 def _matroska_end(file: BinaryIO, size: int) -> int:
     """Of the last element, or of the whole. It steps into that, and any of unknown length."""
-    end = stated = 0
+    end = whole_at = 0
     for _ in range(_MOST_PARTS):
         file.seek(min(end, size))
         header = file.read(12).ljust(12, b"\0")
         start = 9 - header[0].bit_length()
-        if end >= size or start > 4:
+        if end >= size or start > 4 or (whole_at and end >= whole_at):
             break
         width = min(9 - header[start].bit_length(), 8)
         unknown = 2 ** (7 * width) - 1
         length = int.from_bytes(header[start : start + width]) & unknown
-        end += start + width
+        inside = end + start + width
         if header.startswith(_SEGMENT):
-            stated = end + length % unknown
+            whole_at = inside + length if 0 < length < unknown else 0
+            end = inside
+        elif inside + length % unknown <= size or header.startswith(_MATROSKA_PARTS):
+            end = inside + length % unknown
         else:
-            end += length % unknown
-    return stated if stated > size else end
+            break  # bytes that trail the video
+    return whole_at if whole_at > size else end
 
 
 def _flv_end(file: BinaryIO, size: int) -> int:
     end = 13
     for _ in range(_MOST_PARTS):
         file.seek(end)
-        header = file.read(4)
-        if not header.strip(b"\0"):
+        header = file.read(11)
+        # A tag's stream is always 0.
+        if not header or header[0] not in _FLV_TAGS or any(header[8:]):
             break
-        end += 15 + int.from_bytes(header[1:])
+        end += 15 + int.from_bytes(header[1:4])
     return end
 
 
+def _end_of_parts(file: BinaryIO, size: int, length_of: Callable[[bytes], int]) -> int:
+    """Of the last part. `length_of` takes one's first bytes, and gives 0 if they start none."""
+    end = 0
+    for _ in range(_MOST_PARTS):
+        file.seek(min(end, size))
+        if not (
+            length := length_of(file.read(_PART_HEADER_BYTES).ljust(_PART_HEADER_BYTES, b"\0"))
+        ):
+            break
+        end += length
+    return end
+
+
+def _avi_length(header: bytes) -> int:
+    """Lists are stepped into."""
+    if header[:4] in (b"RIFF", b"LIST"):
+        return 12
+    length = int.from_bytes(header[4:8], "little")
+    is_chunk = re.match(rb"\d\d[a-z]{2}|avih|str[hfnd]|vprp|dmlh|idx1|indx|ISFT|JUNK", header)
+    return 8 + length + length % 2 if is_chunk else 0
+
+
+def _asf_length(header: bytes) -> int:
+    return int.from_bytes(header[16:24], "little") if header.startswith(_ASF_OBJECTS) else 0
+
+
+def _mxf_length(header: bytes) -> int:
+    """A key of 16 bytes, and a length in one byte or in as many as that says."""
+    if not header.startswith(_MXF_KEY):
+        return 0
+    if header[16] < 0x80:
+        return 17 + header[16]
+    width = header[16] - 0x80
+    return 17 + width + int.from_bytes(header[17 : 17 + width])
+
+
+def _mpg_length(header: bytes) -> int:
+    if not header.startswith(b"\0\0\x01") or header[3] < 0xBA:
+        return 0
+    if header[3] > 0xBA:
+        return 6 + int.from_bytes(header[4:6])
+    is_mpeg_2 = header[4] >> 6 == 1
+    return 14 + header[13] % 8 if is_mpeg_2 else 12
+
+
 _WALKERS = {"mkv": _matroska_end, "flv": _flv_end}
+_LENGTHS = {"avi": _avi_length, "asf": _asf_length, "mxf": _mxf_length, "mpg": _mpg_length}

@@ -34,6 +34,13 @@ def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not is_hidden(path)
 
 
+def playlist_among(entries: Iterable[Path]) -> Path | None:
+    """Of HLS or DASH. Its folder's other files are the parts of one recording."""
+    playlists = [each for each in entries if each.suffix.lower() in (".m3u8", ".mpd")]
+    # Of several, one lists the others, and has the shortest name as a rule.
+    return min(playlists, key=lambda each: len(each.name), default=None)
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """A folder's files and folders, sorted, without the hidden ones."""
     try:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,12 +14,15 @@ from gaitdyn.base.progress import progress
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
 from gaitdyn.sources.bursts import LEAST_INTERVAL_S
-from gaitdyn.sources.folders import is_image, timed_frames, visible_entries
+from gaitdyn.sources.folders import is_image, playlist_among, timed_frames, visible_entries
 from gaitdyn.sources.images import DamagedImageError, read_image
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 from gaitdyn.sources.passage_files import NO_FRAMES, SUFFIX
-from gaitdyn.sources.stacks import ONE_IMAGE, STACK_SUFFIXES, read_stack
+from gaitdyn.sources.stacks import ONE_IMAGE, STACK_SUFFIXES, are_single_masks, read_stack
 from gaitdyn.sources.video import VIDEO_SUFFIXES, Frame, Video
+
+#: What detectors write, by suffix.
+ANNOTATIONS = {".txt": "text, such as YOLO's boxes or polygons", ".json": "JSON, such as COCO's"}
 
 
 class Recording:
@@ -46,11 +50,16 @@ class Recording:
         self.problems: list[GaitWarning] = []
         fps = setup.fps or DEFAULT_FPS
         entries = visible_entries(path) if path.is_dir() else []
-        path = _only_stack(entries) or path
+        path = playlist_among(entries) or _only_stack(entries) or path
+        if path.suffix.lower() == ".mpd":
+            raise InputError(f"DASH cannot be read. Join its parts: ffmpeg -i {path} -c copy a.mp4")
+        _refuse_annotations(entries if path.is_dir() else [path])
         if path.is_dir():
             files = timed_frames(entries, fps)
-            self.are_masks = not callable(setup.segmenter) and _are_masks(files)
-            self.frames = progress(self._images(files), path.name, len(files))
+            samples = _samples(files)
+            votes = sum(map(is_mask, samples))
+            self.are_masks = not callable(setup.segmenter) and 2 * votes >= len(samples)
+            self.frames = progress(self._images(files, samples), path.name, len(files))
         elif path.suffix.lower() in STACK_SUFFIXES:
             self.are_masks = True
             self.frames = (Frame(n / fps, mask) for n, mask in enumerate(read_stack(path)))
@@ -64,13 +73,23 @@ class Recording:
             self.setup = video.setup
             self.problems = video.problems
 
-    def _images(self, files: Sequence[tuple[float, Path]]) -> Iterator[Frame]:
+    def _images(
+        self, files: Sequence[tuple[float, Path]], samples: Sequence[AnyArray]
+    ) -> Iterator[Frame]:
         """A few damaged ones leave a gap."""
         flags = cv2.IMREAD_UNCHANGED if self.are_masks else cv2.IMREAD_COLOR
+        levels = None
+        # A thermal camera uses a sliver of its 16 bits, which 8 would round away.
+        if not self.are_masks and any(each.dtype == np.uint16 for each in samples):
+            flags |= cv2.IMREAD_ANYDEPTH
+            colours = [np.atleast_3d(each)[..., :3] for each in samples]
+            used = min(each.min() for each in colours), max(each.max() for each in colours)
+            levels = np.interp(np.arange(2**16), used, (0, 255)).round().astype(np.uint8)
         damaged = []
         for time_s, path in files:
             try:
-                yield Frame(time_s, read_image(path, flags))
+                image = read_image(path, flags)
+                yield Frame(time_s, image if levels is None else levels[image])
             except DamagedImageError:
                 damaged.append(path)
                 if len(damaged) > len(files) / 4:
@@ -90,10 +109,24 @@ def pictures(path: Path, setup: Setup) -> Iterator[Frame]:
         yield Frame(time_s, recording.setup.framed(image))
 
 
+def _refuse_annotations(files: Sequence[Path]) -> None:
+    kinds = {ANNOTATIONS.get(each.suffix.lower()) for each in files}
+    if kinds and None not in kinds:
+        raise InputError(
+            f"it is {min(map(str, kinds))}, and not a video or masks. Give the video itself, or "
+            "draw each frame's outlines as a mask."
+        )
+
+
 def _only_stack(entries: Sequence[Path]) -> Path | None:
     """OpenGait keeps each recording's pickle in a folder of its own."""
     if any(map(is_image, entries)):
         return None
+    if are_single_masks(entries):
+        raise InputError(
+            "it holds an array for each frame. Stack them into one file of the shape "
+            "(frames, height, width), as numpy.save(path, numpy.stack(masks)) does."
+        )
     suffixes = STACK_SUFFIXES | VIDEO_SUFFIXES
     inner = [each for each in entries if each.is_dir() or each.suffix.lower() in suffixes]
     if len(inner) == 1 and inner[0].suffix.lower() in STACK_SUFFIXES and inner[0].is_file():
@@ -105,11 +138,9 @@ def _only_stack(entries: Sequence[Path]) -> Path | None:
     return None
 
 
-def _are_masks(files: Sequence[tuple[float, Path]]) -> bool:
-    votes = []
+def _samples(files: Sequence[tuple[float, Path]]) -> list[AnyArray]:
+    samples = []
     for _, path in files[:: max(1, len(files) // 5)]:
-        try:
-            votes.append(is_mask(read_image(path)))
-        except DamagedImageError:
-            continue  # reading proper reports it
-    return 2 * sum(votes) >= len(votes)
+        with suppress(DamagedImageError):  # reading proper reports it
+            samples.append(read_image(path))
+    return samples

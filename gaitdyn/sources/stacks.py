@@ -1,6 +1,7 @@
 """Reads a whole recording of masks from one file: NumPy's, OpenGait's pickle, or a TIFF's pages."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,14 @@ def read_stack(path: Path) -> Iterable[AnyArray]:
     except Exception as error:  # NumPy's header parser raises half a dozen kinds
         raise InputError("it is damaged, or not a NumPy array of numbers.") from error
     return checked_stack(stack)
+
+
+def are_single_masks(entries: Iterable[Path]) -> bool:
+    """Whether a folder has an array for each frame, and not for each recording."""
+    arrays = [each for each in entries if each.suffix.lower() == ".npy"]
+    with suppress(Exception):  # reading it proper says what is wrong
+        return len(arrays) > 1 and np.lib.format.open_memmap(arrays[0], "r").squeeze().ndim == 2
+    return False
 
 
 def _in_archive(path: Path) -> AnyArray:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from gaitdyn.base.names import UNNAMED
 from gaitdyn.errors import GaitWarning, InputError
-from gaitdyn.sources.folders import is_image, visible_entries
+from gaitdyn.sources.folders import is_image, playlist_among, visible_entries
 from gaitdyn.sources.passage_files import SUFFIX
-from gaitdyn.sources.stacks import STACK_SUFFIXES
+from gaitdyn.sources.recording import ANNOTATIONS
+from gaitdyn.sources.stacks import STACK_SUFFIXES, are_single_masks
 from gaitdyn.sources.video import VIDEO_SUFFIXES
 
 _LITTER = "thumbs.db", "desktop.ini"
@@ -69,12 +70,16 @@ def _recordings_in(path: Path) -> list[Path]:
         entries = visible_entries(path)
     except InputError:
         return []
+    if playlist_among(entries) or are_single_masks(entries):
+        return []
     clips = sum(is_recording(each) and not is_image(each) for each in entries)
     if sum(map(is_image, entries)) >= _LEAST_FRAMES * (1 + clips):
         return []
     entries = [
         each for each in entries if not (clips and is_image(each) and not is_recording(each))
     ]
+    if entries and all(each.suffix.lower() in ANNOTATIONS for each in entries):
+        return []
     known = [each for each in entries if each.is_dir() or is_recording(each)]
     _warn_of([each for each in entries if each not in known], "are not named like recordings")
     return known

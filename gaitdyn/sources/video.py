@@ -39,6 +39,9 @@ _MOST_THREADS = 16
 _LEAST_RETRIES = 100
 _MOST_RETRIES = 200_000
 
+# An AVI file that was written to a pipe states this many frames.
+_UNKNOWN_LENGTH = 2**30
+
 # This much time without a frame may be damage.
 _MISSING_S = 0.5
 
@@ -91,14 +94,18 @@ class Video:
             )
         check_frame_size(int(get(cv2.CAP_PROP_FRAME_HEIGHT)), int(get(cv2.CAP_PROP_FRAME_WIDTH)))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        stated = int(get(cv2.CAP_PROP_FRAME_COUNT))
+        self.length = stated if 0 < stated < _UNKNOWN_LENGTH else 0
         kind = containers.kind_of(self._path) if self._path else ""
+        # A bare stream that starts in the middle is known only by its lack of a length.
+        if self._path and not (kind or self.length) and self.codec.lower() in ("h264", "hevc"):
+            kind = "bare"
         self._is_indexed = kind in ("mp4", "avi")
         self._hides_damage = kind in ("bare", "ts")
         fps = get(cv2.CAP_PROP_FPS)
         fps = containers.bare_stream_fps(self._path) if self._path and kind == "bare" else fps
         self._is_timed = 0 < fps <= MAX_FPS and kind != "jpegs"
         self.fps = fps if self._is_timed else DEFAULT_FPS
-        self.length = max(0, int(get(cv2.CAP_PROP_FRAME_COUNT)))
         wide, tall = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
         aspect = setup.pixel_aspect or (wide / tall if 0 < wide < 4 * tall < 16 * wide else 1.0)
         turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
