@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import fits
@@ -6,8 +7,9 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from gaitdyn import limit_threads
 from gaitdyn.cli import main
-from gaitdyn.segmenters.person import files
+from gaitdyn.segmenters.person import files, networks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -19,6 +21,7 @@ def plain_install(request, monkeypatch, tmp_path_factory):
     if "person_model" not in request.fixturenames:
         empty = tmp_path_factory.getbasetemp() / "no-model"
         monkeypatch.setattr(files, "model_folder", lambda: empty)
+        monkeypatch.setattr(networks, "_interpreters", networks._Interpreters())
         monkeypatch.setenv("XDG_CACHE_HOME", str(empty))
 
 
@@ -26,6 +29,14 @@ def plain_install(request, monkeypatch, tmp_path_factory):
 def remembered_fits(request, monkeypatch):
     if not request.node.get_closest_marker("refits") and "real_data" not in request.fixturenames:
         fits.remember(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def own_core(request):
+    """Beside other workers, the long tests' threads would only spin for each other's cores."""
+    is_long = {"real_data", "person_model"} & set(request.fixturenames)
+    with limit_threads(1) if is_long and "PYTEST_XDIST_WORKER" in os.environ else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

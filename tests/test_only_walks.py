@@ -45,7 +45,8 @@ def test_two_people_one_above_the_other_are_not_one(tmp_path, overlap_px):
 def test_fragments_are_no_body(tmp_path):
     rng = np.random.default_rng(0)
     holes = (cv2.resize(rng.random((6, 20)), SIZE[::-1], None, 0, 0, 0) > 0.6 for _ in TRUTH)
-    assert "Light the walker" in refusal(film(tmp_path / "a.mp4", TRUTH * np.array(list(holes))))
+    message = refusal(film(tmp_path / "a.mp4", TRUTH * np.array(list(holes))))
+    assert "Nothing may hide the body" in message
 
 
 def test_a_figure_that_glides_takes_no_steps(tmp_path):
