@@ -15,6 +15,7 @@ from walkers import gallery_of, masks, rig_walk, silhouettes, walk
 import gaitdyn
 from gaitdyn import Gallery, Keeper, Walk, group_walks
 from gaitdyn.matching import grouping
+from gaitdyn.review import rendering
 from gaitdyn.site.answering import passings
 from gaitdyn.sources.passage_files import read_facts
 
@@ -112,6 +113,13 @@ def test_the_page_shows_what_is_done_and_a_person_takes_their_passages_along(run
     for name in "Adele", "Zed":
         assert run("remove", "my $site.gait", name).exit_code == 0
     assert (kept_names(week), (week / "review.html").exists()) == (["", "", NASTY], False)
+
+
+def test_a_guess_is_shown_from_the_passages_own_camera():
+    gallery = gallery_of(1, make=rig_walk)
+    for camera, view in rig_walk(0, take=2).views.items():
+        expected = rendering.silhouettes_png(Walk({camera: view}))
+        assert rendering.member_png(gallery, "Ada", f"{camera} + yard") == expected
 
 
 def test_a_damaged_passage_does_not_stop_the_review(run, week):

@@ -188,6 +188,11 @@ def test_a_file_is_left_at_the_stop(folder, people):
     assert list(passings) == []
 
 
+def changes_of_state(events):
+    """A clip that arrives at once can also put a busy machine behind."""
+    return [each for each in events if each.kind not in ("behind", "caught_up")]
+
+
 def until(kind, people, sources, **options):
     """The passings and the events, up to the first event of a kind."""
     events = []
@@ -214,7 +219,12 @@ def test_a_camera_that_returns_too_small_for_its_region_is_reported_and_waited_f
         closing(gaitdyn.watch(people, url, region=region, on_event=events.append)) as passings,
     ):
         assert best(islice(passings, 2)) == ["Ben", "Ben"]
-    assert [each.kind for each in events[:4]] == ["dropped", "unusable", "dropped", "returned"]
+    assert [each.kind for each in changes_of_state(events)[:4]] == [
+        "dropped",
+        "unusable",
+        "dropped",
+        "returned",
+    ]
     assert sum("reaches past" in str(each.message) for each in caught) == 1
     with camera(small) as url, pytest.raises(gaitdyn.InputError, match="reaches past"):
         next(gaitdyn.watch(people, url, region=region))
@@ -346,7 +356,10 @@ def test_a_drop_and_a_return_are_events(folder, people):
     clips, events = [[(folder / f"{person}.ts").read_bytes()] for person in range(2)], []
     with camera(clips[0], [], clips[1]) as url, pytest.warns(match="dropped"):
         list(islice(gaitdyn.watch(people, {"door": url}, on_event=events.append), 2))
-    assert [each[:2] for each in events[:2]] == [("dropped", "door"), ("returned", "door")]
+    assert [each[:2] for each in changes_of_state(events)[:2]] == [
+        ("dropped", "door"),
+        ("returned", "door"),
+    ]
     assert SECRET not in events[0].source
 
 

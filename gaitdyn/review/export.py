@@ -41,10 +41,10 @@ def _write(root: Path, target: Path) -> Sheet:
     opened = cache(open_if_possible)
 
     @cache
-    def member_picture(gallery_path: str, name: str) -> str | None:
+    def member_picture(gallery_path: str, name: str, cameras: str) -> str | None:
         if (gallery := opened(gallery_path)) is not None:
             with suppress(GalleryError):
-                return data_uri(rendering.member_png(gallery, name), "png")
+                return data_uri(rendering.member_png(gallery, name, cameras), "png")
         return None
 
     with kept.writing_page(root, target) as draft:
@@ -58,7 +58,9 @@ def _write(root: Path, target: Path) -> Sheet:
             written=datetime.now(),
             snapshot=_snapshot,
             silhouettes=_silhouettes,
-            member_picture=lambda name, visit: member_picture(visit.facts.gallery, name),
+            member_picture=lambda name, visit: member_picture(
+                visit.facts.gallery, name, visit.facts.cameras
+            ),
         )
         with draft.open("w", encoding="utf-8", errors="backslashreplace") as page:
             page.writelines(parts)

@@ -36,7 +36,7 @@ def pages(desk: Desk) -> Blueprint:
         return page.encode(errors="backslashreplace")
 
     def member_picture(name: str, visit: Visit | None = None) -> str:
-        return url_for("pages.portrait", name=name)
+        return url_for("pages.portrait", name=name, cameras=visit and visit.facts.cameras)
 
     def asked_name() -> str:
         if (name := request.args.get("name", "")) not in gallery:
@@ -107,11 +107,12 @@ def pages(desk: Desk) -> Blueprint:
         return Response(picture, mimetype="image/png")
 
     @lru_cache(_MEMBERS_LISTED)
-    def member_png(name: str, revision: object) -> bytes:
-        return rendering.member_png(gallery, name)
+    def member_png(name: str, cameras: str, revision: object) -> bytes:
+        return rendering.member_png(gallery, name, cameras)
 
     @routes.get("/pictures/member")
     def portrait() -> Response:
-        return Response(member_png(asked_name(), gallery.revision), mimetype="image/png")
+        picture = member_png(asked_name(), request.args.get("cameras", ""), gallery.revision)
+        return Response(picture, mimetype="image/png")
 
     return routes

@@ -40,9 +40,14 @@ def silhouettes_png(walk: Walk) -> bytes:
     return as_png(strip(walk.views[walk.cameras[0]], _FRAMES_SHOWN))
 
 
-def member_png(gallery: Gallery, name: str) -> bytes:
-    """Of the latest walk that was enrolled. A gallery has no snapshots."""
-    return silhouettes_png(gallery.walks(name)[-1])
+def member_png(gallery: Gallery, name: str, cameras: str) -> bytes:
+    """Of their latest walk, by the first of a passage's cameras if that has seen them."""
+    walks = gallery.walks(name)
+    camera = cameras.split(" + ")[0]
+    alike = [
+        walk.with_views({camera: walk.views[camera]}) for walk in walks if camera in walk.views
+    ]
+    return silhouettes_png((alike or walks)[-1])
 
 
 def snapshot_jpeg(path: Path) -> bytes | None:
