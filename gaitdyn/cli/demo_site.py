@@ -1,7 +1,7 @@
 """`gaitdyn demo --serve`: the page, with synthetic walkers in place of a camera."""
 
 import tempfile
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -68,16 +68,13 @@ def serve_demo(as_json: bool) -> None:
 
         held.enter_context(run.serving(gallery, None, list, Listening()))
         click.echo(f"Someone walks past every {_EVERY_S:.0f} s. Ctrl-C ends it.", err=True)
-        run.report_all(_passings(gallery, walks, run.stopped), stop=None)
+        run.report_all(_passings(gallery, walks), stop=None)
         run.wait_for_signal()
 
 
-def _passings(
-    gallery: Gallery, walks: Iterator[Walk], stopped: threading.Event
-) -> Iterator[Passing]:
+def _passings(gallery: Gallery, walks: Iterator[Walk]) -> Iterator[Passing]:
     for _ in range(_MOST_PASSAGES):
-        if stopped.wait(_EVERY_S):
-            return
+        time.sleep(_EVERY_S)
         yield answer(gallery, replace(next(walks), time=datetime.now(UTC)), None)
 
 

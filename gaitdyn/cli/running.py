@@ -49,7 +49,6 @@ class Run:
         Gets each passage.
     events : Broadcast
         Gets each object that --json prints.
-    stopped : threading.Event
     """
 
     def __init__(self, top: int, as_json: bool) -> None:
@@ -57,7 +56,7 @@ class Run:
         self._as_json = as_json
         self.keeper: Keeper | None = None
         self.events = Broadcast()
-        self.stopped = threading.Event()
+        self._stopped = threading.Event()
         self._stop: Callable[[], None] | None = None
         self._handlers: dict[signal.Signals, Any] = {}
 
@@ -127,7 +126,7 @@ class Run:
     def wait_for_signal(self) -> None:
         """Unless there has been one."""
         # With a timeout, because on Windows only then does Ctrl-C get through.
-        while not self.stopped.wait(0.5):
+        while not self._stopped.wait(0.5):
             pass
 
     def _publish(self, kind: str, facts: dict[str, object], when: datetime | None) -> None:
@@ -138,9 +137,9 @@ class Run:
 
     def _on_signal(self, number: int, frame: object) -> None:
         # With no answers to wait for, or at a second signal, it ends at once.
-        if self._stop is None or self.stopped.is_set():
+        if self._stop is None or self._stopped.is_set():
             raise KeyboardInterrupt
-        self.stopped.set()
+        self._stopped.set()
         self._stop()
 
 

@@ -1,7 +1,7 @@
 """The commands of a running site: `watch`, `serve` and `review`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -23,15 +23,20 @@ from gaitdyn.site.keeping import Keeper
 from gaitdyn.site.watching import Watch
 
 
+def _following_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Those that `_follow` takes. The help lists them from the last to the first."""
+    command = options.json_option(command)
+    command = options.keep_options(command)
+    command = reading_options(command)
+    command = options.top_option(command)
+    command = options.false_name_option(command)
+    return options.method_option(command)
+
+
 @click.command(short_help="Name people as they pass a camera.")
 @options.gallery_argument
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@options.method_option
-@options.false_name_option
-@options.top_option
-@reading_options
-@options.keep_options
-@options.json_option
+@_following_options
 def watch(**given: Any) -> None:
     """Print a line as each passage ends, until Ctrl-C or SIGTERM.
 
@@ -66,12 +71,7 @@ def watch(**given: Any) -> None:
     multiple=True,
     help="A name that the page is reached by, beside localhost and any address.",
 )
-@options.method_option
-@options.false_name_option
-@options.top_option
-@reading_options
-@options.keep_options
-@options.json_option
+@_following_options
 def serve(port: int, host: str, host_names: tuple[str, ...], **given: Any) -> None:
     """Do what watch does, and serve a page and an API for the passages that are kept.
 

@@ -19,6 +19,7 @@ from gaitdyn.gallery.likeness import Likeness, Verdict
 from gaitdyn.gallery.renaming import mentions
 from gaitdyn.gallery.store import Store
 from gaitdyn.sources.passage_files import (
+    REJECTED_MARK,
     DamagedPassageError,
     Facts,
     LaterPassageError,
@@ -109,7 +110,7 @@ class Eraser:
                     found.named.append(path)
                 elif not any(identity in namesakes for identity in facts.identities):
                     # A name that a person has rejected says nothing of whom it shows.
-                    found.others[path] = None if facts.mark == "rejected" else facts.name
+                    found.others[path] = None if facts.mark == REJECTED_MARK else facts.name
         # These go at once, since judging the others may take minutes.
         self._report.named_passages += self._erase(folder, found.named, found)
         self._judge(found)

@@ -160,9 +160,15 @@ class Gallery:
         return recordings.holders(self._store.database, fingerprints)
 
     @_changes
-    def withdraw(self, fingerprints: Collection[bytes], *, from_calibration: bool = False) -> None:
-        """Undo the enrolment of some recordings, or their use in the calibration. Likewise."""
-        recordings.withdraw(self._store.database, fingerprints, from_calibration)
+    def withdraw(self, fingerprints: Collection[bytes]) -> None:
+        """Undo the enrolment of some recordings. `gaitdyn serve` calls this."""
+        recordings.withdraw(self._store.database, fingerprints)
+        self._search.forget()
+
+    @_changes
+    def withdraw_from_calibration(self, fingerprints: Collection[bytes]) -> None:
+        """Undo the use of some recordings in the calibration. `gaitdyn serve` calls this."""
+        recordings.withdraw_from_calibration(self._store.database, fingerprints)
         self._search.forget()
 
     def origins(self) -> set[bytes]:

@@ -6,7 +6,6 @@ withdraws the drafts, and then deletes again. So whatever was read too early is 
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,7 +22,7 @@ from gaitdyn.base.private_files import (
     withdraw,
     withdraw_noted,
 )
-from gaitdyn.errors import GaitWarning, InputError
+from gaitdyn.errors import InputError
 from gaitdyn.sources.passage_files import SUFFIX, Facts, copy_passage, read_facts
 
 Done = TypeVar("Done")
@@ -51,16 +50,6 @@ def passage_paths(folder: Path) -> list[Path]:
     with os.scandir(folder) as entries:
         names = [each.name for each in entries if each.name.endswith(SUFFIX) and each.is_file()]
     return [folder / name for name in sorted(names)]
-
-
-def passages_in(folder: Path) -> Iterator[tuple[Path, Facts]]:
-    """In the order of their time. One that cannot be read gives a warning."""
-    for path in sorted(folder.glob(f"*{SUFFIX}")):
-        try:
-            yield path, read_facts(path)
-        except InputError as error:
-            if path.exists():
-                warnings.warn(str(error), GaitWarning, stacklevel=2)
 
 
 @contextmanager

@@ -33,12 +33,14 @@ def holders(database: Database, fingerprints: Collection[bytes]) -> dict[bytes, 
         }
 
 
-def withdraw(database: Database, fingerprints: Collection[bytes], from_calibration: bool) -> None:
-    """Take them from their people, or from the calibration. Kept passages stay."""
-    if not from_calibration:
-        for holder in set(holders(database, fingerprints).values()):
-            corrections.remove_walk(database, holder.walk_id)
-        return
+def withdraw(database: Database, fingerprints: Collection[bytes]) -> None:
+    """Take them from their people. Kept passages stay."""
+    for holder in set(holders(database, fingerprints).values()):
+        corrections.remove_walk(database, holder.walk_id)
+
+
+def withdraw_from_calibration(database: Database, fingerprints: Collection[bytes]) -> None:
+    """Drop the calibration walks that have any of them."""
     impostors = read_impostors(database)[0]
     others = [
         each

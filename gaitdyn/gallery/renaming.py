@@ -13,6 +13,7 @@ from gaitdyn.gallery import kept
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.identities import holder_of
 from gaitdyn.gallery.jobs import Job, Kind
+from gaitdyn.matching.decision import EITHER
 from gaitdyn.sources.passage_files import (
     SUFFIX,
     DamagedPassageError,
@@ -22,15 +23,12 @@ from gaitdyn.sources.passage_files import (
     read_facts,
 )
 
-# The one reason that names people is "it could be A or B".
-_EITHER = "it could be "
-
 
 def mentions(reason: str | None, name: str) -> bool:
     """Whether the reason for giving no name has that one in it."""
-    if not reason or not reason.startswith(_EITHER):
+    if not reason or not reason.startswith(EITHER):
         return False
-    return reason.startswith(f"{_EITHER}{name} or ") or reason.endswith(f" or {name}")
+    return reason.startswith(f"{EITHER}{name} or ") or reason.endswith(f" or {name}")
 
 
 def rename_in(folder: Path, job: Job, database: Database) -> list[GaitWarning]:
@@ -85,7 +83,7 @@ def _rename_person(
 def _with_name(reason: str, old: str, new: str) -> str:
     if reason.endswith(f" or {old}"):
         return reason.removesuffix(old) + new
-    return _EITHER + new + reason.removeprefix(_EITHER + old)
+    return EITHER + new + reason.removeprefix(EITHER + old)
 
 
 def _rename_camera(job: Job, path: Path, facts: Facts) -> None:

@@ -81,6 +81,9 @@ _SECOND_CHANCE = np.log(5)
 OTHER_CAMERAS = "the cameras seem to show different people"
 OTHER_PASSAGES = "the passages seem to show different people"
 
+#: The one reason that names people starts so, and goes on "A or B".
+EITHER = "it could be "
+
 # Two people are both named in the reason if impostors come as close to each this seldom.
 _PLAUSIBLE = 0.2
 
@@ -218,7 +221,7 @@ class Comparison:
         if chance > rate:
             reason = self.obstacle or "nobody enrolled is alike enough"
             if (rival := self._rival(order[0], max(rate, _PLAUSIBLE))) is not None:
-                reason = f"it could be {ranking[0].name} or {self.names[rival]}"
+                reason = f"{EITHER}{ranking[0].name} or {self.names[rival]}"
             reason = self.conflict or reason
         name = None if reason else ranking[0].name
         return Identification(name, ranking, self.method, self.cameras, chance, reason)

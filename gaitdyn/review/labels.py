@@ -3,10 +3,9 @@
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from gaitdyn.base.names import UNNAMED, check_new_names, clean_name
+from gaitdyn.base.names import check_new_names, clean_name
 from gaitdyn.errors import EmptyGalleryError, InputError
 from gaitdyn.gallery import Gallery
 from gaitdyn.review.visits import State, Visit
@@ -56,14 +55,15 @@ class Labeller:
         # Not `move_walk`, which would give the passages of someone's last walk the new name too.
         if leaving := [own for own, holder in holders.items() if holder.name != enrolling]:
             self._gallery.withdraw(leaving)
-        new = [walks[v.id] for v in visits if v.fingerprint not in holders.keys() - leaving]
+        staying = holders.keys() - leaving
+        new = [walks[visit.id] for visit in visits if visit.fingerprint not in staying]
         if enrolling and new:
             self._gallery.enroll_all({enrolling: new}, check=False)
         strangers = [visit.fingerprint for visit in visits if visit.state == State.STRANGER]
         if state == State.STRANGER:
             note = self._calibrate(list(walks.values()))
         elif strangers:
-            self._gallery.withdraw(strangers, from_calibration=True)
+            self._gallery.withdraw_from_calibration(strangers)
 
         for visit in visits:
             self._keeper.amend(visit.path, name=checked, mark=state if state in _MARKS else "")
@@ -75,11 +75,8 @@ class Labeller:
             self._calibrate(list(map(self._walk, strangers)))
 
     def _walk(self, visit: Visit) -> Walk:
-        walk = read_passage(visit.path)
-        # It may have been kept before the gallery had its one unnamed camera.
-        if self._gallery.cameras == [UNNAMED] and len(walk.views) == 1:
-            return replace(walk, views={UNNAMED: walk.views[walk.cameras[0]]})
-        return walk
+        # It may have been kept before the gallery had its cameras.
+        return self._keeper.as_enrolled(read_passage(visit.path))
 
     def _calibrate(self, walks: list[Walk]) -> str:
         try:

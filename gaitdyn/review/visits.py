@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from gaitdyn.errors import GaitWarning, GalleryError, InputError
 from gaitdyn.gallery import Candidate, Gallery
 from gaitdyn.silhouettes.summaries import fingerprint
 from gaitdyn.site.answering import Method, agrees, answer
-from gaitdyn.sources.passage_files import SUFFIX, Facts, read_facts, read_passage
+from gaitdyn.sources.passage_files import REJECTED_MARK, SUFFIX, Facts, read_facts, read_passage
 
 _CANDIDATES = 8
 
@@ -27,7 +28,7 @@ class State(StrEnum):
     UNKNOWN = "unknown"
     NAMED = "named"
     ENROLLED = "enrolled"
-    REJECTED = "rejected"
+    REJECTED = REJECTED_MARK
     STRANGER = "stranger"
     DISCARDED = "discarded"
 
@@ -120,22 +121,22 @@ class Visits:
 
     def read(self, ids: Sequence[str]) -> list[Visit]:
         """The newest first. One that is gone or damaged is left out."""
-        known = _Galleries()
+        revision_of = cache(_revision_of)
         by_gallery: dict[Gallery | None, dict[str, _Answered]] = defaultdict(dict)
         # Not on the pool: an answer may wait for a fit, which waits for the pool.
         for id in progress(ids, "reading"):
-            if answered := self._answer(id, known):
+            if answered := self._answer(id, revision_of):
                 by_gallery[self._gallery_for(answered.facts)][id] = answered
         visits = [each for pair in by_gallery.items() for each in self._visits(*pair)]
         return sorted(visits, key=lambda visit: (visit.facts.time_s, visit.id), reverse=True)
 
-    def _answer(self, id: str, galleries: "_Galleries") -> _Answered | None:
+    def _answer(self, id: str, revision_of: Callable[[Gallery | None], object]) -> _Answered | None:
         path = self.path(id)
         try:
             status = path.stat()
             held = self._answered.get(id)
             file = status.st_ino, status.st_mtime_ns
-            if held and held.stamp == (file, galleries.revision(self._gallery_for(held.facts))):
+            if held and held.stamp == (file, revision_of(self._gallery_for(held.facts))):
                 return held
             facts = read_facts(path)
             walk = read_passage(path)
@@ -145,7 +146,7 @@ class Visits:
                 warnings.warn(str(error), GaitWarning, stacklevel=2)
             return None
         gallery = self._gallery_for(facts)
-        revision = galleries.revision(gallery)
+        revision = revision_of(gallery)
         found = None if gallery is None else answer(gallery, walk, self._method).found
         answered = self._answered[id] = _Answered(
             stamp=(file, revision),
@@ -193,22 +194,14 @@ class Visits:
             )
 
 
-class _Galleries:
-    """Each one's revision, asked for once."""
-
-    def __init__(self) -> None:
-        self._revisions: dict[Gallery, object] = {}
-
-    def revision(self, gallery: Gallery | None) -> object:
-        if gallery is not None and gallery not in self._revisions:
-            self._revisions[gallery] = gallery.revision
-        return None if gallery is None else self._revisions[gallery]
+def _revision_of(gallery: Gallery | None) -> object:
+    return None if gallery is None else gallery.revision
 
 
-def open_if_possible(path: str, method: Method = None) -> Gallery | None:
+def open_if_possible(path: str) -> Gallery | None:
     """A passage's gallery, fitted. It may have been moved, emptied or damaged since."""
     with suppress(GalleryError, InputError):
         gallery = Gallery(path, create=False, finish_jobs=False)
-        gallery.fit(method)
+        gallery.fit()
         return gallery
     return None

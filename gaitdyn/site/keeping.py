@@ -63,7 +63,7 @@ class Keeper:
             self._prepare()
             with private_draft(path) as draft:
                 current = self._still_true(walk, found)
-                write_passage(draft, self._facts(walk, current, passed_s), self._as_enrolled(walk))
+                write_passage(draft, self._facts(walk, current, passed_s), self.as_enrolled(walk))
 
         with suppress(_RemovedError):
             kept.despite_erasures(write)
@@ -90,6 +90,14 @@ class Keeper:
             return replace(facts, name=new, mark=mark, identities=identities)
 
         kept.rewrite(file, amended)
+
+    def as_enrolled(self, walk: Walk) -> Walk:
+        """A walk as the gallery takes it now: under no name, if its one camera has none."""
+        if self._gallery.cameras != [UNNAMED] or len(walk.views) > 1:
+            return walk
+        (camera,) = walk.cameras
+        snapshots = {UNNAMED: walk.snapshots.get(camera, b"")}
+        return replace(walk, views={UNNAMED: walk.views[camera]}, snapshots=snapshots)
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._sweep, daemon=True).start()
@@ -132,14 +140,6 @@ class Keeper:
             gallery=str(gallery.resolve()) if gallery else "",
             identities=self._gallery.identities(found.name) if found.name else (),
         )
-
-    def _as_enrolled(self, walk: Walk) -> Walk:
-        """As the gallery will take it, if it is ever enrolled."""
-        if self._gallery.cameras != [UNNAMED] or len(walk.views) > 1:
-            return walk
-        (camera,) = walk.cameras
-        snapshots = {UNNAMED: walk.snapshots.get(camera, b"")}
-        return replace(walk, views={UNNAMED: walk.views[camera]}, snapshots=snapshots)
 
     def _sweep(self) -> None:
         while not self._closed.wait(min(_SWEEP_EVERY_S, max(self._days * DAY_S, 1))):

@@ -16,6 +16,9 @@ from gaitdyn.walk import Walk
 SUFFIX = ".passage"
 FORMAT_VERSION = 2
 
+#: The mark of a passage whose name a person has said is not its walker's.
+REJECTED_MARK = "rejected"
+
 NO_FRAMES = "a kept passage is a whole walk, and has no frames of video. gaitdyn review shows it."
 
 _FACTS = "passage.json"

@@ -57,8 +57,7 @@ class Recording:
         if path.is_dir():
             files = timed_frames(entries, fps)
             samples = _samples(files)
-            votes = sum(map(is_mask, samples))
-            self.are_masks = not callable(setup.segmenter) and 2 * votes >= len(samples)
+            self.are_masks = not callable(setup.segmenter) and _are_masks(samples)
             self.frames = progress(self._images(files, samples), path.name, len(files))
         elif path.suffix.lower() in STACK_SUFFIXES:
             self.are_masks = True
@@ -136,6 +135,10 @@ def _only_stack(entries: Sequence[Path]) -> Path | None:
         held = "folders" if inner[0].is_dir() else "videos" if is_video else "stacks"
         raise InputError(f"it holds {held}, not images. Give one of them, such as {inner[0]}.")
     return None
+
+
+def _are_masks(samples: Sequence[AnyArray]) -> bool:
+    return 2 * sum(map(is_mask, samples)) >= len(samples)
 
 
 def _samples(files: Sequence[tuple[float, Path]]) -> list[AnyArray]:
