@@ -1,4 +1,4 @@
-"""What changes between frames: where things move, which frames repeat, and where clips join."""
+"""What changes between frames: where things move, and which frames repeat."""
 
 import math
 from collections import deque
@@ -31,19 +31,6 @@ _NO_GAP_S = 0.07
 # The interval between frames at the lowest frame rate.
 _SLOWEST_S = 1 / MIN_FPS
 
-# Cuts are looked for in thumbnails.
-_THUMBNAIL_PIXELS = 5000
-_CUT_LEVELS = 6  # grey levels by which a thumbnail's pixel must differ to count as changed
-_CUT_SHARE = 0.12  # the least share of the pixels that change at a cut
-
-# At a cut, the changed share also exceeds the largest in the recent frames, by either margin.
-_RECENT_FRAMES = 12
-_SUDDEN = 3.0  # a factor on that share
-_CLEAR_RISE = 0.2  # added to that share
-
-# How far a jolt of the camera can move the picture, as a share of its height.
-_JOLT = 0.08
-
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -65,9 +52,11 @@ class Motion:
             return np.ones(grey.shape, bool)
         while len(self._earlier) > 2 and time_s - self._earlier[1][0] >= _LAG_S:
             self._earlier.popleft()
-        change = _change(grey, self._earlier[0][1])
+        change = exposed_change(grey, self._earlier[0][1])
         least = max(_LEAST_CHANGE, _ABOVE_NOISE * median(change[::8, ::8].ravel()))
-        return np.asarray(cv2.medianBlur(_beyond(change, grey, least).view(np.uint8), 3)).view(bool)
+        return np.asarray(
+            cv2.medianBlur(beyond_jitter(change, grey, least).view(np.uint8), 3)
+        ).view(bool)
 
 
 class Repeats:
@@ -100,48 +89,15 @@ class Repeats:
         return False
 
 
-class Cuts:
-    """Notices where one clip gives way to another. A moving camera changes every frame alike."""
-
-    def __init__(self) -> None:
-        self._last: ByteArray | None = None
-        self._shares: deque[float] = deque(maxlen=_RECENT_FRAMES)
-
-    def is_cut(self, grey: ByteArray) -> bool:
-        """Take the next frame."""
-        step = math.ceil(math.sqrt(grey.size / _THUMBNAIL_PIXELS))
-        whole = grey[: len(grey) // step * step, : grey.shape[1] // step * step]
-        small = cv2.resize(whole, None, None, 1 / step, 1 / step, cv2.INTER_AREA).astype(np.uint8)
-        before = self._last
-        self._last = small
-        if before is None:
-            return False
-        recent = max(self._shares) if len(self._shares) > 3 else 1
-        least = max(_CUT_SHARE, min(_SUDDEN * recent, recent + _CLEAR_RISE))
-        self._shares.append(_changed_share(small, before))
-        return self._shares[-1] > least and _changed_share(*_aligned(small, before)) > least
-
-
-def _changed_share(grey: ByteArray, before: ByteArray) -> float:
-    return float(_beyond(_change(grey, before), grey, _CUT_LEVELS).mean())
-
-
-def _aligned(grey: ByteArray, before: ByteArray) -> tuple[ByteArray, ByteArray]:
-    """The middle of one picture, and the part of the other that is most like it."""
-    reach = math.ceil(_JOLT * min(grey.shape))
-    middle = grey[reach:-reach, reach:-reach]
-    x, y = cv2.minMaxLoc(cv2.matchTemplate(before, middle, cv2.TM_CCOEFF_NORMED))[3]
-    return middle, before[y : y + middle.shape[0], x : x + middle.shape[1]]
-
-
-def _change(grey: ByteArray, before: ByteArray) -> AnyArray:
-    """At one exposure."""
+def exposed_change(grey: ByteArray, before: ByteArray) -> AnyArray:
+    """How much each pixel differs, once both pictures are at one exposure."""
     step = max(1, len(grey) // 24)
     now, then = (each[::step, ::step] + np.float32(1) for each in (grey, before))
     lit = now > now.max() / 16
     return cv2.absdiff(grey, cv2.convertScaleAbs(before, alpha=median((now / then)[lit])))
 
 
-def _beyond(change: AnyArray, grey: ByteArray, levels: float) -> BoolArray:
+def beyond_jitter(change: AnyArray, grey: ByteArray, levels: float) -> BoolArray:
+    """Where a change exceeds `levels`, and what a trembling camera does to an edge."""
     slope = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _AROUND)
     return change > cv2.convertScaleAbs(slope, alpha=_JITTER_PX / 2, beta=levels)

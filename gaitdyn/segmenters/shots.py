@@ -9,7 +9,8 @@ import numpy as np
 
 from gaitdyn.base.arrays import AnyArray, ByteArray
 from gaitdyn.errors import InputError
-from gaitdyn.segmenters.motion import Cuts, Repeats, softened_grey
+from gaitdyn.segmenters.cuts import Cuts
+from gaitdyn.segmenters.motion import Repeats, softened_grey
 from gaitdyn.silhouettes.masks import label_mask
 from gaitdyn.sources.options import Setup
 from gaitdyn.walk import PERSON
