@@ -52,3 +52,9 @@ size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk)
     return gd_tiled(walk->samples) * (walk->axes + 2) + gd_held_samples(walk->samples, units) * units
            + (units + 1) * walk->padded_axes + GD_PAD;
 }
+
+size_t gd_mask_scratch_size(const gd_mask_head *head)
+{
+    size_t row = GD_HEAD_CHANNELS * (2 * head->width + GD_PAD);
+    return (1 + GD_HEAD_LAYERS * GD_HEAD_ROWS) * row + 2 * GD_PAD;
+}

@@ -68,6 +68,20 @@ typedef struct {
     const float *vectors;
 } gd_bands;
 
+/* The person model's last layers: four residual blocks, with a doubling after the second, and a
+ * filter that sums the channels. A channel's filter is 3 x 3 weights and a bias. In a block, its
+ * share of every channel and another bias follow. */
+#define GD_HEAD_BLOCKS 4
+#define GD_HEAD_CHANNELS 8
+#define GD_HEAD_FILTER 10
+#define GD_HEAD_WEIGHTS (GD_HEAD_FILTER + GD_HEAD_CHANNELS + 1)
+typedef struct {
+    size_t height, width;  /* the width is a multiple of GD_PAD */
+    const float *features; /* (height, width, GD_HEAD_CHANNELS) */
+    const float *blocks;   /* (GD_HEAD_BLOCKS, GD_HEAD_CHANNELS, GD_HEAD_WEIGHTS) */
+    const float *last;     /* (GD_HEAD_CHANNELS, GD_HEAD_FILTER) */
+} gd_mask_head;
+
 /* The sampled adaptive law. */
 typedef struct {
     float pole, gain, leak;
@@ -109,6 +123,9 @@ typedef struct {
 
     /* max(0, value - level), with the corner rounded. `out` may be the values. */
     void (*soft_excess)(const float *values, size_t count, float level, float softness, float *out);
+
+    /* logits is (2 height, 2 width). scratch holds gd_mask_scratch_size(head) floats. */
+    void (*mask_logits)(const gd_mask_head *head, float *scratch, float *logits);
 } gd_kernels;
 
 /* The index-th kernel set that this CPU can run, fastest first; NULL past the last. */
@@ -117,6 +134,7 @@ const gd_kernels *gd_available_kernels(size_t index);
 size_t gd_bank_scratch_size(const gd_bank *bank, const gd_trajectory *walk);
 size_t gd_byte_bank_scratch_size(const gd_byte_bank *bank, const gd_trajectory *walk);
 size_t gd_learn_scratch_size(const gd_bank *bank, const gd_trajectory *walk);
+size_t gd_mask_scratch_size(const gd_mask_head *head);
 
 /* bank_errors on a lattice. `misfits` is scratch of (networks, GD_LATTICE_AXES). */
 void gd_lattice_errors(const gd_lattice *bank, const gd_trajectory *walk, float pole,

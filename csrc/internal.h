@@ -20,7 +20,8 @@ extern const gd_kernels gd_kernels_neon, gd_kernels_neon_dot;
 extern const gd_kernels gd_kernels_portable;
 
 #define GD_KERNELS(name) \
-    {name, bank_errors, learn, byte_bank_errors, sketch_scores, patch_product, compare_bands, soft_excess}
+    {name, bank_errors, learn, byte_bank_errors, sketch_scores, patch_product, compare_bands, \
+     soft_excess, mask_logits}
 
 #if defined(__GNUC__)
 #define GD_INLINE static inline __attribute__((always_inline))
@@ -53,6 +54,10 @@ extern const gd_kernels gd_kernels_portable;
 /* Samples in a register tile, and in a pass over one network (which keeps a pass in cache). */
 #define GD_TILE_ROWS 4
 #define GD_CHUNK 96
+
+/* The mask head's layers are its features, their doubling and the blocks. Each keeps a few rows. */
+#define GD_HEAD_LAYERS (GD_HEAD_BLOCKS + 2)
+#define GD_HEAD_ROWS 4
 
 /* Runs `call` from each `at` on COLUMNS vectors, a constant of up to `most`, until `size`. */
 #define IN_TILES(at, size, most, call)                                                             \

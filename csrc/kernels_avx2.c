@@ -77,6 +77,7 @@ TARGET GD_INLINE void store_bytes(uint8_t *to, const float *from, vec scale, vec
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"
+#include "mask_head.h"
 #include "patches.h"
 #include "sketches.h"
 

@@ -18,6 +18,7 @@
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"
+#include "mask_head.h"
 #include "patches.h"
 #include "sketches.h"
 

@@ -24,6 +24,7 @@ TARGET GD_INLINE ivec add_products(ivec sum, ivec unsigned_bytes, ivec signed_by
 #include "bank.h"
 #include "byte_bank.h"
 #include "learn.h"
+#include "mask_head.h"
 #include "patches.h"
 
 TARGET static void sketch_scores(const int8_t *sketches, size_t count, const int8_t *probe,

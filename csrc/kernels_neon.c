@@ -9,6 +9,7 @@
 #include "bands.h"
 #include "bank.h"
 #include "learn.h"
+#include "mask_head.h"
 #include "patches.h"
 #include "sketches.h"
 #include "widened_bank.h"

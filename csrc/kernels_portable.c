@@ -56,6 +56,7 @@ GD_INLINE vec v_times_power_of_two(vec x, vec n)
 #include "bands.h"
 #include "bank.h"
 #include "learn.h"
+#include "mask_head.h"
 #include "patches.h"
 #include "sketches.h"
 #include "widened_bank.h"

@@ -108,6 +108,9 @@ def soft_excess(values: FloatArray, level: float, softness: float) -> FloatArray
 def band_likeness(
     kernel: int, people: FloatArray, probe: FloatArray, level: float, softness: float
 ) -> FloatArray: ...
+def mask_logits(
+    kernel: int, features: FloatArray, blocks: FloatArray, last: FloatArray
+) -> FloatArray: ...
 def band_directions(rows: FloatArray, matrices: FloatArray, length: float) -> FloatArray: ...
 def spread_terms(
     kernel: int,

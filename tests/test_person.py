@@ -133,8 +133,8 @@ def test_a_crop_shows_the_pixels_that_it_names():
     image = np.zeros((900, 1600, 3), np.uint8)
     cv2.circle(image, (1000, 300), 40, (255, 255, 255), cv2.FILLED)
     for crop in Crop(1000, 300, 150), Crop(1300, 200, 1100):
-        rows, columns = np.nonzero(crop.of(image, 256)[..., 0] > 127)
-        found = crop.to_frame((np.array([columns.mean(), rows.mean()]) + 0.5) / 256)
+        rows, columns = np.nonzero(crop.of(image, 256, 224)[..., 0] > 127)
+        found = crop.from_pixels(np.array([columns.mean(), rows.mean()]) + 0.5, 256, 224)
         np.testing.assert_allclose(found, [1000.5, 300.5], atol=0.7)
 
 

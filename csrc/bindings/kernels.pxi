@@ -2,6 +2,7 @@
 
 cdef extern from "gaitdyn.h" nogil:
     const size_t GD_PAD, GD_SKETCH_BANDS, GD_SKETCH_AXES
+    const size_t GD_HEAD_BLOCKS, GD_HEAD_CHANNELS, GD_HEAD_FILTER, GD_HEAD_WEIGHTS
 
     ctypedef struct gd_trajectory:
         size_t samples, axes, padded_axes
@@ -34,6 +35,12 @@ cdef extern from "gaitdyn.h" nogil:
         size_t bands, count, size
         const float *vectors
 
+    ctypedef struct gd_mask_head:
+        size_t height, width
+        const float *features
+        const float *blocks
+        const float *last
+
     ctypedef struct gd_law:
         float pole, gain, leak
         size_t replays
@@ -55,11 +62,13 @@ cdef extern from "gaitdyn.h" nogil:
         void (*patch_product)(const gd_patches *, const float *, size_t, float *) noexcept nogil
         void (*compare_bands)(const gd_bands *, const float *, int, float *) noexcept nogil
         void (*soft_excess)(const float *, size_t, float, float, float *) noexcept nogil
+        void (*mask_logits)(const gd_mask_head *, float *, float *) noexcept nogil
 
     const gd_kernels *gd_available_kernels(size_t index)
     size_t gd_bank_scratch_size(const gd_bank *, const gd_trajectory *)
     size_t gd_byte_bank_scratch_size(const gd_byte_bank *, const gd_trajectory *)
     size_t gd_learn_scratch_size(const gd_bank *, const gd_trajectory *)
+    size_t gd_mask_scratch_size(const gd_mask_head *)
 
 
 PAD, SKETCH_BANDS, SKETCH_AXES = GD_PAD, GD_SKETCH_BANDS, GD_SKETCH_AXES

@@ -89,7 +89,7 @@ def of_bodies(
 def _snapshot(body: Body, image: ByteArray) -> bytes:
     zoom = len(image) / body.scene[0]
     crop = Crop(zoom * body.centre_x, zoom * (body.top + body.bottom) / 2, 1.2 * zoom * body.height)
-    upright = crop.of(image, _SNAPSHOT_PX)[:, _SNAPSHOT_PX // 8 : -_SNAPSHOT_PX // 8]
+    upright = crop.of(image, _SNAPSHOT_PX, _SNAPSHOT_PX * 3 // 4)
     return cv2.imencode(".jpg", upright, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 

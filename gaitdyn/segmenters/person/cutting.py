@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray
-from gaitdyn.segmenters.person.poses import ANKLES, EYES, HIPS, Pose
+from gaitdyn.segmenters.person.poses import ANKLES, BODY_POINTS, EYES, HIPS, Pose
 from gaitdyn.silhouettes import Body, find_bodies, reasons
 from gaitdyn.silhouettes.bodies import as_one_frame
 
@@ -37,7 +37,35 @@ _SOLES_PX = 22  # of its last row
 # Whoever is less tall than this share of the nearest whole body belongs to the crowd behind.
 _FAR_BEHIND = 0.3
 
-_SIZE = 256
+# Around the mask and the landmarks, in the mask's pixels. A bone this near to it counts as covered.
+_MARGIN_PX = 2
+_AROUND = np.ones((2 * _MARGIN_PX + 1,) * 2, np.uint8)
+
+
+class _Window:
+    """The part of a pose's mask that holds its body and bones. Nothing else needs any work."""
+
+    def __init__(self, pose: Pose) -> None:
+        self._pose = pose
+        x, y, width, height = cv2.boundingRect(pose.mask)
+        points = pose.to_pixels(pose.points[:BODY_POINTS])
+        corners = np.vstack([points, [[x, y], [x + width, y + height]]]).astype(int)
+        left, top = self._corner = np.maximum(corners.min(axis=0) - _MARGIN_PX, 0)
+        right, bottom = corners.max(axis=0) + _MARGIN_PX + 1
+        self.mask = pose.mask[top:bottom, left:right]
+        self.step_px = pose.crop.side / len(pose.mask)
+        self.origin = pose.from_pixels(self._corner)
+
+    def to_pixels(self, points: FloatArray) -> FloatArray:
+        return (points - self.origin) / self.step_px
+
+    def drawn(self, pose: Pose, chains: Sequence[list[int]]) -> ByteArray:
+        points = np.floor(self.to_pixels(pose.points)).astype(np.int32)
+        canvas = np.zeros(self.mask.shape, np.uint8)
+        return np.asarray(cv2.polylines(canvas, [points[c] for c in chains], False, 1), np.uint8)
+
+    def distance_from_bones(self, pose: Pose) -> AnyArray:
+        return cv2.distanceTransform(1 - self.drawn(pose, _BONES + _LIMBS), cv2.DIST_L2, 3)
 
 
 def bodies_of(
@@ -48,13 +76,13 @@ def bodies_of(
     bodies = []
     for pose in poses:
         others = [each for each in poses if each is not pose and pose.crop.overlaps(each.crop)]
-        mask = _own_mask(pose, others, scene)
+        window = _Window(pose)
+        mask = _own_mask(window, pose, others, scene)
         for body in find_bodies(mask)[:1]:
-            placed = _in_frame(body, pose, scene)
-            placed.fault = _fault(placed, pose, mask)
+            placed = _in_frame(body, window, scene)
+            placed.fault = _fault(placed, pose, _covered(window, pose, mask))
             bodies.append(placed)
-            to_canvas = _to_frame(pose) * canvas[1] / scene[1]
-            labels[cv2.warpAffine(mask, to_canvas, canvas[::-1]) > 0] = len(bodies)
+            _paint(labels, len(bodies), mask, window, zoom=canvas[1] / scene[1])
     nearest = max((body.height for body in bodies if body.fault == reasons.KEPT), default=0)
     for body in bodies:
         if body.height < _FAR_BEHIND * nearest:
@@ -62,42 +90,38 @@ def bodies_of(
     return as_one_frame(bodies), labels
 
 
-def _own_mask(pose: Pose, others: Sequence[Pose], scene: tuple[int, int]) -> ByteArray:
-    height = pose.height * _SIZE / pose.crop.side
-    away = _distance_from_bones(pose, pose)
-    mask = (pose.logits > 0) & (away < _REACH * height)
+def _own_mask(
+    window: _Window, pose: Pose, others: Sequence[Pose], scene: tuple[int, int]
+) -> ByteArray:
+    height = pose.height / window.step_px
+    away = window.distance_from_bones(pose)
+    mask = window.mask & (away < _REACH * height)
     for other in others:
-        mask &= away < np.maximum(_distance_from_bones(other, pose), _OWN * height)
-    first, last = (
-        pose.crop.to_pixels(np.array([[0, 0], scene[::-1]]), _SIZE).round().clip(0).astype(int)
-    )
-    inside = np.zeros_like(mask)
-    inside[first[1] : last[1], first[0] : last[0]] = True
+        mask &= away < np.maximum(window.distance_from_bones(other), _OWN * height)
+    edges = window.to_pixels(np.array([[0, 0], scene[::-1]]))
+    (left, top), (right, bottom) = np.maximum(edges.round(), 0).astype(int).tolist()
+    mask[:top] = mask[bottom:] = mask[:, :left] = mask[:, right:] = 0
     # A piece that no bone touches is a reflection, or someone else's.
-    _, pieces = cv2.connectedComponents((mask & inside).view(np.uint8))
-    own = np.bincount(pieces[away < 1], minlength=pieces.max() + 1) > 0
+    count, pieces = cv2.connectedComponents(mask)
+    own = np.bincount(pieces[away < 1], minlength=count) > 0
     own[0] = False
-    return own.view(np.uint8).take(pieces.astype(np.intp))
+    return mask if own[1:].all() else own.view(np.uint8).take(pieces.astype(np.intp))
 
 
-def _distance_from_bones(pose: Pose, seen_from: Pose) -> AnyArray:
-    return cv2.distanceTransform(1 - _drawn(pose, seen_from, _BONES + _LIMBS), cv2.DIST_L2, 3)
+def _paint(labels: ByteArray, label: int, mask: ByteArray, window: _Window, zoom: float) -> None:
+    corners = zoom * (window.origin + np.outer([0, window.step_px], mask.shape[::-1]))
+    (left, top), (right, bottom) = np.maximum(corners, 0).astype(int).tolist()
+    part = labels[top : bottom + 1, left : right + 1]
+    if part.size:
+        to_part = np.column_stack([zoom * window.step_px * np.eye(2), corners[0] - (left, top)])
+        part[cv2.warpAffine(mask, to_part, part.shape[::-1]) > 0] = label
 
 
-def _drawn(pose: Pose, seen_from: Pose, chains: Sequence[Sequence[int]]) -> ByteArray:
-    points = seen_from.crop.to_pixels(pose.points, _SIZE).astype(np.int32)
-    canvas = np.zeros((_SIZE, _SIZE), np.uint8)
-    return np.asarray(cv2.polylines(canvas, [points[list(c)] for c in chains], False, 1), np.uint8)
-
-
-def _to_frame(pose: Pose) -> FloatArray:
-    return np.column_stack([np.eye(2) * pose.crop.side / _SIZE, pose.crop.to_frame(np.zeros(2))])
-
-
-def _in_frame(body: Body, pose: Pose, scene: tuple[int, int]) -> Body:
-    corners = np.array([[body.left, body.top], [body.right, body.bottom], [body.centre_x, 0]])
-    (left, top), (right, bottom), (centre_x, _) = pose.crop.to_frame(corners / _SIZE).tolist()
-    step = pose.crop.side / _SIZE
+def _in_frame(body: Body, window: _Window, scene: tuple[int, int]) -> Body:
+    step = window.step_px
+    x, y = window.origin.tolist()
+    left, right, centre_x = (x + step * each for each in (body.left, body.right, body.centre_x))
+    top, bottom = (y + step * each for each in (body.top, body.bottom))
     # The crop's pixels do not end where the frame does.
     left, top = (0 if edge < 1.5 * step else edge for edge in (left, top))
     bottom, right = (
@@ -117,12 +141,13 @@ def _in_frame(body: Body, pose: Pose, scene: tuple[int, int]) -> Body:
     )
 
 
-def _covered(pose: Pose, mask: ByteArray) -> float:
-    bones = _drawn(pose, pose, _BONES) > 0
-    return float(cv2.dilate(mask, np.ones((5, 5), np.uint8))[bones].sum() / max(bones.sum(), 1))
+def _covered(window: _Window, pose: Pose, mask: ByteArray) -> float:
+    bones = window.drawn(pose, _BONES)
+    near = cv2.bitwise_and(cv2.dilate(mask, _AROUND), bones)
+    return cv2.countNonZero(near) / max(cv2.countNonZero(bones), 1)
 
 
-def _fault(body: Body, pose: Pose, mask: ByteArray) -> str:
+def _fault(body: Body, pose: Pose, covered: float) -> str:
     y = pose.points[:, 1]
     height, width = body.scene
     crown_px, soles_px = body.frame[[0, -1]].sum(axis=1) / 255
@@ -139,7 +164,7 @@ def _fault(body: Body, pose: Pose, mask: ByteArray) -> str:
     for side, is_cut in cut.items():
         if is_cut:
             return reasons.CUT_OFF[side]
-    is_whole = pose.presence > _SURE and _covered(pose, mask) > _COVERED_SHARE
+    is_whole = pose.presence > _SURE and covered > _COVERED_SHARE
     if not (is_whole and has_legs):
         return reasons.BROKEN
     return reasons.STANDING if pose.is_still else reasons.KEPT

@@ -31,12 +31,14 @@ _SPEED_MEMORY_S = 0.3
 _SIZE_MEMORY_S = 0.2
 _LEAST_SIDE_PX = 40
 
-# A longer interval between frames leaves time to look at each crop both plain and mirrored.
-_SLOW_S = 0.06
-
 # As shares of a crop's side.
 _FEET = 0.4  # how far below its middle the feet are
 _HIDING = 0.3  # a body nearer than this hides the crop's own
+_AT_EDGE = 0.08  # with its middle this near the frame's side, a body is cut off
+_LEAVING_PER_S = 0.25  # whoever crosses it this fast is not followed further
+
+# How long the rest of their body may take to leave.
+_LEAVING_S = 0.7
 
 
 @dataclass(eq=False)
@@ -51,6 +53,13 @@ class _Followed:
     def expected(self, time_s: float) -> Crop:
         x, y = self.crop[:2] + self.speed * (time_s - self.seen_s)
         return Crop(x, y, self.crop.side)
+
+    def is_leaving(self, time_s: float, width: int) -> bool:
+        x, _, side = self.expected(time_s)
+        across = self.speed[0]
+        ahead = width - x if across > 0 else x
+        is_sure = self.patience_s >= _LOST_S
+        return is_sure and ahead < _AT_EDGE * side and abs(across) > _LEAVING_PER_S * side
 
     def update(self, pose: Pose, time_s: float) -> None:
         """Go with the pose as far as the network is sure of it."""
@@ -73,17 +82,18 @@ class Follower:
         self._people: list[_Followed] = []
         self._search = Search()
         self._mirror = False
-        self._time_s = np.inf
 
     def poses(self, image: ByteArray, time_s: float, changed: BoolArray) -> list[Pose]:
         """Everyone seen in the next frame. `changed` marks its moving pixels, at any size."""
         zoom = changed.shape[1] / image.shape[1]
+        for each in [e for e in self._people if e.is_leaving(time_s, image.shape[1])]:
+            self._people.remove(each)
+            self._search.pass_over(box_in(each.pose, zoom), until_s=time_s + _LEAVING_S)
         moving = [e for e in self._people if e.is_lost or changed[box_in(e.pose, zoom)].any()]
         resting = [e for e in self._people if e not in moving and time_s - e.seen_s < _PARKED_S]
         self._mirror = not self._mirror
-        frame = _Frame(image, mirror=self._mirror, both_ways=time_s - self._time_s > _SLOW_S)
+        frame = _Frame(image, mirror=self._mirror)
         frame.poses += [replace(each.pose, is_still=True) for each in resting]
-        self._time_s = time_s
 
         for row in _front_to_back(moving, time_s):
             found = list(thread_map(frame.look, [each.expected(time_s) for each in row]))
@@ -114,12 +124,11 @@ class _Frame:
     """One frame, and the bodies found in it so far.
 
     The network errs differently to left and right. Every other frame is shown to it mirrored,
-    which evens that out over a walk at no cost. A slow camera leaves time to look both ways.
+    which evens that out over a walk at no cost.
     """
 
     image: ByteArray
     mirror: bool
-    both_ways: bool
     poses: list[Pose] = field(default_factory=list)
 
     def look(self, crop: Crop) -> Pose | None:
@@ -135,9 +144,6 @@ class _Frame:
             crop = pose.next_crop
             if pose.crop.gap(crop) < _FITS:
                 break
-        if best and self.both_ways:
-            other = pose_in(self.image, best.crop, not self.mirror, self.poses)
-            return replace(best, logits=(best.logits + other.logits) / 2)
         return best
 
     def add(self, pose: Pose) -> bool:

@@ -4,27 +4,23 @@ import os
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
 
-from gaitdyn.base.arrays import ByteArray, FloatArray
-from gaitdyn.base.parallel import thread_count
+from gaitdyn import _core
+from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray
 from gaitdyn.segmenters.person.files import DETECTOR, LANDMARKER, read_network
+from gaitdyn.segmenters.person.landmarker import SIDE_PX, WIDTH_PX, Landmarker, cut_down
 from gaitdyn.segmenters.person.poses import Crop, Pose
 
 _DETECTOR_PX = 224
-_LANDMARKER_PX = 256
 
 # The detector's grids: cells along a side, and anchors in each cell.
 _GRIDS = (28, 2), (14, 2), (7, 6)
 
 # Fewer grey levels than this are not stretched further, or noise would be.
 _LEAST_RANGE = 64
-
-# More threads would mostly wait for each other. Their number does not change the results.
-_MOST_THREADS = 2
 
 # The detector's score that a detection must exceed.
 _LEAST_SCORE = 0.4
@@ -35,8 +31,8 @@ _SAME_BODY = 0.2
 
 def detect(image: ByteArray, crop: Crop, known: Sequence[Pose]) -> list[Crop]:
     """Crops for the people within a crop, beside those `known`. The detector goes by heads."""
-    pixels = _as_input(_without(known, image, crop, _DETECTOR_PX)) * 2 - 1
-    offsets, logits = _run(DETECTOR, pixels)
+    shown = _without(known, image, crop, _DETECTOR_PX, _DETECTOR_PX)
+    offsets, logits = _run(DETECTOR, cv2.cvtColor(shown, cv2.COLOR_BGR2RGB), 2 * _levels(shown) - 1)
     scores = _sigmoid(logits.ravel())
     found: list[Crop] = []
     for anchor in np.argsort(-scores)[: np.count_nonzero(scores > _LEAST_SCORE)]:
@@ -49,57 +45,74 @@ def detect(image: ByteArray, crop: Crop, known: Sequence[Pose]) -> list[Crop]:
 
 def pose_in(image: ByteArray, crop: Crop, mirror: bool, known: Sequence[Pose]) -> Pose:
     """The landmarks and mask of the body in the middle of a crop, maybe as seen in a mirror."""
-    shown = _without(known, image, crop, _LANDMARKER_PX)
-    columns = slice(None, None, -1 if mirror else 1)
-    pixels = np.ascontiguousarray(_as_input(shown)[:, columns])
-    marks, presence, logits, *_ = _run(LANDMARKER, pixels)
-    shares = marks.reshape(-1, 5)[:, :2] / _LANDMARKER_PX
+    shown = _without(known, image, crop, SIDE_PX, WIDTH_PX)
+    facing = cv2.flip(shown, 1) if mirror else shown
+    bordered = cv2.copyMakeBorder(facing, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    marks, presence, features = _run(LANDMARKER, bordered, _levels(shown))
+    logits = _core.mask_logits(0, features[0], _landmarker().blocks, _landmarker().last)
+    marks = marks.reshape(-1, 5)
+    shares = marks[:, :2] / SIDE_PX
     if mirror:
         shares[:, 0] = 1 - shares[:, 0]
     return Pose(
         crop=crop,
         presence=presence.item(),
         points=crop.to_frame(shares),
-        logits=logits[0, :, columns, 0],
+        visibility=_sigmoid(marks[:, 3]),
+        logits=np.asarray(cv2.flip(logits, 1), np.float32) if mirror else logits,
     )
+
+
+@cache
+def _landmarker() -> Landmarker:
+    return cut_down(read_network(LANDMARKER))
+
+
+class _Network:
+    """On one thread: a second would save a quarter of the time, and spin for the rest."""
+
+    def __init__(self, content: bytes) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self._interpreter = Interpreter(model_content=content, num_threads=1)
+        # LiteRT announces its delegate on the process's standard error, and has no setting for that.
+        with _starting, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            shown = os.dup(2)
+            os.dup2(nowhere.fileno(), 2)
+            try:
+                self._interpreter.allocate_tensors()
+            finally:
+                os.dup2(shown, 2)
+                os.close(shown)
+        self._input = self._interpreter.tensor(self._interpreter.get_input_details()[0]["index"])
+        self._outputs = [each["index"] for each in self._interpreter.get_output_details()]
+
+    def run(self, image: AnyArray, levels: FloatArray) -> list[FloatArray]:
+        """On an image of bytes, and what each byte stands for."""
+        cv2.LUT(image, levels, self._input()[0])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
 
 
 class _Interpreters(threading.local):
     """An interpreter holds its tensors, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.made: dict[tuple[str, int], Any] = {}
+        self.made: dict[str, _Network] = {}
 
 
 _interpreters = _Interpreters()
 _starting = threading.Lock()
 
 
-def _run(name: str, pixels: FloatArray) -> list[FloatArray]:
-    key = name, min(thread_count(), _MOST_THREADS)
-    if key not in _interpreters.made:
-        _interpreters.made[key] = _interpreter(*key)
-    network = _interpreters.made[key]
-    network.set_tensor(network.get_input_details()[0]["index"], pixels[None])
-    network.invoke()
-    return [network.get_tensor(each["index"]) for each in network.get_output_details()]
-
-
-def _interpreter(name: str, threads: int) -> Any:
-    content = read_network(name)
-    from ai_edge_litert.interpreter import Interpreter
-
-    network = Interpreter(model_content=content, num_threads=threads)
-    # LiteRT announces its delegate on the process's standard error, and has no setting for that.
-    with _starting, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        shown = os.dup(2)
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            network.allocate_tensors()
-        finally:
-            os.dup2(shown, 2)
-            os.close(shown)
-    return network
+def _run(name: str, image: AnyArray, levels: FloatArray) -> list[FloatArray]:
+    if name not in _interpreters.made:
+        # Read even where it is edited already, so that a missing file is always reported.
+        content = read_network(name)
+        _interpreters.made[name] = _Network(
+            _landmarker().content if name == LANDMARKER else content
+        )
+    return _interpreters.made[name].run(image, levels)
 
 
 @cache
@@ -109,32 +122,35 @@ def _anchors() -> FloatArray:
     return np.vstack([grid.repeat(n, axis=0) for grid, (_, n) in zip(grids, _GRIDS, strict=True)])
 
 
-def _without(known: Sequence[Pose], image: ByteArray, crop: Crop, size: int) -> ByteArray:
+def _without(
+    known: Sequence[Pose], image: ByteArray, crop: Crop, size: int, width: int
+) -> ByteArray:
     """A crop with some people painted over, or the network would turn to them again."""
-    shown = crop.of(image, size)
-    taken = np.zeros((size, size), np.uint8)
+    shown = crop.of(image, size, width)
+    taken = np.zeros((size, width), np.uint8)
     for pose in known:
         if crop.overlaps(pose.crop):
-            taken |= pose.mask_in(crop, size)
+            taken |= pose.mask_in(crop, size, width)
     if not taken.any():
         return shown
     taken = np.asarray(cv2.dilate(taken, np.ones((5, 5), np.uint8)), np.uint8)
     # The blurred surroundings, which have no outline of their own.
     free = np.float32(1) - taken[::4, ::4, None].repeat(3, axis=2)
     colours, weights = (cv2.GaussianBlur(x, (0, 0), 4) for x in (shown[::4, ::4] * free, free))
-    paint = cv2.resize(cv2.convertScaleAbs(colours / (weights + 1e-6)), (size, size))
-    return np.where(taken[..., None], paint, shown).astype(np.uint8)
+    paint = cv2.resize(cv2.convertScaleAbs(colours / (weights + 1e-6)), (width, size))
+    return np.asarray(cv2.copyTo(paint, taken, shown), np.uint8)
 
 
-def _as_input(image: ByteArray) -> FloatArray:
-    """Red, green and blue from 0 to 1. A dim crop is stretched, or its legs would be lost."""
-    sample = image[::6, ::6]
-    below = np.bincount(sample[sample.any(axis=2)].ravel(), minlength=256).cumsum()
-    low, high = np.searchsorted(below, [0.005 * below[-1], 0.99 * below[-1]])
-    levels = (np.arange(256) - low) / max(high - low, _LEAST_RANGE)
-    return np.asarray(
-        cv2.LUT(cv2.cvtColor(image, cv2.COLOR_BGR2RGB), levels.clip(0, 1).astype("f4"))
-    )
+def _levels(image: ByteArray) -> FloatArray:
+    """Each byte's value from 0 to 1. A dim crop is stretched, or its legs would be lost."""
+    sample = np.ascontiguousarray(image[::6, ::6]).reshape(-1, 3)
+    counts = np.bincount(sample.ravel(), minlength=256)
+    # Black lies beyond the frame.
+    counts[0] -= 3 * np.count_nonzero(sample[:, 0] | sample[:, 1] | sample[:, 2] == 0)
+    below = counts.cumsum()
+    low, high = np.searchsorted(below, [0.005 * below[-1], 0.99 * below[-1]]).tolist()
+    levels = (np.arange(256, dtype=np.float32) - low) / max(high - low, _LEAST_RANGE)
+    return np.clip(levels, 0, 1)
 
 
 def _sigmoid(logits: FloatArray) -> FloatArray:

@@ -54,6 +54,10 @@ class Search:
         self._in_vain: list[tuple[float, Crop]] = []
         self._trails: list[tuple[float, tuple[slice, slice]]] = []
 
+    def pass_over(self, box: tuple[slice, slice], until_s: float) -> None:
+        """Take whatever changes in a `box_in` as explained."""
+        self._trails.append((until_s, box))
+
     def run(
         self,
         image: ByteArray,
@@ -68,14 +72,17 @@ class Search:
         self._time_s = time_s
         self._in_vain = [look for look in self._in_vain if time_s - look[0] < _MEMORY_S]
         zoom = changed.shape[1] / image.shape[1]
-        self._trails = [trail for trail in self._trails if time_s - trail[0] < _TRAIL_S]
-        self._trails += [(time_s, box_in(pose, zoom)) for pose in poses]
+        self._trails = [trail for trail in self._trails if time_s < trail[0]]
+        for pose in poses:
+            self.pass_over(box_in(pose, zoom), until_s=time_s + _TRAIL_S)
         while self._looks >= 1 and (place := self._next_place(changed, poses, zoom)):
-            seen = detect(image, place.crop, poses)
-            new = [each for each in seen if not any(pose.fills(each) for pose in poses)]
-            # The detector misses a small or turned head, where the landmarker finds the body.
-            if place.is_upright and not new:
+            # The landmarker is quicker, and finds a body whose head is small or turned. The detector
+            # finds one of which only a part moves. So they take turns.
+            if place.is_upright and len(self._times_in_vain(place)) % 2 == 0:
                 new = [place.crop._replace(side=place.crop.side * _TIGHT / _LOOSE)]
+            else:
+                seen = detect(image, place.crop, poses)
+                new = [each for each in seen if not any(pose.fills(each) for pose in poses)]
             if sum(map(take, new)):
                 # A door is not tiresome for all those who were looked for while half through it.
                 self._in_vain = [each for each in self._in_vain if not each[1].overlaps(place.crop)]
@@ -99,13 +106,16 @@ class Search:
             # Half of the ration is kept for someone who comes in.
             if place.is_tile and self._looks < _MOST_LOOKS / 2:
                 break
-            times_s = [s for s, look in self._in_vain if place.crop.gap(look) < _SAME_PLACE]
+            times_s = self._times_in_vain(place)
             if not times_s:
                 return place
             is_tired = place.is_tile or len(times_s) > _TIRED_AFTER
             if self._time_s - times_s[-1] >= (_LONG_WAIT_S if is_tired else _SHORT_WAIT_S):
                 due.append((times_s[-1], place))
         return min(due)[1] if due else None
+
+    def _times_in_vain(self, place: _Place) -> list[float]:
+        return [time_s for time_s, look in self._in_vain if place.crop.gap(look) < _SAME_PLACE]
 
 
 def box_in(pose: Pose, zoom: float) -> tuple[slice, slice]:
