@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.segmenters.detection import Detection
-from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes import Silhouettes, reasons
 
 _MOST_SNAPSHOTS = 400
 _SNAPSHOT_HEIGHT = 160
@@ -54,6 +54,12 @@ class Trace:
     def judged(self, time_s: float, verdict: str) -> None:
         """Take what became of a frame."""
         self.verdicts_s[verdict or "kept"].append(time_s)
+
+    def counts(self) -> dict[str, int]:
+        """The number of frames under each of `reasons`."""
+        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
+        counts[reasons.KEPT] = counts.pop("kept")
+        return counts
 
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""

@@ -6,6 +6,7 @@ BROKEN = "broken"
 NOT_A_PERSON = "not shaped like a person"
 STACKED = "too tall and thin for one person"
 LYING = "lying on its side"
+LEGS_HIDDEN = "with the legs hidden"
 STANDING = "standing still"
 NOT_STEPPING = "without steps"
 TURNING = "turning or stopping"
@@ -22,6 +23,10 @@ WAYS_OUT = {
     NOT_A_PERSON: "Leave clutter out with --region. If the picture is turned, give --rotate.",
     STACKED: "Film one person at a time. If the picture is squeezed, give --pixel-aspect.",
     LYING: "If the camera lies on its side, give --rotate 90 or --rotate 270.",
+    LEGS_HIDDEN: (
+        "Something hides the legs, such as a desk, a hedge or a low wall. "
+        "Move it or the camera, to show the feet."
+    ),
     STANDING: "Film the person walking, with their legs in view.",
     NOT_STEPPING: "Film the person walking. If the video plays too fast or slowly, give --fps.",
     TURNING: "Film a straight stretch of the path.",
