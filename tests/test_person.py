@@ -13,7 +13,7 @@ from films import SIZE, crossing, film, gallery, nobody, overlap
 
 import gaitdyn
 from gaitdyn import GaitError, Gallery, NoWalkError, Walk, read_walks
-from gaitdyn.segmenters.person import files, following, searching
+from gaitdyn.segmenters.person import files, following, networks, searching
 from gaitdyn.segmenters.person.poses import Crop
 from gaitdyn.synthetic import Scene, write_video
 
@@ -92,6 +92,48 @@ def test_nothing_runs_while_nothing_moves(person_model, tmp_path, monkeypatch):
 def test_what_is_no_walk_is_refused(person_model, tmp_path, truth, cause):
     with pytest.raises(NoWalkError, match=cause):
         by_person_model(film(tmp_path / "a.mp4", truth))
+
+
+def test_the_cut_down_network_gives_the_published_ones_mask(person_model):
+    frame = next(Scene().film([TRUTH[50:]]))
+    x, y, width, height = cv2.boundingRect(TRUTH[50])
+    crop = Crop(x + width / 2, y + height / 2, 1.3 * height)
+    pose = networks.pose_in(frame, crop, False, [])
+    square = crop.of(frame, 256, 256)
+    published = networks._Network(files.read_network(files.LANDMARKER))
+    marks, _, logits, *_ = published.run(square[..., ::-1].copy(), networks._levels(square))
+    whole = logits[0, :, 48:-48, 0] > 0
+    assert (pose.mask & whole).sum() / (pose.mask | whole).sum() > 0.93
+    points = crop.to_frame(marks.reshape(-1, 5)[:, :2] / 256)
+    assert np.median(np.abs(pose.points - points)) < 0.02 * height
+
+
+def test_a_walker_costs_about_one_run_of_the_network_for_each_frame(
+    person_model, tmp_path, monkeypatch
+):
+    runs, run = [], networks._run
+    monkeypatch.setattr(networks, "_run", lambda *given: runs.append(1) or run(*given))
+    (walk,) = by_person_model(film(tmp_path / "a.mp4", TRUTH))
+    assert len(walk) < len(runs) < 1.35 * len(walk)
+
+
+def behind_a_desk(path, columns):
+    frames = np.array(list(Scene().film([TRUTH])))
+    frames[:, 84:, columns] = 48, 80, 112
+    write_video(path, frames)
+    return path
+
+
+def test_legs_behind_a_desk_are_not_invented(person_model, tmp_path):
+    with pytest.raises(NoWalkError, match="hides the legs"):
+        by_person_model(behind_a_desk(tmp_path / "a.mp4", slice(None)))
+
+
+def test_the_steps_beside_a_desk_are_kept(person_model, tmp_path):
+    (walk,) = by_person_model(behind_a_desk(tmp_path / "a.mp4", slice(90)))
+    boxes = walk.views[""].boxes_px
+    assert len(boxes) > 30
+    assert (boxes[:, 2] < 90).sum() < 4
 
 
 def test_masks_stay_masks(person_model, tmp_path):

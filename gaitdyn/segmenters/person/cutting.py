@@ -164,6 +164,8 @@ def _fault(body: Body, pose: Pose, covered: float) -> str:
     for side, is_cut in cut.items():
         if is_cut:
             return reasons.CUT_OFF[side]
+    if pose.has_hidden_legs:
+        return reasons.LEGS_HIDDEN
     is_whole = pose.presence > _SURE and covered > _COVERED_SHARE
     if not (is_whole and has_legs):
         return reasons.BROKEN

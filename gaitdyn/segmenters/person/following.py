@@ -9,12 +9,17 @@ from gaitdyn.base.arrays import BoolArray, ByteArray, FloatArray
 from gaitdyn.base.limits import check_people
 from gaitdyn.base.parallel import thread_map
 from gaitdyn.segmenters.person.networks import pose_in
-from gaitdyn.segmenters.person.poses import Crop, Pose
+from gaitdyn.segmenters.person.poses import ANKLES, Crop, Pose
 from gaitdyn.segmenters.person.searching import Search, box_in
 
 # The least presence that the network must report.
 _FOUND = 0.8  # to start following someone
 _STILL_THERE = 0.3  # to keep following them
+
+# The least visibility of the better ankle. It is about 0.98 in the open, and wavers below 0.65
+# behind a hedge.
+_SEEN = 0.7  # to start trusting the legs
+_STILL_SEEN = 0.35  # to keep trusting them
 
 # A crop is taken again if its `Crop.gap` to the one that the network asks for is this or more.
 _FITS = 0.1
@@ -92,11 +97,11 @@ class Follower:
         moving = [e for e in self._people if e.is_lost or changed[box_in(e.pose, zoom)].any()]
         resting = [e for e in self._people if e not in moving and time_s - e.seen_s < _PARKED_S]
         self._mirror = not self._mirror
-        frame = _Frame(image, mirror=self._mirror)
+        frame = _Frame(image, time_s, mirror=self._mirror)
         frame.poses += [replace(each.pose, is_still=True) for each in resting]
 
         for row in _front_to_back(moving, time_s):
-            found = list(thread_map(frame.look, [each.expected(time_s) for each in row]))
+            found = list(thread_map(frame.follow, row))
             for each, pose in zip(row, found, strict=True):
                 least = _STILL_THERE if each.patience_s >= _LOST_S else _FOUND
                 each.is_lost = not (pose and pose.presence >= least and frame.add(pose))
@@ -128,10 +133,11 @@ class _Frame:
     """
 
     image: ByteArray
+    time_s: float
     mirror: bool
     poses: list[Pose] = field(default_factory=list)
 
-    def look(self, crop: Crop) -> Pose | None:
+    def look(self, crop: Crop, had_legs: bool = False) -> Pose | None:
         """The body near a crop, once the crop fits it."""
         best = None
         for _ in range(_MOST_TRIES):
@@ -144,7 +150,13 @@ class _Frame:
             crop = pose.next_crop
             if pose.crop.gap(crop) < _FITS:
                 break
-        return best
+        if best is None:
+            return None
+        least = _STILL_SEEN if had_legs else _SEEN
+        return replace(best, has_hidden_legs=best.visibility[ANKLES].max() < least)
+
+    def follow(self, person: _Followed) -> Pose | None:
+        return self.look(person.expected(self.time_s), had_legs=not person.pose.has_hidden_legs)
 
     def add(self, pose: Pose) -> bool:
         """False if the frame has that body already."""

@@ -22,6 +22,11 @@ _GRIDS = (28, 2), (14, 2), (7, 6)
 # Fewer grey levels than this are not stretched further, or noise would be.
 _LEAST_RANGE = 64
 
+# Stretching leaves black clothes grey, and the network then takes them for the floor. So a dim
+# crop's shadows are deepened again, by an exponent that follows the level of its highlights.
+_HIGHLIGHTS = 90, 150
+_EXPONENTS = 1.8, 1.0
+
 # The detector's score that a detection must exceed.
 _LEAST_SCORE = 0.4
 
@@ -75,7 +80,7 @@ class _Network:
         from ai_edge_litert.interpreter import Interpreter
 
         self._interpreter = Interpreter(model_content=content, num_threads=1)
-        # LiteRT announces its delegate on the process's standard error, and has no setting for that.
+        # LiteRT announces its delegate on standard error, and has no setting for that.
         with _starting, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             shown = os.dup(2)
             os.dup2(nowhere.fileno(), 2)
@@ -150,7 +155,7 @@ def _levels(image: ByteArray) -> FloatArray:
     below = counts.cumsum()
     low, high = np.searchsorted(below, [0.005 * below[-1], 0.99 * below[-1]]).tolist()
     levels = (np.arange(256, dtype=np.float32) - low) / max(high - low, _LEAST_RANGE)
-    return np.clip(levels, 0, 1)
+    return np.clip(levels, 0, 1) ** np.interp(high, _HIGHLIGHTS, _EXPONENTS).item()
 
 
 def _sigmoid(logits: FloatArray) -> FloatArray:

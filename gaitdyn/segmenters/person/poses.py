@@ -123,6 +123,8 @@ class Pose:
         Over the crop's middle columns; positive on the body.
     is_still : bool
         Whether it is kept from an earlier frame, because nothing has moved there.
+    has_hidden_legs : bool
+        The network draws legs even behind a desk, so its mask does not tell.
     """
 
     crop: Crop
@@ -131,6 +133,7 @@ class Pose:
     visibility: FloatArray
     logits: FloatArray
     is_still: bool = False
+    has_hidden_legs: bool = False
 
     @cached_property
     def mask(self) -> ByteArray:

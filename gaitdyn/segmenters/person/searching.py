@@ -17,9 +17,9 @@ _LOOKS_PER_S = 9.0
 _MOST_LOOKS = 18.0
 
 # The wait for another look at one place.
-_SHORT_WAIT_S = 0.1  # while someone may still be coming into view
+_SHORT_WAIT_S = 0.07  # while someone may still be coming into view
 _LONG_WAIT_S = 1.0  # after more than `_TIRED_AFTER` looks there have found nobody
-_TIRED_AFTER = 12
+_TIRED_AFTER = 16
 
 # How long a look that found nobody is remembered.
 _MEMORY_S = 15.0
@@ -49,8 +49,9 @@ class Search:
     """One camera's looks so far."""
 
     def __init__(self) -> None:
-        self._looks = _MOST_LOOKS
-        self._time_s = -math.inf
+        # Too few for tiles, since in the first frame everything seems to move.
+        self._looks = _MOST_LOOKS / 2 - 1
+        self._time_s: float | None = None
         self._in_vain: list[tuple[float, Crop]] = []
         self._trails: list[tuple[float, tuple[slice, slice]]] = []
 
@@ -67,17 +68,18 @@ class Search:
         take: Callable[[Crop], bool],
     ) -> None:
         """Offer crops to `take`, which adds to `poses` and says so if one holds a new body."""
-        earned = _LOOKS_PER_S * (time_s - self._time_s) * max(len(poses), 1)
-        self._looks = min(self._looks + earned, _MOST_LOOKS)
+        if self._time_s is not None:
+            earned = _LOOKS_PER_S * (time_s - self._time_s) * max(len(poses), 1)
+            self._looks = min(self._looks + earned, _MOST_LOOKS)
         self._time_s = time_s
         self._in_vain = [look for look in self._in_vain if time_s - look[0] < _MEMORY_S]
         zoom = changed.shape[1] / image.shape[1]
         self._trails = [trail for trail in self._trails if time_s < trail[0]]
         for pose in poses:
             self.pass_over(box_in(pose, zoom), until_s=time_s + _TRAIL_S)
-        while self._looks >= 1 and (place := self._next_place(changed, poses, zoom)):
-            # The landmarker is quicker, and finds a body whose head is small or turned. The detector
-            # finds one of which only a part moves. So they take turns.
+        while self._looks >= 1 and (place := self._next_place(time_s, changed, poses, zoom)):
+            # The landmarker is quicker, and finds a body whose head is small or turned. The
+            # detector finds one of which only a part moves. So they take turns.
             if place.is_upright and len(self._times_in_vain(place)) % 2 == 0:
                 new = [place.crop._replace(side=place.crop.side * _TIGHT / _LOOSE)]
             else:
@@ -94,7 +96,9 @@ class Search:
                 self._looks -= cost
                 self._in_vain.append((time_s, place.crop))
 
-    def _next_place(self, changed: BoolArray, poses: Sequence[Pose], zoom: float) -> _Place | None:
+    def _next_place(
+        self, time_s: float, changed: BoolArray, poses: Sequence[Pose], zoom: float
+    ) -> _Place | None:
         """Of the places that are due, the one that has waited longest."""
         unexplained = changed.astype(np.uint8)
         for _, box in self._trails:
@@ -110,7 +114,7 @@ class Search:
             if not times_s:
                 return place
             is_tired = place.is_tile or len(times_s) > _TIRED_AFTER
-            if self._time_s - times_s[-1] >= (_LONG_WAIT_S if is_tired else _SHORT_WAIT_S):
+            if time_s - times_s[-1] >= (_LONG_WAIT_S if is_tired else _SHORT_WAIT_S):
                 due.append((times_s[-1], place))
         return min(due)[1] if due else None
 
