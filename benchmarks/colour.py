@@ -56,29 +56,37 @@ def clips(folder):
     return table(["Clip", "What it shows", "Scene model (s)", "Person model (s)"], rows)
 
 
+def rigs_of(folder):
+    """For each take, each person's files by camera."""
+    people = sorted(folder.iterdir())
+    return [
+        {who.name: {path.stem: path for path in sorted((who / take).iterdir())} for who in people}
+        for take in ("take-1", "take-2")
+    ]
+
+
 def read_circles(folder):
-    people = sorted(path.name for path in folder.iterdir())
-    takes = []
-    for take in "take-1", "take-2":
-        rigs = [{p.stem: p for p in sorted((folder / who / take).iterdir())} for who in people]
-        takes.append(dict(zip(people, read_all(rigs, "person"), strict=True)))
-    return takes
+    takes = rigs_of(folder)
+    return [dict(zip(rigs, read_all(rigs.values(), "person"), strict=True)) for rigs in takes]
+
+
+def answers(known, probed):
+    """How many probes rank first, are named, and are named though their person is left out."""
+    first, named, strangers = [], [], []
+    gallery = gaitdyn.Gallery()
+    gallery.enroll_all(known)
+    for person, walks in probed.items():
+        others = gaitdyn.Gallery()
+        others.enroll_all({name: own for name, own in known.items() if name != person})
+        found = list(map(gallery.identify, walks))
+        first += [each.ranking[0].name == person for each in found]
+        named += [each.name == person for each in found]
+        strangers += [others.identify(walk).name is not None for walk in walks]
+    return [f"{sum(each)}/{len(each)}" for each in (first, named, strangers)]
 
 
 def circles(takes):
-    rows = []
-    for label, (known, probed) in {"First": takes, "Second": takes[::-1]}.items():
-        first, named, strangers = [], [], []
-        gallery = gaitdyn.Gallery()
-        gallery.enroll_all(known)
-        for person, walks in probed.items():
-            others = gaitdyn.Gallery()
-            others.enroll_all({name: own for name, own in known.items() if name != person})
-            answers = list(map(gallery.identify, walks))
-            first += [each.ranking[0].name == person for each in answers]
-            named += [each.name == person for each in answers]
-            strangers += [others.identify(walk).name is not None for walk in walks]
-        rows.append([label, *(f"{sum(each)}/{len(each)}" for each in (first, named, strangers))])
+    rows = [["First", *answers(*takes)], ["Second", *answers(*takes[::-1])]]
     return table(["Take enrolled", "Rank first", "Named", "Left out, and named"], rows)
 
 

@@ -105,9 +105,13 @@ def read(path, segmenter, fps):
             return []
 
 
+def path_of(folder, person, scenario):
+    return folder / f"person{person:02}_walking_{scenario}_uncomp.avi"
+
+
 def read_all(folder, segmenter, fps=None):
     """Each clip's `match`."""
-    work = [(folder / f"person{p:02}_walking_{s}_uncomp.avi", segmenter, fps) for p, s in CROSSINGS]
+    work = [(path_of(folder, *clip), segmenter, fps) for clip in CROSSINGS]
     found = zip(CROSSINGS, run_jobs(read, work, len(work), None, segmenter), strict=True)
     return {clip: match(walks, CROSSINGS[clip]) for clip, walks in found}
 
