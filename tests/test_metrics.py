@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from pyeer.eer_stats import calculate_roc, get_eer_values
 from scipy.stats import binomtest, norm
+from sklearn.metrics import label_ranking_average_precision_score
 
 from gaitdyn.evaluation import Rate, paired_test
-from gaitdyn.evaluation.metrics import cmc, ranks, roc
+from gaitdyn.evaluation.metrics import cmc, mean_average_precision, ranks, roc
 
 
 @pytest.mark.parametrize(("hits", "total"), [(0, 10), (2, 2), (45, 50), (247, 248)])
@@ -18,6 +19,13 @@ def test_ties_and_missing_scores_count_against():
     places = ranks(scores, np.array([0, 1, 0, 0, -1, 1]))
     assert places.tolist() == [1, 3, 3, np.inf, np.inf, 1]
     np.testing.assert_allclose(6 * cmc(places, 3), [2, 2, 4])
+
+
+def test_the_mean_average_precision_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    scores, truth = rng.integers(9, size=(50, 7)), rng.integers(7, size=50)
+    expected = label_ranking_average_precision_score(np.eye(7, dtype=int)[truth], scores)
+    assert mean_average_precision(ranks(scores, truth)) == pytest.approx(100 * expected)
 
 
 def test_the_equal_error_rate_matches_theory_and_pyeer():

@@ -10,7 +10,7 @@ import numpy as np
 from gaitdyn.base.arrays import Arrays, with_prefix
 from gaitdyn.base.names import camera_label
 from gaitdyn.evaluation.metrics import Rate
-from gaitdyn.evaluation.report import Report, Result
+from gaitdyn.evaluation.report import Mean, Report, Result
 from gaitdyn.gallery import DEFAULT_FALSE_NAME_RATE
 
 #: The false-accept rates at which the ROC is given.
@@ -29,11 +29,12 @@ def to_table(report: Report) -> str:
     A protocol that goes across cameras adds a matrix for each method and set of probes.
     """
     header = ["cameras", "probes", "method", "rank-1 %", "95% interval", "rank-5 %", "95% interval"]
-    rows = [[*header, "chance %", "EER %", "unscored", "ms/probe"]]
+    rows = [[*header, "mAP %", "chance %", "EER %", "unscored", "ms/probe"]]
     for each in report.results:
         eer = "" if each.roc is None else f"{100 * each.roc.equal_error_rate:.1f}"
         rates = [text for rate in map(each.rank, (1, 5)) for text in (str(rate), _interval(rate))]
-        rest = [f"{each.chance():.1f}", eer, str(each.unscored), f"{1000 * each.probe_s:.1f}"]
+        rest = [f"{each.map_percent:.1f}", f"{each.chance():.1f}", eer, str(each.unscored)]
+        rest.append(f"{1000 * each.probe_s:.1f}")
         rows.append([camera_label(each.cameras), each.probes, each.method, *rates, *rest])
     text = _aligned(rows, labels=3)
 
@@ -50,6 +51,9 @@ def to_table(report: Report) -> str:
         f"\n\nAt a false-name rate of {DEFAULT_FALSE_NAME_RATE:.0%}:\n{_aligned(rows, labels=3)}"
     )
 
+    if any(len(mean.results) > 1 for mean in report.means.values()):
+        text += f"\n\nOver all views:\n{_means(report)}"
+
     if len(methods := report.distinct("method")) == 2:
         rows = [["cameras", "probes", *(f"only {method}" for method in methods), "p (McNemar)"]]
         for first, _, test in report.paired_tests():
@@ -58,6 +62,15 @@ def to_table(report: Report) -> str:
         text += "\n\n" + _aligned(rows, labels=2)
     parts = [text] if report.results else []
     return "\n\n".join([*parts, *_across(report)] if report.across else parts)
+
+
+def _means(report: Report) -> str:
+    rows = [["rigs", "probes", "method", "rank-1 %", "rank-5 %", "mAP %", "named %"]]
+    for (size, probes, method), mean in report.means.items():
+        rigs = f"{len(mean.results)} of {size} camera{'s' if size > 1 else ''}"
+        figures = mean.rank(1), mean.rank(5), f"{mean.map_percent:.1f}", mean.named()
+        rows.append([rigs, probes, method, *map(str, figures)])
+    return _aligned(rows, labels=3)
 
 
 def _across(report: Report) -> Iterator[str]:
@@ -81,6 +94,7 @@ def to_json(report: Report) -> dict[str, object]:
     return {
         "protocol": asdict(report.protocol),
         "results": [_summary(each) | _curves(each) for each in report.results],
+        "means": [_mean_summary(mean, size) for (size, _, _), mean in report.means.items()],
         "across": list(map(_summary, report.across)),
         "paired_tests": [
             {"cameras": a.cameras, "probes": a.probes, "first": a.method, "second": b.method}
@@ -156,6 +170,21 @@ def _summary(result: Result) -> dict[str, object]:
     return row | {
         "ms_per_probe": round(1000 * result.probe_s, 2),
         "probe_cameras": result.probe_cameras,
+        "map_percent": round(result.map_percent, 2),
+    }
+
+
+def _mean_summary(mean: Mean, cameras_per_rig: int) -> dict[str, object]:
+    return {
+        "method": mean.method,
+        "probes": mean.probes,
+        "cameras_per_rig": cameras_per_rig,
+        "rigs": len(mean.results),
+        "total": mean.rank().total,
+        "rank1_hits": mean.rank(1).hits,
+        "rank5_hits": mean.rank(5).hits,
+        "named_hits": mean.named().hits,
+        "map_percent": round(mean.map_percent, 2),
     }
 
 

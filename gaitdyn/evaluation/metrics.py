@@ -1,4 +1,4 @@
-"""Rates with their intervals, CMC, ROC, and a paired test."""
+"""Rates with their intervals, CMC, mAP, ROC, and a paired test."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -83,6 +83,17 @@ def genuine_scores(scores: FloatArray, truth: IntArray) -> FloatArray:
 def cmc(places: FloatArray, candidates: int) -> FloatArray:
     """The share of probes found within each rank from 1 to `candidates`."""
     return np.searchsorted(np.sort(places), np.arange(1, candidates + 1), "right") / len(places)
+
+
+def mean_average_precision(places: FloatArray) -> float:
+    """In percent. A ranking holds each person once, so a probe's precision is 1 / its rank.
+
+    Examples
+    --------
+    >>> mean_average_precision(np.array([1, 2, np.inf]))
+    50.0
+    """
+    return float(100 * np.mean(1 / places))
 
 
 def roc(scores: FloatArray, truth: IntArray) -> Roc | None:

@@ -80,6 +80,11 @@ class Result:
         return metrics.cmc(self.ranks, len(self.people))
 
     @property
+    def map_percent(self) -> float:
+        """Mean average precision, over rankings of people."""
+        return metrics.mean_average_precision(self.ranks)
+
+    @property
     def unscored(self) -> int:
         """Probes that count as misses because they, or their person's gallery, were unreadable."""
         return int(np.isinf(self.ranks).sum())
@@ -109,6 +114,28 @@ class Result:
     def chance(self, rank: int = 1) -> float:
         """What guessing would reach, in percent."""
         return 100 * min(1, rank / len(self.people))
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """One method's results on one set of probes, over several rigs. Every probe counts alike."""
+
+    method: str
+    probes: str
+    results: Sequence[Result]
+
+    @property
+    def map_percent(self) -> float:
+        """Mean average precision."""
+        return metrics.mean_average_precision(np.concatenate([r.ranks for r in self.results]))
+
+    def rank(self, rank: int = 1) -> Rate:
+        """See `Result.rank`."""
+        return Rate.pooled(each.rank(rank) for each in self.results)
+
+    def named(self, false_name_rate: float = DEFAULT_FALSE_NAME_RATE) -> Rate:
+        """See `Result.named`."""
+        return Rate.pooled(each.named(false_name_rate) for each in self.results)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,6 +170,21 @@ class Report:
             ) == wanted:
                 return each
         raise InputError(f"the report has no result for {method} on {cameras}, {probes}.")
+
+    def mean(self, method: str, probes: str, cameras_per_rig: int = 1) -> Mean:
+        """Over the `results` of all views, or of all rigs of another size."""
+        if (found := self.means.get((cameras_per_rig, probes, method))) is None:
+            raise InputError(f"the report has no such results for {method}, {probes}.")
+        return found
+
+    @cached_property
+    def means(self) -> dict[tuple[int, str, str], Mean]:
+        """Every `mean`, by the cameras in a rig, the probes and the method."""
+        groups: dict[tuple[int, str, str], list[Result]] = {}
+        for each in self.results:
+            key = each.cameras.count("+") + 1, each.probes, each.method
+            groups.setdefault(key, []).append(each)
+        return {key: Mean(own[0].method, own[0].probes, own) for key, own in groups.items()}
 
     @property
     def rigs(self) -> list[str]:
