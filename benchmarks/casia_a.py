@@ -45,7 +45,6 @@ def main() -> None:
             for direction, label in DIRECTIONS.items()
         ]
     publish(
-        "results.md",
         "casia-a",
         table(["Direction", *(f"`{m}`" for m in METHODS)], rows),
         args.write,

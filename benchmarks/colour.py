@@ -16,8 +16,6 @@ from pages import command_line, publish, table
 import gaitdyn
 from gaitdyn.base.jobs import run_jobs
 
-PAGE = "segmenters.md"
-
 # Model-labelled, from stills.
 CLIPS = {
     "dark-stage-1": "One walker in dark clothes, before a dark curtain",
@@ -95,10 +93,10 @@ if __name__ == "__main__":
     parser.add_argument("colour", type=Path)
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
-    publish(PAGE, "clips", clips(args.colour), args.write)
+    publish("clips", clips(args.colour), args.write)
     takes = read_circles(args.colour / "circles")
     with left_out(CIRCLES, args.work):
-        publish(PAGE, "circles", circles(takes), args.write)
-    publish("cameras.md", "real alignment", real_rig.alignment(takes), args.write)
-    publish("results.md", "steadiness", real_rig.steadiness(takes), args.write)
-    publish("results.md", "real rig", real_rig.ranking(takes), args.write)
+        publish("circles", circles(takes), args.write)
+    publish("real alignment", real_rig.alignment(takes), args.write)
+    publish("steadiness", real_rig.steadiness(takes), args.write)
+    publish("real rig", real_rig.ranking(takes), args.write)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
-from pages import DOCS, command_line, hardware, publish, table
+from pages import DOCS, Table, command_line, hardware, publish, table
 from studies import combiners, networks_alone
 
 from gaitdyn import METHODS, evaluate, show_progress
@@ -22,14 +22,14 @@ PAIRS = ["+".join(rig) for rig in Protocol.load("casia-b-pairs").cameras]
 SETS = ["normal", "bag", "coat"]
 
 
-def by_rig(report: Report, probes: str) -> str:
+def by_rig(report: Report, probes: str) -> Table:
     rows = [
         [rig, *(report.result(m, rig, probes).rank() for m in METHODS)] for rig in VIEWS + PAIRS
     ]
     return table(["Cameras", *(f"`{method}`" for method in METHODS)], rows)
 
 
-def summary(report: Report) -> str:
+def summary(report: Report) -> Table:
     def rows() -> Iterator[list[object]]:
         for label, rigs in ("one", VIEWS), ("two", PAIRS):
             for method in METHODS:
@@ -41,7 +41,7 @@ def summary(report: Report) -> str:
     return table(["Method", "Cameras", "Normal", "Bag", "Coat", "ms per probe"], rows())
 
 
-def head_to_head(report: Report) -> str:
+def head_to_head(report: Report) -> Table:
     rivals = [("shape-dynamics", "ehi-bands"), ("fused", "shape-dynamics"), ("fused", "ehi-bands")]
     rows = []
     for pair in rivals:
@@ -56,7 +56,7 @@ def head_to_head(report: Report) -> str:
     return table(["Methods", "Normal", "Bag", "Coat"], rows)
 
 
-def synthesis(report: Report, corpus: Corpus) -> str:
+def synthesis(report: Report, corpus: Corpus) -> Table:
     rules = Protocol.load("casia-b-pairs")
     rules = replace(rules, probes={"normal": rules.probes["normal"]})
     shares = {"even": WidthDynamics(own_share=0.5), "none": WidthDynamics(own_share=1)}
@@ -70,7 +70,7 @@ def synthesis(report: Report, corpus: Corpus) -> str:
     return table(["Pair", "First alone", "Second alone", "Both: s = 0.9", "s = 0.5", "s = 1"], rows)
 
 
-def held_out(report: Report, corpus: Corpus) -> str:
+def held_out(report: Report, corpus: Corpus) -> Table:
     """People 075-124, on whom no parameter was chosen."""
     rigs = ["090", "000+090"]
     split = evaluate(corpus, "casia-b-74-50", cameras=rigs)
@@ -92,7 +92,7 @@ def held_out(report: Report, corpus: Corpus) -> str:
     return table(["Gallery", "Cameras", "Normal", "Bag", "Coat"], rows)
 
 
-def named(report: Report) -> str:
+def named(report: Report) -> Table:
     rows = [
         [rig, *(report.result("fused", rig, probes).named() for probes in SETS)]
         for rig in ("090", "000+090")
@@ -119,7 +119,7 @@ def main() -> None:
         corpus, rules = read_corpus(args.casia_b, "casia-b-views")
         report = evaluate(corpus, rules, list(METHODS), cameras=VIEWS + PAIRS)
     for probes in SETS:
-        publish("results-by-view.md", probes, by_rig(report, probes), args.write)
+        publish(probes, by_rig(report, probes), args.write)
     blocks = {"summary": summary(report), "head to head": head_to_head(report)}
     blocks |= {"synthesis": synthesis(report, corpus), "held out": held_out(report, corpus)}
     blocks["named"] = named(report)
@@ -129,7 +129,7 @@ def main() -> None:
         f"show no usable walk. All processes together stayed under {peak_memory_gb():.1f} GB."
     )
     for name, text in blocks.items():
-        publish("results.md", name, text, args.write)
+        publish(name, text, args.write)
     if args.write:
         draw_accuracy(report, DOCS / "accuracy.png")
 

@@ -11,7 +11,7 @@ from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
-from pages import DOCS, command_line, hardware, publish, table
+from pages import DOCS, Table, command_line, hardware, publish, table
 
 from gaitdyn import (
     Background,
@@ -150,7 +150,7 @@ def views_found(corpus: Corpus, background: Background) -> Iterator[tuple[str, s
     )
 
 
-def shared_work(corpus: Corpus, background: Background) -> str:
+def shared_work(corpus: Corpus, background: Background) -> Table:
     """25 probes against the galleries of all 11 views, each of 25 people, on one core."""
     few = corpus.only(lambda key: int(key.person) >= 100)
     galleries = []
@@ -186,20 +186,18 @@ def main() -> None:
     parser.add_argument("background", type=Path, help="trained on people 001-074 if it is missing")
     args = parser.parse_args()
     if not args.background.exists():
-        publish(
-            "results.md", "training", train_by_command(args.casia_b, args.background), args.write
-        )
+        publish("training", train_by_command(args.casia_b, args.background), args.write)
     background = Background.load(args.background)
     with show_progress():
         corpus = read_corpus(args.casia_b, VIEWS)[0]
-        publish("performance.md", "across", shared_work(corpus, background), args.write)
+        publish("across", shared_work(corpus, background), args.write)
         for name, text in chain(
             headline(corpus, background, args.write),
             views_found(corpus, background),
             headings(corpus),
             no_background(corpus),
         ):
-            publish("results.md", name, text, args.write)
+            publish(name, text, args.write)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ import kth
 import live
 import numpy as np
 from left_out import CIRCLES, KTH, left_out
-from pages import command_line, hardware, publish, table
+from pages import Table, command_line, hardware, publish, table
 
 from gaitdyn import Walk
 from gaitdyn.sources.video import Video
@@ -88,7 +88,7 @@ def circles_by(checkout: Path, data: Path) -> list[dict[str, list[Walk]]]:
     return [dict(zip(rigs, read_by(checkout, rigs.values())[1], strict=True)) for rigs in takes]
 
 
-def names(data: Path, work: Path, earlier: Path) -> str:
+def names(data: Path, work: Path, earlier: Path) -> Table:
     if not (kept := work / "earlier.pickle").exists():
         kept.write_bytes(pickle.dumps((kth_by(earlier, data), circles_by(earlier, data))))
     clips, takes = {}, {}
@@ -114,4 +114,4 @@ if __name__ == "__main__":
     args = parser.parse_args()
     for part in args.parts or parts:
         text = parts[part](args.data, args.work, args.checkout)
-        publish("segmenters.md", f"earlier {part}", text, args.write)
+        publish(part, text, args.write)

@@ -26,8 +26,6 @@ from gaitdyn.gallery.impostors import read_impostors, write_impostors
 from gaitdyn.matching.calibration import Impostor
 from gaitdyn.site.answering import answer
 
-PAGE = "gallery.md"
-
 COLUMNS = {
     (True, "named"): "Theirs, named",
     (True, "unknown"): "Theirs, unknown",
@@ -104,7 +102,7 @@ def main(args):
     walks = split(corpus, "090", ["nm-01", "nm-02"])
     rows += [row("CASIA-B", *walks, size) for size in (5, 40)]
     header = ["Data", "Members", *COLUMNS.values(), "Theirs, left and reported"]
-    publish(PAGE, "erasure", table(header, rows), args.write)
+    publish("erasure", table(header, rows), args.write)
 
 
 if __name__ == "__main__":

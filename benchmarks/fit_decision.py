@@ -249,7 +249,7 @@ def main() -> None:
         "At 1%",
         "At 10%",
     ]
-    publish("strangers.md", "left out", table(header, lines), args.write)
+    publish("left out", table(header, lines), args.write)
     print("WEIGHTS =", dict(zip(TERMS, all_weights(same, across, None).tolist(), strict=True)))
 
 

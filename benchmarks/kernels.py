@@ -8,7 +8,7 @@ import numpy as np
 import rivals
 from instructions import parsed
 from invented import synthetic_walk
-from pages import command_line, hardware, publish, table
+from pages import Table, command_line, hardware, publish, table
 from threadpoolctl import threadpool_limits
 
 from gaitdyn import limit_threads
@@ -56,7 +56,7 @@ def check_agreement(runners: Runners) -> None:
         np.testing.assert_allclose(other, first, rtol=1e-3, atol=1e-4)
 
 
-def bank_table() -> str:
+def bank_table() -> Table:
     networks = [RbfNetwork(points(UNITS), points(UNITS), METHOD.width) for _ in range(PEOPLE)]
     walk, bank = (
         Trajectory.from_runs([points(SAMPLES + 1)]),
@@ -96,7 +96,7 @@ def bank_table() -> str:
     return table(["", "µs per person", "× NumPy", "× Numba", "Of `sgemm`'s rate"], rows)
 
 
-def learning_table() -> str:
+def learning_table() -> Table:
     law, given = (
         METHOD.identifier,
         (Trajectory.from_runs([points(257)]), points(UNITS), METHOD.width),
@@ -116,7 +116,7 @@ def learning_table() -> str:
     return table(["", "ms per network", "× NumPy", "× Numba"], rows)
 
 
-def lattice_table() -> str:
+def lattice_table() -> Table:
     """`width-dynamics` for one probe, against every lattice point in the gallery's range."""
     method, people = WidthDynamics(), 16
     runs = [method.feature_runs(synthetic_walk(p, t), ("",)) for p in range(people) for t in (1, 2)]
@@ -153,7 +153,7 @@ def lattice_table() -> str:
     return table(["", "ms per probe", "× NumPy"], rows)
 
 
-def threads_table() -> str:
+def threads_table() -> Table:
     networks = [RbfNetwork(points(UNITS), points(UNITS), METHOD.width) for _ in range(2000)]
     walk = Trajectory.from_runs([points(SAMPLES + 1)])
 
@@ -171,7 +171,7 @@ def threads_table() -> str:
 
 def main() -> None:
     args, held = parsed(command_line(__doc__))
-    show = partial(publish, "performance.md", write=args.write)
+    show = partial(publish, write=args.write)
     import scipy.linalg  # noqa: F401  (Numba's BLAS must be loaded before it can be limited)
 
     with limit_threads(1), threadpool_limits(1):

@@ -66,7 +66,6 @@ RIVALS = {
     "OpenCV MOG2": cv2.createBackgroundSubtractorMOG2,
     "OpenCV KNN": cv2.createBackgroundSubtractorKNN,
 }
-PAGE = "segmenters.md"
 
 
 def subtractor(name, path):
@@ -176,13 +175,13 @@ def main(args):
         rows.append(row(f"person, probes at {label}", clips["person"], slow))
         rows.append(row(f"person, all at {label}", slow, slow))
     scenes = [f"{text.capitalize()} (`{key}`)" for key, text in SCENARIOS.items()]
-    publish(PAGE, "KTH", table(["Segmenter", "Found", "False", *scenes], rows), args.write)
+    publish("KTH", table(["Segmenter", "Found", "False", *scenes], rows), args.write)
 
     both = {name: clips[name] for name in ("scene", "person")}
     shares = (5, 0), (4, 1), (1, 1), (1, 4), (0, 5)
     rows = [mixed(both, ["scene"] * scene + ["person"] * person) for scene, person in shares]
     kinds = [f"{name} probes: {kind} named" for name in both for kind in ("members", "strangers")]
-    publish(PAGE, "mixed", table(["Enrolled by", *map(str.capitalize, kinds)], rows), args.write)
+    publish("mixed", table(["Enrolled by", *map(str.capitalize, kinds)], rows), args.write)
 
 
 if __name__ == "__main__":

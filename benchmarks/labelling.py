@@ -114,4 +114,4 @@ if __name__ == "__main__":
     args = parser.parse_args()
     read = {segmenter: kth.read_all(args.data, segmenter) for segmenter in ("person", "scene")}
     for part in args.parts or parts:
-        publish("labelling.md", part, parts[part](read), args.write)
+        publish(part, parts[part](read), args.write)

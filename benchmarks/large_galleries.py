@@ -149,7 +149,7 @@ def main() -> None:
     costs = table(
         ["Background", "Fitting 1,000, ms per person", "Peak MB", "KB per person"], fitting
     )
-    publish("performance.md", "large galleries", f"{table(header, probing)}\n\n{costs}", args.write)
+    publish("large galleries", f"{table(header, probing)}\n\n{costs}", args.write)
 
 
 if __name__ == "__main__":

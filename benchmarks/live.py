@@ -133,4 +133,4 @@ if __name__ == "__main__":
     parser.add_argument("--cameras", nargs="*", type=int, default=[1, 4, 6, 8])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        publish("segmenters.md", "live", main(Path(scratch), args.cameras), args.write)
+        publish("live", main(Path(scratch), args.cameras), args.write)

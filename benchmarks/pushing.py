@@ -144,4 +144,4 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help="by default, all")
     args = parser.parse_args()
     for part in args.parts or parts:
-        publish("monitor.md", part, parts[part](args.data), args.write)
+        publish(part, parts[part](args.data), args.write)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from pages import table
+from pages import Table, table
 
 from gaitdyn import Gallery, Walk
 from gaitdyn.cameras import align
@@ -26,7 +26,7 @@ def in_both(takes: Takes) -> list[Walk]:
     return [replace(w, offsets_s=dict.fromkeys(w.views, 0.0)) for w in walks if len(w.views) == 2]
 
 
-def alignment(takes: Takes) -> str:
+def alignment(takes: Takes) -> Table:
     """The second camera loses up to a fifth of its frames at the start, and its clock is moved."""
     rng, rows = np.random.default_rng(0), []
     for label, longest_s in ("Whole pieces", np.inf), ("Their first 3 s", 3):
@@ -52,7 +52,7 @@ def alignment(takes: Takes) -> str:
     return table(["", *header], rows)
 
 
-def steadiness(takes: Takes) -> str:
+def steadiness(takes: Takes) -> Table:
     """How much each feature varies around the circle, as a percentage of its mean."""
     walks, rows = in_both(takes), []
     cameras = walks[0].cameras
@@ -64,7 +64,7 @@ def steadiness(takes: Takes) -> str:
     return table(["", "Pieces", *(name.capitalize() for name in FEATURE_NAMES)], rows)
 
 
-def ranking(takes: Takes) -> str:
+def ranking(takes: Takes) -> Table:
     """`width-dynamics`, with each take enrolled in turn."""
     cameras, rates = in_both(takes)[0].cameras, []
     cases = {camera: ((camera,), 0.9) for camera in cameras}

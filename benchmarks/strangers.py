@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from cases import CONDITIONS, Case, Dealer, Probe, Site, numbered, only_for
 from left_out import CASIA_A, CASIA_B, KTH, SYNTHETIC, left_out
-from pages import DOCS, command_line, publish, table
+from pages import DOCS, Table, command_line, publish, table
 from sources import read_source
 
 from gaitdyn import Background, GaitWarning, Gallery, Walk, show_progress
@@ -129,7 +129,7 @@ def draw_rates(counts: Counter, path: Path) -> None:
 
 def measured(
     rows: Sequence[Row], data: Path, work: Path, background: Background, write: bool
-) -> str:
+) -> Table:
     """One table. Its rows share their conditions, and calibrate all or none."""
     pairs = [(row, case) for row in rows for case in row.cases]
     corpora = {s: read_source(data, s, work) for s in {case.site.source for _, case in pairs}}
@@ -278,7 +278,7 @@ def main() -> None:
     with show_progress():
         for name in args.table or tables:
             text = measured(tables[name], args.data, args.work, background, args.write)
-            publish("strangers.md", name, text, args.write)
+            publish(name, text, args.write)
 
 
 if __name__ == "__main__":

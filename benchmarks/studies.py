@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from pages import table
+from pages import Table, table
 
 from gaitdyn.base.arrays import FloatArray
 from gaitdyn.base.parallel import serial_blas, thread_map
@@ -64,7 +64,7 @@ def rates(scores: dict[Key, FloatArray], combine: Callable[[FloatArray], FloatAr
     return found
 
 
-def networks_alone(corpus: Corpus) -> str:
+def networks_alone(corpus: Corpus) -> Table:
     """Each leg state's MLP beside their ANFIS combination, at 90°."""
 
     def fit(people: list[list[Silhouettes]]) -> Callable[[Silhouettes], FloatArray]:
@@ -82,7 +82,7 @@ def networks_alone(corpus: Corpus) -> str:
     return table(["", *(f"{n} people, {label}" for n in (8, 124) for label in RULES.probes)], rows)
 
 
-def combiners(corpus: Corpus) -> str:
+def combiners(corpus: Corpus) -> Table:
     """ANFIS against the product, to combine `fused`'s parts and cameras, on people 001-074."""
     method = Fused()
 

@@ -18,7 +18,6 @@ from gaitdyn.base.parallel import thread_map
 from gaitdyn.evaluation import read_corpus
 from gaitdyn.gallery.different_people import different_people
 
-PAGE = "site.md"
 NORMAL = [f"nm-0{n}" for n in range(1, 7)]
 OTHERS = ["bg-01", "bg-02", "cl-01", "cl-02"]
 
@@ -122,4 +121,4 @@ if __name__ == "__main__":
     data, _ = read_corpus(args.casia_b, people=args.people, cameras=["000", "036", "090"])
     for part in many, grouping, checking, refusals:
         if part.__name__ in args.only:
-            publish(PAGE, part.__name__, part(data), args.write)
+            publish(part.__name__, part(data), args.write)

@@ -116,4 +116,4 @@ if __name__ == "__main__":
         people.fit()
         for part in args.parts or ["speed", "memory"]:
             text = {"speed": speed, "memory": memory}[part](Path(scratch), people)
-            publish("segmenters.md", part, text, args.write)
+            publish(part, text, args.write)

@@ -65,4 +65,4 @@ if __name__ == "__main__":
         for label in METHODS
     ]
     header = ["Method", *(f"{name}, {speed}" for name in sets for speed in PACES)]
-    publish("results.md", "speeds", table(header, rows), args.write)
+    publish("speeds", table(header, rows), args.write)

@@ -118,4 +118,4 @@ if __name__ == "__main__":
             chosen = [PEOPLE[(first + place) % len(PEOPLE)] for place in range(MEMBERS)]
             for name, own in week(Path(folder, f"{first}.gait"), chosen, passages).items():
                 totals[name] = totals.get(name, Counter()) + own
-    publish("strangers.md", "week", report(totals), args.write)
+    publish("week", report(totals), args.write)

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from instructions import parsed
-from pages import command_line, publish, table
+from pages import Table, command_line, publish, table
 
 import gaitdyn
 from gaitdyn import GaitWarning, Gallery, Identification, NoWalkError, Walk, limit_threads
@@ -74,7 +74,7 @@ def in_bulk(known: Masks, probes: Masks) -> Answers:
     return dict(zip(walks, gallery.identify_all(walks.values()), strict=True))
 
 
-def widths_table(casia_b: Path) -> str:
+def widths_table(casia_b: Path) -> Table:
     """Both methods on two cameras, from a walk to its ranking, on one core."""
     corpus, rules = read_corpus(casia_b, RULES, cameras=["000+090"])
     people = walks_by_person(corpus, filter(rules.in_gallery, corpus), ("000", "090"))
@@ -107,7 +107,7 @@ def rates(names: Names, probes: Masks) -> list[Rate]:
     return [Rate(sum(names.get(key) == key[0] for key in keys), len(keys)) for keys in sets]
 
 
-def job_table(known: Masks, probes: Masks, baseline: Path | None) -> str:
+def job_table(known: Masks, probes: Masks, baseline: Path | None) -> Table:
     jobs = {"One call for each walk": by_single_calls, "`enroll_all`, `identify_all`": in_bulk}
     if baseline:
         sys.path.insert(0, str(baseline.parent))
@@ -128,7 +128,7 @@ def job_table(known: Masks, probes: Masks, baseline: Path | None) -> str:
     return table(["", "Seconds", "Ratio", "Normal", "Bag", "Coat", "Named rightly"], rows)
 
 
-def start_table(path: Path, probe: ByteArray) -> str:
+def start_table(path: Path, probe: ByteArray) -> Table:
     np.save(path.with_name("probe.npy"), probe)
     compileall.compile_dir(Path(gaitdyn.__file__).parent, quiet=1)  # as installing it does
     commands = {
@@ -154,7 +154,7 @@ class FloatBank(EstimatorBank):
         return super().explained(trajectory)
 
 
-def precision_table(gallery: Gallery, probes: Masks) -> str:
+def precision_table(gallery: Gallery, probes: Masks) -> Table:
     """`shape-dynamics` with the same networks in single precision and in 8 bits."""
     method = ShapeDynamics()
     people = [[walk.views[""] for walk in gallery.walks(name)] for name in gallery.names]
@@ -185,7 +185,7 @@ def main() -> None:
     }
     known = {key: frames for key, frames in masks.items() if key[1] in RULES.gallery}
     probes = {key: frames for key, frames in masks.items() if key not in known}
-    show = partial(publish, "performance.md", write=args.write)
+    show = partial(publish, write=args.write)
 
     show(f"whole job{held}", job_table(known, probes, args.baseline))
     if not args.avx2:
