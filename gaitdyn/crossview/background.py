@@ -29,7 +29,7 @@ from gaitdyn.errors import InputError
 from gaitdyn.silhouettes import Silhouettes
 from gaitdyn.silhouettes.summaries import SKETCH_BYTES, sketch
 
-#: docs/backgrounds.md describes each version. Unlike a gallery's models, this cannot be refitted.
+#: docs/internals.md describes each version. Unlike a gallery's models, this cannot be refitted.
 FORMAT_VERSION = 2
 
 #: The start of a recording's fingerprint that a background keeps.

@@ -32,7 +32,7 @@ Rig = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Protocol:
-    """What docs/evaluation.md describes as a TOML file.
+    """What docs/python.md describes as a TOML file.
 
     Attributes
     ----------

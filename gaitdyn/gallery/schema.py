@@ -2,7 +2,7 @@
 
 import sqlite3
 
-#: Stored as SQLite's user_version. docs/gallery.md describes each version.
+#: Stored as SQLite's user_version. docs/internals.md describes each version.
 FORMAT_VERSION = 5
 
 APPLICATION_ID = int.from_bytes(b"gait")

@@ -17,7 +17,7 @@ from gaitdyn.matching.scores import Scores, best_first, first_of, mean_of_known
 #: The share of strangers' walks that get a name, unless the user says otherwise.
 DEFAULT_FALSE_NAME_RATE = 0.01
 
-#: Of each normalized score; docs/strangers.md defines them. benchmarks/fit_decision.py fits these.
+#: Of each normalized score; docs/methods.md defines them. benchmarks/fit_decision.py fits these.
 WEIGHTS = {
     "same_view": 17.1,
     "resemblance": 7.9,

@@ -1,7 +1,7 @@
 """Sets a probe against each person's nearest look, their own noise, and the other people.
 
 Nothing here has a scale of its own: what blurs or shrinks a camera's masks changes a distance and
-the noise that it is divided by alike. docs/strangers.md has the equations.
+the noise that it is divided by alike. docs/methods.md has the equations.
 """
 
 from collections.abc import Sequence
