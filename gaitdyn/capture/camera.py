@@ -18,6 +18,7 @@ from gaitdyn.segmenters.shots import Shots
 from gaitdyn.silhouettes import DroppedFrame, find_bodies
 from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.masks import label_mask
+from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.passages import Passage
 from gaitdyn.sources.bursts import LEAST_INTERVAL_S
 from gaitdyn.sources.options import Setup
@@ -53,6 +54,10 @@ class Camera:
         self._endless = endless
         self._trace = trace
         self.problems: list[GaitWarning] = []
+        self._mounting = Mounting(setup.rotate)
+        self._warned_of: set[str] = set()
+        if trace:
+            trace.mounting = self._mounting
         self._empty_scene = None
         if setup.empty_scene:
             self._empty_scene = read_empty_scene(setup.empty_scene, setup)
@@ -127,6 +132,13 @@ class Camera:
         """The stage that lost the walk, the frames by their verdict, and a way out."""
         return self._finders[None].why_no_walk() if self._finders else "there are no frames."
 
+    def new_warnings(self, source: object) -> list[GaitWarning]:
+        """What the tracks have shown to cost walks. Each cause is given once."""
+        causes = {"turn": self._mounting.turn, "obstacle": self._mounting.obstacle}
+        new = {kind: text for kind, text in causes.items() if text and kind not in self._warned_of}
+        self._warned_of.update(new)
+        return [GaitWarning(f"{source}: {text}") for text in new.values()]
+
     def _followed(self, detections: Iterable[Detection], track: Hashable = None) -> list[Passage]:
         passages = []
         for seen in detections:
@@ -142,6 +154,7 @@ class Camera:
                     from_video=from_video,
                     endless=from_video or self._endless,
                     on_verdict=self._judged,
+                    mounting=self._mounting,
                 )
             passages += self._placed(self._finders[track].add(seen.bodies, seen.time_s), track)
         return passages

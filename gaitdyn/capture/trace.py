@@ -8,7 +8,8 @@ import numpy as np
 
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.segmenters.detection import Detection
-from gaitdyn.silhouettes import Silhouettes, reasons
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.mounting import Mounting
 
 _MOST_SNAPSHOTS = 400
 _SNAPSHOT_HEIGHT = 160
@@ -34,11 +35,14 @@ class Trace:
         Each frame's time, once: under "kept", or under the reason why it was left out.
     passages : dict of int to Silhouettes
         By number, for the caller to fill in. Only their times and boxes are used.
+    mounting : Mounting
+        The camera's.
     """
 
     def __init__(self, corner: tuple[int, int] = (0, 0)) -> None:
         self.verdicts_s: dict[str, list[float]] = defaultdict(list, kept=[])
         self.passages: dict[int, Silhouettes] = {}
+        self.mounting = Mounting()
         self._corner = np.tile(corner, 2)
         self._with_bodies = _Thinned()
         self._empty = _Thinned()
@@ -54,12 +58,6 @@ class Trace:
     def judged(self, time_s: float, verdict: str) -> None:
         """Take what became of a frame."""
         self.verdicts_s[verdict or "kept"].append(time_s)
-
-    def counts(self) -> dict[str, int]:
-        """The number of frames under each of `reasons`."""
-        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
-        counts[reasons.KEPT] = counts.pop("kept")
-        return counts
 
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""

@@ -18,7 +18,7 @@ from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
-from gaitdyn.silhouettes.placement import Sight, hidden_legs, verdict
+from gaitdyn.silhouettes.placement import Sight, verdict
 from gaitdyn.sources.images import read_image
 from gaitdyn.sources.options import Options
 from gaitdyn.sources.video import VIDEO_SUFFIXES
@@ -93,8 +93,7 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
     click.echo(f"Wrote {output}", err=True)
     for camera, own_sights in sights.items():
         where = f" of camera {camera}" if camera else ""
-        obstacle = hidden_legs(traces[camera].counts())
-        click.echo(f"Placement{where}: " + "\n".join(verdict(own_sights, obstacle)))
+        click.echo(f"Placement{where}: " + "\n".join(verdict(own_sights)))
     if failure:
         raise failure
 

@@ -122,6 +122,11 @@ class Course(NamedTuple):
             return self
         return Course._make(field[places] for field in self)
 
+    def touches_edge(self) -> BoolArray:
+        """For each body."""
+        at_side = (self.left == 0) | (self.right == self.scene_width)
+        return np.asarray(at_side | (self.top == 0) | (self.bottom == self.scene_height))
+
     def travel(self) -> FloatArray:
         """One person's distance to the right, in body heights."""
         across = self.centre_x - self.scene_width / 2

@@ -10,7 +10,7 @@ from gaitdyn.silhouettes.passages import MIN_WALK_S
 class Ledger:
     """A frame is kept if any passage has it. Otherwise its largest body gives the reason."""
 
-    def __init__(self, on_verdict: Callable[[float, str], None] | None) -> None:
+    def __init__(self, on_verdict: Callable[[float, str], None]) -> None:
         self._on_verdict = on_verdict
         self._open: OrderedDict[float, tuple[float, str]] = OrderedDict()
         self._counts: Counter[str] = Counter()
@@ -29,11 +29,10 @@ class Ledger:
         while self._open and next(iter(self._open)) < end_s:
             time_s, (_, verdict) = self._open.popitem(last=False)
             self._counts[verdict] += 1
-            if self._on_verdict:
-                self._on_verdict(time_s, verdict)
+            self._on_verdict(time_s, verdict)
 
-    def why_no_walk(self, from_video: bool) -> str:
-        """The stage that lost the walk, the frames by reason, and what to do about the main one."""
+    def why_no_walk(self, from_video: bool, known_cause: str | None) -> str:
+        """The stage that lost the walk, the frames by reason, and a cause or the likeliest cure."""
         if not self._counts:
             return "there are no frames."
         counted = self._counts.most_common()
@@ -46,7 +45,8 @@ class Ledger:
         else:
             verdict = "no walk found at the screening stage"
         causes = ", ".join(f"{count} {reason}" for reason, count in counted)
+        way_out = known_cause or reasons.WAYS_OUT.get(main, "")
         return (
             f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
-            f"walking for {MIN_WALK_S} s, in consecutive frames. {reasons.WAYS_OUT.get(main, '')}"
+            f"walking for {MIN_WALK_S} s, in consecutive frames. {way_out}"
         ).rstrip()

@@ -1,6 +1,6 @@
 """Cuts one person's track into passages, each in one direction and made to face left."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from gaitdyn.errors import InputError
 from gaitdyn.silhouettes import plausibility, reasons, screening
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.direction import faces_right
+from gaitdyn.silhouettes.orientation import is_upside_down
 from gaitdyn.silhouettes.sequence import DroppedFrame, Silhouettes, slices_between
 from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
 
@@ -85,10 +86,11 @@ class Passage(NamedTuple):
 
 
 def cut_passages(
-    everything: Course, missed: Iterable[DroppedFrame] = (), from_video: bool = False
+    everything: Course, missed: Sequence[DroppedFrame] = (), from_video: bool = False
 ) -> tuple[list[Passage], list[DroppedFrame]]:
     """One person's passages, and every frame left out, with those already `missed`."""
     times_s = everything.times_s
+    blank_s = np.array([time_s for time_s, reason in missed if reason == reasons.BLANK])
     verdicts = np.full(len(times_s), reasons.KEPT, object)
     parts = []
     for stay in _split_at_gaps(np.arange(len(times_s)), times_s):
@@ -110,8 +112,12 @@ def cut_passages(
         view = Silhouettes(course.frames, course.times_s, boxes)
         away_s = np.maximum(view.times_s[0] - times_s, times_s - view.times_s[-1])
         within, around = verdicts[away_s <= 0], verdicts[away_s < _BESIDE_S]
+        blanks = np.count_nonzero((blank_s > view.times_s[0]) & (blank_s < view.times_s[-1]))
+        within = np.append(within, [reasons.BLANK] * blanks)
         if fault := _fault(view, course, within, around, from_video):
             verdicts[part] = fault
+        elif is_upside_down(view.frames):
+            verdicts[part] = reasons.UPSIDE_DOWN
         else:
             colours = [each for each in course.colours.tolist() if each is not None]
             usual = np.median(colours, axis=0) if colours else None
@@ -212,7 +218,11 @@ def _fault(
     if stands and _walked_s(view) < _LEAST_BESIDE_STANDING_S:
         return reasons.TURNING
     # Among fragments, a few frames pass by chance.
-    if np.isin(within, [reasons.BROKEN, reasons.NOT_A_PERSON]).sum() > 0.7 * len(view):
+    unfit = np.isin(within, [reasons.BROKEN, reasons.NOT_A_PERSON]).sum()
+    if unfit > 0.7 * len(view):
+        return reasons.BROKEN
+    # Nor is a shape that comes and goes a walker, unless a person model says so.
+    if unfit + np.sum(within == reasons.BLANK) > len(view) and not course.is_vouched[0]:
         return reasons.BROKEN
     if fault := plausibility.of_shape(view):
         return fault
@@ -223,7 +233,11 @@ def _fault(
     is_doubtful = not (is_main or course.is_vouched[0])
     if is_doubtful and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
         return reasons.NOT_A_PERSON
-    return plausibility.of_steps(view, bool(nears))
+    if fault := plausibility.of_steps(view, bool(nears)):
+        return fault
+    # Clutter also grows and flickers, but has neither strides nor shoulders.
+    is_plain = course.is_vouched[0] or (is_main and crosses) or plausibility.takes_strides(view)
+    return reasons.KEPT if is_plain or plausibility.has_shoulders(view) else reasons.NOT_A_PERSON
 
 
 def _facing_left(passage: Silhouettes, travel: FloatArray) -> tuple[Silhouettes, int]:

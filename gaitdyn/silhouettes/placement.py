@@ -1,11 +1,11 @@
 """A verdict on where a camera stands."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gaitdyn.silhouettes import quality, reasons
+from gaitdyn.silhouettes import quality
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.quality import Quality
 from gaitdyn.silhouettes.sequence import Silhouettes
@@ -15,9 +15,6 @@ _HEAD_ON_PX = 1.5
 
 # From the side, they swing at least this far.
 _SIDE_ON_PX = 4.0
-
-# Legs that are hidden in a smaller share of the frames are a slip of the segmenter's.
-_OFTEN_HIDDEN = 0.15
 
 
 class Sight(NamedTuple):
@@ -32,21 +29,8 @@ class Sight(NamedTuple):
         return cls(Quality.of(view), step_rhythm(view).swing_px)
 
 
-def hidden_legs(counts: Mapping[str, int]) -> str | None:
-    """What to say if the legs are often hidden, given the number of frames under each verdict."""
-    hidden = counts.get(reasons.LEGS_HIDDEN, 0)
-    walking = hidden + counts.get(reasons.KEPT, 0)
-    if hidden <= _OFTEN_HIDDEN * walking:
-        return None
-    advice = reasons.WAYS_OUT[reasons.LEGS_HIDDEN]
-    return f"{hidden} of {walking} frames of walking are left out. {advice}"
-
-
-def verdict(sights: Sequence[Sight], obstacle: str | None = None) -> Iterator[str]:
-    """A word on the placement, and then a line for each measure, with what to change.
-
-    `obstacle` is what `hidden_legs` says.
-    """
+def verdict(sights: Sequence[Sight]) -> Iterator[str]:
+    """A word on the placement, and then a line for each measure, with what to change."""
     usual = Quality(*np.median([each.quality for each in sights], axis=0).tolist())
     swing_px = float(np.median([each.swing_px for each in sights]))
     side = ("from the front or back", "on a slant", "from the side")[
@@ -80,9 +64,6 @@ def verdict(sights: Sequence[Sight], obstacle: str | None = None) -> Iterator[st
         ),
     ]
     is_wanting = any(wants for _, wants, _ in measures)
-    is_poor = obstacle or usual.overall < quality.POOR
-    yield "poor" if is_poor else "usable" if is_wanting else "good"
-    if obstacle:
-        yield f"  Legs: {obstacle}"
+    yield "poor" if usual.overall < quality.POOR else "usable" if is_wanting else "good"
     for fact, wants, advice in measures:
         yield f"  {fact}. {advice}." if wants else f"  {fact}."

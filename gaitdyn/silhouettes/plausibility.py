@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaitdyn import _core
-from gaitdyn.base.arrays import FloatArray
+from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.profiles import row_profiles
@@ -11,6 +11,8 @@ from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
 
 # Rows of a normalized frame.
 _HEAD = slice(0, 7)
+_FACE = slice(3, 11)
+_CHEST = slice(14, 26)
 _UPPER = slice(0, 32)
 _TRUNK = slice(10, 32)
 _WAIST = slice(18, 40)
@@ -18,6 +20,7 @@ _WAIST = slice(18, 40)
 # The shape of a person.
 _LEAST_UPRIGHTNESS = 1.2  # height over width
 _WIDEST_HEAD = 0.85  # the head's width, as a share of the trunk's
+_LEAST_SHOULDERS = 1.5  # the chest's width over the face's, unless seen from the side
 _LEAST_CONSTANCY = 0.6  # the share of its shape that the upper half keeps from frame to frame
 _MOST_LEAN = 0.45  # the upper half's slope, in columns per row
 _MOST_GAPS = 0.08  # the share of the rows that are empty
@@ -33,6 +36,9 @@ _LEAST_WAIST = 0.25
 
 # Legs that swing by this much in time are stepping.
 _CLEAR_SWING_PX = 1.5
+
+# The flicker of clutter does not swing this far.
+_STRIDE_SWING_PX = 3.5
 
 # Legs swing less when seen head-on. The least swing, by whether the shape nears or leaves the
 # camera (True) or stays at one distance (False).
@@ -84,9 +90,31 @@ def of_steps(view: Silhouettes, nears: bool) -> str:
     return reasons.KEPT if swing_px > _CLEAR_SWING_PX or is_head_on else reasons.NOT_STEPPING
 
 
+def takes_strides(view: Silhouettes) -> bool:
+    """Whether the legs swing as wide as they do from the side."""
+    return step_rhythm(view).swing_px > _STRIDE_SWING_PX
+
+
+def is_upper_body(frames: ByteArray) -> bool:
+    """Whether there is a head on a trunk that keeps its shape, however much is missing below."""
+    widths_px = np.median(row_profiles(frames).width_px, axis=0)
+    has_head = widths_px[_HEAD].mean() < _WIDEST_HEAD * widths_px[_TRUNK].max()
+    return bool(has_head) and _constancy(frames) > _LEAST_CONSTANCY
+
+
+def has_shoulders(view: Silhouettes) -> bool:
+    """Whether the shape widens below a head, as a person's does unless seen from the side."""
+    widths_px = np.median(row_profiles(view.frames).width_px, axis=0)
+    return bool(widths_px[_CHEST].mean() > _LEAST_SHOULDERS * widths_px[_FACE].mean())
+
+
 def constancy(view: Silhouettes) -> float:
     """How far a frame's upper half usually coincides with the median one."""
-    upper = view.frames[:, _UPPER]
+    return _constancy(view.frames)
+
+
+def _constancy(frames: ByteArray) -> float:
+    upper = frames[:, _UPPER]
     usual = np.median(upper, axis=0).astype(np.uint8)
     shared, either = (each(upper, usual).sum(axis=(1, 2)) for each in (np.minimum, np.maximum))
     return float(np.median(shared / (either + 1)))

@@ -6,6 +6,8 @@ BROKEN = "broken"
 NOT_A_PERSON = "not shaped like a person"
 STACKED = "too tall and thin for one person"
 LYING = "lying on its side"
+UPSIDE_DOWN = "upside down"
+REFLECTION = "a reflection of the walker"
 LEGS_HIDDEN = "with the legs hidden"
 STANDING = "standing still"
 NOT_STEPPING = "without steps"
@@ -23,6 +25,7 @@ WAYS_OUT = {
     NOT_A_PERSON: "Leave clutter out with --region. If the picture is turned, give --rotate.",
     STACKED: "Film one person at a time. If the picture is squeezed, give --pixel-aspect.",
     LYING: "If the camera lies on its side, give --rotate 90 or --rotate 270.",
+    UPSIDE_DOWN: "If the camera hangs upside down, give --rotate 180.",
     LEGS_HIDDEN: (
         "Something hides the legs, such as a desk, a hedge or a low wall. "
         "Move it or the camera, to show the feet."

@@ -13,6 +13,7 @@ from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.masks import label_mask, label_stack, shaped
 from gaitdyn.silhouettes.passages import Passage, cut_passages
 from gaitdyn.silhouettes.sequence import Silhouettes, slices_between
+from gaitdyn.silhouettes.tilt import set_upright, tilt_of
 from gaitdyn.silhouettes.tracking import is_one_track
 
 # How many pixels of a stack are binarized at once.
@@ -58,7 +59,9 @@ def normalize_numbered(masks: Iterable[tuple[int, AnyArray]], fps: float) -> lis
 
 
 def _largest_passages(everyone: Course, times_s: FloatArray) -> list[Silhouettes]:
-    found = cut_passages(everyone)[0] if is_one_track(everyone, times_s) else []
+    found: list[Passage] = []
+    if is_one_track(everyone, times_s):
+        found, _ = cut_passages(set_upright(everyone, tilt_of(everyone)))
     chosen: list[Passage] = []
     for passage in sorted(found or _tracked(everyone, times_s), key=lambda each: -each.area_px):
         if all(passage.start_s > own.end_s or passage.end_s < own.start_s for own in chosen):

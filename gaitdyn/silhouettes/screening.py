@@ -5,8 +5,9 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
-from gaitdyn.silhouettes import reasons
+from gaitdyn.silhouettes import plausibility, reasons
 from gaitdyn.silhouettes.course import Course
+from gaitdyn.silhouettes.hidden_legs import has_hidden_legs
 from gaitdyn.silhouettes.sequence import SIZE, pixel_sums
 
 # A frame is compared with those within this time of it.
@@ -64,6 +65,11 @@ def screen(course: Course, from_video: bool) -> AnyArray:
     verdicts[lies & (verdicts == reasons.KEPT)] = reasons.LYING
     verdicts = np.where(course.faults == reasons.KEPT, verdicts, course.faults)
 
+    # A person model knows by its landmarks whether it sees the legs.
+    shaped = np.flatnonzero((verdicts == reasons.KEPT) & ~course.is_vouched)
+    if len(shaped) and (hidden := shaped[has_hidden_legs(course.at(shaped))]).size:
+        verdicts[hidden] = _without_legs(course.at(hidden), from_video)
+
     whole = np.flatnonzero(verdicts == reasons.KEPT)
     if len(whole):
         verdicts[whole[_is_broken(course.at(whole), heights[whole], cover[whole])]] = reasons.BROKEN
@@ -94,6 +100,15 @@ def is_cropped(course: Course) -> bool:
         and np.count_nonzero(off_centre < 0.15 * course.scene_height) / count >= 0.8
         and median(pixel_sums(course.frames, slice(1))) / 255 < 0.14 * SIZE
     )
+
+
+def _without_legs(course: Course, from_video: bool) -> str:
+    """The verdict on shapes with a blunt end. Only a head and trunk on the move are a walker."""
+    is_tall = median(course.height / (course.right - course.left)) > 1
+    if not (is_tall and plausibility.is_upper_body(course.frames)):
+        return reasons.NOT_A_PERSON
+    stands = from_video and median(_speed(course)) < _LEAST_SPEED
+    return reasons.STANDING if stands else reasons.LEGS_HIDDEN
 
 
 def _cutting_edges(course: Course) -> dict[str, BoolArray]:

@@ -1,5 +1,6 @@
 """One camera's normalized view of a walk."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, wraps
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gaitdyn import _core
-from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray
+from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray, IntArray
 
 #: Side of a normalized frame, in pixels. The body fills its height.
 SIZE = 64
@@ -147,6 +148,11 @@ def slices_between(cuts: IntArray, length: int) -> list[slice]:
     """`range(length)` in pieces, with a new one starting at each cut."""
     starts = [0, *cuts.tolist()]
     return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], length], strict=True)]
+
+
+def evenly_spread(values: AnyArray, most: int) -> AnyArray:
+    """At most so many along the first axis, from the whole of it."""
+    return values[:: max(1, math.ceil(len(values) / most))]
 
 
 def pixel_sums(images: ByteArray, rows: slice = slice(None)) -> IntArray:
