@@ -54,10 +54,7 @@ class Camera:
         self._endless = endless
         self._trace = trace
         self.problems: list[GaitWarning] = []
-        self._mounting = Mounting(setup.rotate)
-        self._warned_of: set[str] = set()
-        if trace:
-            trace.mounting = self._mounting
+        self._mounting = trace.mounting if trace else Mounting(setup.rotate)
         self._empty_scene = None
         if setup.empty_scene:
             self._empty_scene = read_empty_scene(setup.empty_scene, setup)
@@ -134,10 +131,7 @@ class Camera:
 
     def new_warnings(self, source: object) -> list[GaitWarning]:
         """What the tracks have shown to cost walks. Each cause is given once."""
-        causes = {"turn": self._mounting.turn, "obstacle": self._mounting.obstacle}
-        new = {kind: text for kind, text in causes.items() if text and kind not in self._warned_of}
-        self._warned_of.update(new)
-        return [GaitWarning(f"{source}: {text}") for text in new.values()]
+        return [GaitWarning(f"{source}: {cause}") for cause in self._mounting.new_causes()]
 
     def _followed(self, detections: Iterable[Detection], track: Hashable = None) -> list[Passage]:
         passages = []

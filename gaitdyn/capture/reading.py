@@ -192,6 +192,7 @@ def _updates(
         yield GaitWarning(f"{path}: {broken} The whole passages before that are used.")
     if not (count or passages):
         raise NoWalkError(_why_no_walk(camera, setup, None if trace else path))
+    yield from camera.new_warnings(path)
     yield Update(passages, math.inf)
 
 

@@ -25,7 +25,7 @@ class Snapshot(NamedTuple):
 
 
 class Trace:
-    """Sees every frame of one camera go by. `corner` is where its region starts.
+    """Sees every frame of one camera go by. `corner` and `rotate` are those of its `Setup`.
 
     Attributes
     ----------
@@ -36,13 +36,13 @@ class Trace:
     passages : dict of int to Silhouettes
         By number, for the caller to fill in. Only their times and boxes are used.
     mounting : Mounting
-        The camera's.
+        For the camera to fill in.
     """
 
-    def __init__(self, corner: tuple[int, int] = (0, 0)) -> None:
+    def __init__(self, corner: tuple[int, int] = (0, 0), rotate: int = 0) -> None:
         self.verdicts_s: dict[str, list[float]] = defaultdict(list, kept=[])
         self.passages: dict[int, Silhouettes] = {}
-        self.mounting = Mounting()
+        self.mounting = Mounting(rotate)
         self._corner = np.tile(corner, 2)
         self._with_bodies = _Thinned()
         self._empty = _Thinned()
@@ -59,9 +59,13 @@ class Trace:
         """Take what became of a frame."""
         self.verdicts_s[verdict or "kept"].append(time_s)
 
+    def counts(self) -> dict[str, int]:
+        """The number of frames under each verdict."""
+        return {verdict: len(own) for verdict, own in self.verdicts_s.items()}
+
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""
-        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
+        counts = self.counts()
         return f"{sum(counts.values())} frames: " + ", ".join(f"{n} {v}" for v, n in counts.items())
 
     def boxes_in(self, shot: Snapshot) -> dict[int, FloatArray]:

@@ -18,7 +18,7 @@ from gaitdyn.cli import options
 from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import InputError, NoWalkError
 from gaitdyn.gallery.enrolling import described
-from gaitdyn.silhouettes.placement import Sight, verdict
+from gaitdyn.silhouettes.placement import Placement, Sight
 from gaitdyn.sources.images import read_image
 from gaitdyn.sources.options import Options
 from gaitdyn.sources.video import VIDEO_SUFFIXES
@@ -40,7 +40,10 @@ from gaitdyn.walk import Walk
     "--passage", type=click.IntRange(1), default=1, show_default=True, help="Shown in detail."
 )
 @reading_options
-def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Reading) -> None:
+@options.json_option
+def inspect(
+    sources: tuple[str, ...], output: Path, passage: int, reading: Reading, as_json: bool
+) -> None:
     """Draw the stages of one recording: PATH, or CAMERA=PATH for each camera of a rig.
 
     The picture is drawn even if no walk is found, to show where it was lost. Otherwise the
@@ -58,7 +61,7 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
     if output.resolve() in [path.resolve() for path in inputs]:
         raise InputError(f"{output}: that would overwrite the recording. Choose another --output.")
 
-    traces = {camera: Trace(own[camera].corner) for camera in paths}
+    traces = {camera: Trace(own[camera].corner, own[camera].rotate) for camera in paths}
     sights: dict[str, list[Sight]] = defaultdict(list)
     walks, failure = [], None
     try:
@@ -68,7 +71,8 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
         failure = error
     for number, walk in enumerate(walks, start=1):
         cameras = f"; cameras: {', '.join(walk.cameras)}" if any(walk.cameras) else ""
-        click.echo(f"{number}. {described(walk)}{cameras}")
+        if not as_json:
+            click.echo(f"{number}. {described(walk)}{cameras}")
         for camera, view in walk.views.items():
             traces[camera].passages[number] = view
     for camera, trace in traces.items() if walks else ():
@@ -91,11 +95,40 @@ def inspect(sources: tuple[str, ...], output: Path, passage: int, reading: Readi
         figure = draw_stages(title, traces, shown, output)
     options.print_legend(figure, output)
     click.echo(f"Wrote {output}", err=True)
-    for camera, own_sights in sights.items():
-        where = f" of camera {camera}" if camera else ""
-        click.echo(f"Placement{where}: " + "\n".join(verdict(own_sights)))
+    placements = {camera: Placement.of(sights[camera], traces[camera].mounting) for camera in sights}
+    if as_json:
+        record = _as_record(walks, traces, placements)
+        options.print_json(record | {"picture": str(output), "error": failure and str(failure)})
+    else:
+        _print_placements(placements)
     if failure:
         raise failure
+
+
+def _print_placements(placements: Mapping[str, Placement]) -> None:
+    for camera, placement in placements.items():
+        where = f" of camera {camera}" if camera else ""
+        click.echo(f"Placement{where}: {placement.verdict}")
+        for line in placement.lines:
+            click.echo(f"  {line}")
+
+
+def _as_record(
+    walks: Iterable[Walk], traces: Mapping[str, Trace], placements: Mapping[str, Placement]
+) -> dict[str, object]:
+    passages = [
+        {"passage": number, "cameras": walk.cameras, **options.whereabouts(walk)}
+        for number, walk in enumerate(walks, start=1)
+    ]
+    cameras = [
+        {
+            "camera": camera,
+            "frames": trace.counts(),
+            "placement": placements[camera]._asdict() if camera in placements else None,
+        }
+        for camera, trace in traces.items()
+    ]
+    return {"passages": passages, "cameras": cameras}
 
 
 def _lightened(

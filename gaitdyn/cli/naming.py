@@ -276,6 +276,7 @@ def verify(
 @options.method_option
 @options.false_name_option
 @reading_options
+@options.json_option
 def explain(
     gallery_path: Path,
     sources: tuple[str, ...],
@@ -284,6 +285,7 @@ def explain(
     method: Recognizer,
     false_name_rate: float,
     reading: Reading,
+    as_json: bool,
 ) -> None:
     """Draw what the gallery's models saw in one passage: PATH, or CAMERA=PATH for each camera."""
     from gaitdyn.plots import draw_explanation
@@ -298,9 +300,17 @@ def explain(
         if passage > len(walks):
             raise InputError(f"no passage {passage}: there are only {len(walks)}.")
         explanation = gallery.explain(walks[passage - 1], method)
-    click.echo(headline(walks[passage - 1], explanation.identification))
-    click.echo(f"Looks of {explanation.identification.ranking[0].name}:")
-    for line in options.described_looks(explanation.looks):
-        click.echo(f"  {line}")
     options.print_legend(draw_explanation(explanation, output), output)
     click.echo(f"Wrote {output}, for passage {passage} of {len(walks)}", err=True)
+    walk, found = walks[passage - 1], explanation.identification
+    if as_json:
+        looks = [
+            {"camera": look.camera, "walks": look.walks, "score": look.score}
+            for look in explanation.looks
+        ]
+        drawn = {"passage": passage, "looks": looks, "picture": str(output)}
+        return options.print_json(as_record(walk, found, top=len(found.ranking)) | drawn)
+    click.echo(headline(walk, found))
+    click.echo(f"Looks of {found.ranking[0].name}:")
+    for line in options.described_looks(explanation.looks):
+        click.echo(f"  {line}")

@@ -13,7 +13,7 @@ from gaitdyn.gallery import Check, Gallery
 from gaitdyn.review.labels import Labeller, Outcome
 from gaitdyn.review.sheet import Sheet, groups_of
 from gaitdyn.review.visits import State, Visit, Visits
-from gaitdyn.silhouettes.placement import Sight, verdict
+from gaitdyn.silhouettes.placement import Placement, Sight
 from gaitdyn.site.answering import Method
 from gaitdyn.site.feeding import Health
 from gaitdyn.site.keeping import Keeper
@@ -104,7 +104,7 @@ class Desk:
             threading.Thread(target=self._run_check, args=[revision], daemon=True).start()
         return None
 
-    def placements(self) -> dict[str, list[str]]:
+    def placements(self) -> dict[str, Placement]:
         """By camera, what `gaitdyn inspect` would say of its latest passages."""
         sights: dict[str, list[Sight]] = defaultdict(list)
         for id in self.visits.ids()[:_PASSAGES_SEARCHED]:
@@ -115,7 +115,7 @@ class Desk:
                     views = read_passage(path).views
                     for camera, view in views.items():
                         sights[camera if len(views) > 1 else label].append(Sight.of(view))
-        return {camera: list(verdict(own)) for camera, own in sorted(sights.items())}
+        return {camera: Placement.of(own) for camera, own in sorted(sights.items())}
 
     def _page(self, before: str | None) -> Page:
         latest, older = self.latest(PAGE, before)

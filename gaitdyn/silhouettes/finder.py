@@ -104,8 +104,7 @@ class PassageFinder:
 
     def why_no_walk(self) -> str:
         """Names the stage that lost the walk, accounts for the frames, and gives a way out."""
-        cause = self._mounting.turn or self._mounting.obstacle or self._mounting.tilt
-        return self._ledger.why_no_walk(self._from_video, cause)
+        return self._ledger.why_no_walk(self._from_video, self._mounting)
 
     def _judged(self, time_s: float, verdict: str) -> None:
         self._mounting.judged(verdict)

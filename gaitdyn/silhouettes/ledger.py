@@ -4,6 +4,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 
 from gaitdyn.silhouettes import reasons
+from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.passages import MIN_WALK_S
 
 
@@ -31,7 +32,7 @@ class Ledger:
             self._counts[verdict] += 1
             self._on_verdict(time_s, verdict)
 
-    def why_no_walk(self, from_video: bool, known_cause: str | None) -> str:
+    def why_no_walk(self, from_video: bool, mounting: Mounting) -> str:
         """The stage that lost the walk, the frames by reason, and a cause or the likeliest cure."""
         if not self._counts:
             return "there are no frames."
@@ -45,8 +46,17 @@ class Ledger:
         else:
             verdict = "no walk found at the screening stage"
         causes = ", ".join(f"{count} {reason}" for reason, count in counted)
-        way_out = known_cause or reasons.WAYS_OUT.get(main, "")
+        way_out = mounting.turn or mounting.obstacle or _way_out(main, mounting, from_video)
         return (
             f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
             f"walking for {MIN_WALK_S} s, in consecutive frames. {way_out}"
         ).rstrip()
+
+
+def _way_out(reason: str, mounting: Mounting, from_video: bool) -> str:
+    sentences = [reasons.WAYS_OUT.get(reason), mounting.tilt]
+    # In a turned picture, the person model may find nobody at all.
+    may_be_turned = mounting.turn_deg is None and (from_video or reason != reasons.BLANK)
+    if may_be_turned and reason not in (reasons.LYING, reasons.UPSIDE_DOWN):
+        sentences.append("If the picture is on its side or upside down, give --rotate.")
+    return " ".join(filter(None, sentences))

@@ -45,6 +45,7 @@ class Mounting:
         self._votes = np.zeros(4)
         self._largest_area = 0.0
         self._verdicts: Counter[str] = Counter()
+        self._told: set[str] = set()
 
     def saw_passage(self, tilt_deg: float) -> None:
         """Take the tilt of a passage's track."""
@@ -62,6 +63,13 @@ class Mounting:
     def judged(self, verdict: str) -> None:
         """Take what became of a frame."""
         self._verdicts[verdict] += 1
+
+    def new_causes(self) -> list[str]:
+        """A sentence on each thing that costs walks, the first time that it shows."""
+        causes = {"turn": self.turn, "obstacle": self.obstacle}
+        new = {kind: text for kind, text in causes.items() if text and kind not in self._told}
+        self._told.update(new)
+        return list(new.values())
 
     @property
     def tilt_deg(self) -> float:
@@ -84,14 +92,20 @@ class Mounting:
         )
 
     @property
-    def turn(self) -> str | None:
-        """A sentence with the --rotate to give, if the picture is on its side or upside down."""
+    def turn_deg(self) -> int | None:
+        """The clockwise turn that would set the picture upright; None if nothing shows it."""
         if self._tilts_deg:
-            return None
+            return 0
         most = self._votes.max()
         others = self._votes.sum() - most
-        degrees = 90 * int(self._votes.argmax())
-        if not degrees or most <= max(_MAJORITY * others, _LEAST_BODIES * self._largest_area):
+        if most <= max(_MAJORITY * others, _LEAST_BODIES * self._largest_area):
+            return None
+        return 90 * int(self._votes.argmax())
+
+    @property
+    def turn(self) -> str | None:
+        """A sentence with the --rotate to give, if the picture is on its side or upside down."""
+        if not (degrees := self.turn_deg):
             return None
         rotate = (self._rotate + degrees) % 360
         way_out = f"give --rotate {rotate}" if rotate else "leave --rotate out"

@@ -46,7 +46,11 @@ def is_upside_down(frames: ByteArray) -> bool:
 
 def turn_votes(course: Course) -> FloatArray:
     """For 0 to 3 quarter turns clockwise: the area of a track's bodies that then stand upright."""
-    sample = course.at(evenly_spread(np.arange(len(course.area)), _SAMPLES))
+    # What an edge has cut off, or has joined to a shadow, may fork at either end.
+    whole = np.flatnonzero(~course.touches_edge())
+    if not len(whole):
+        return np.zeros(4)
+    sample = course.at(evenly_spread(whole, _SAMPLES))
     widths = sample.right - sample.left
     aspect_change = np.ptp(np.percentile(np.log(widths / sample.height), [20, 80]))
     if len(widths) >= _LASTING and aspect_change < _STRIDING:
@@ -55,7 +59,7 @@ def turn_votes(course: Course) -> FloatArray:
         quarters = _by_legs(sample)
     tells = quarters != _NO_VOTE
     votes = np.bincount(quarters[tells], sample.area[tells], minlength=4)
-    return votes * len(course.area) / len(sample.area)
+    return votes * len(whole) / len(sample.area)
 
 
 def _by_head(course: Course) -> IntArray:

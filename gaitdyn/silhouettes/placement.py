@@ -1,11 +1,12 @@
 """A verdict on where a camera stands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gaitdyn.silhouettes import quality
+from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.phase import step_rhythm
 from gaitdyn.silhouettes.quality import Quality
 from gaitdyn.silhouettes.sequence import Silhouettes
@@ -29,14 +30,38 @@ class Sight(NamedTuple):
         return cls(Quality.of(view), step_rhythm(view).swing_px)
 
 
-def verdict(sights: Sequence[Sight]) -> Iterator[str]:
-    """A word on the placement, and then a line for each measure, with what to change."""
-    usual = Quality(*np.median([each.quality for each in sights], axis=0).tolist())
-    swing_px = float(np.median([each.swing_px for each in sights]))
+class Placement(NamedTuple):
+    """A word on a camera's place, the measures behind it, and those in words with what to change."""
+
+    verdict: str
+    measures: dict[str, float]
+    lines: list[str]
+
+    @classmethod
+    def of(cls, sights: Sequence[Sight], mounting: Mounting | None = None) -> Self:
+        """Judge by the usual passage, and by what the camera's tracks showed, if that is known."""
+        mounting = mounting or Mounting()
+        usual = Quality(*np.median([each.quality for each in sights], axis=0).tolist())
+        swing_px = float(np.median([each.swing_px for each in sights]))
+        findings = _findings(usual, swing_px)
+        if mounting.obstacle or usual.overall < quality.POOR:
+            verdict = "poor"
+        elif mounting.tilt or any(wants for _, wants, _ in findings):
+            verdict = "usable"
+        else:
+            verdict = "good"
+        lines = [cause for cause in (mounting.obstacle, mounting.tilt) if cause]
+        lines += [f"{fact}. {advice}." if wants else f"{fact}." for fact, wants, advice in findings]
+        measures = usual._asdict() | {"swing_px": swing_px, "tilt_deg": mounting.tilt_deg}
+        return cls(verdict, {name: round(value, 2) for name, value in measures.items()}, lines)
+
+
+def _findings(usual: Quality, swing_px: float) -> list[tuple[str, bool, str]]:
+    """For each measure: the fact, whether it leaves something to be wanted, and what to change."""
     side = ("from the front or back", "on a slant", "from the side")[
         (swing_px > _HEAD_ON_PX) + (swing_px > _SIDE_ON_PX)
     ]
-    measures = [
+    return [
         (
             f"Size of the body: {usual.height_px:.0f} pixels tall",
             usual.height_px < quality.HEIGHT_PX[1],
@@ -63,7 +88,3 @@ def verdict(sights: Sequence[Sight]) -> Iterator[str]:
             "Add light, film a straight path, or use the person model",
         ),
     ]
-    is_wanting = any(wants for _, wants, _ in measures)
-    yield "poor" if usual.overall < quality.POOR else "usable" if is_wanting else "good"
-    for fact, wants, advice in measures:
-        yield f"  {fact}. {advice}." if wants else f"  {fact}."

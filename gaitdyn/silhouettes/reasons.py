@@ -18,11 +18,8 @@ TOO_SHORT = "in too short a stretch"
 CUT_OFF = {side: f"cut off by the {side} edge" for side in ("left", "right", "top", "bottom")}
 
 WAYS_OUT = {
-    BROKEN: (
-        "Nothing may hide the body, and the scene must differ from the clothes. "
-        "If the picture is turned, give --rotate."
-    ),
-    NOT_A_PERSON: "Leave clutter out with --region. If the picture is turned, give --rotate.",
+    BROKEN: "Nothing may hide the body, and the scene must differ from the clothes.",
+    NOT_A_PERSON: "Leave clutter out with --region.",
     STACKED: "Film one person at a time. If the picture is squeezed, give --pixel-aspect.",
     LYING: "If the camera lies on its side, give --rotate 90 or --rotate 270.",
     UPSIDE_DOWN: "If the camera hangs upside down, give --rotate 180.",

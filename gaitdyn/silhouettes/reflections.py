@@ -48,8 +48,9 @@ def is_reflection(own: Course, passed: Iterable[Course], going: Iterable[Course]
 
 
 def _together(one: Course, other: Course) -> tuple[Course, Course]:
-    """Both, in some of the frames that show them both within the picture."""
-    times_s = np.intersect1d(one.times_s, other.times_s[~other.touches_edge()], assume_unique=True)
+    """Both, in some of the frames that show them both clear of the picture's sides."""
+    is_clear = (other.left > 0) & (other.right < other.scene_width)
+    times_s = np.intersect1d(one.times_s, other.times_s[is_clear], assume_unique=True)
     times_s = evenly_spread(times_s, _SAMPLES)
     return one.at(one.times_s.searchsorted(times_s)), other.at(other.times_s.searchsorted(times_s))
 

@@ -69,6 +69,9 @@ def tilt_of(course: Course) -> float:
             return 0.0
         if abs(slope_deg - lean_deg) < _OWN_LEAN and lean_deg / slope_deg > _SHARED:
             return slope_deg
+        # The path is not quite straight across, and neither measure is the better one.
+        if abs(lean_deg) > _OWN_LEAN and _SHARED < lean_deg / slope_deg < 1:
+            return (slope_deg + lean_deg) / 2
 
     # Without a path to go by, neither a stoop nor perspective may explain the lean.
     halves = [_lean_deg(usual[rows]) / lean_deg for rows in (_TRUNK, _LEGS)]

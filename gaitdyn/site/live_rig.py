@@ -80,6 +80,7 @@ class LiveRig:
                 return [GaitWarning(f"{self._sources[camera]}: {error}")]
             with self._lock:
                 found = self._rig.add(camera, Update(passages, member.chain.settled_s))
+                found += member.chain.new_warnings(self._sources[camera])
                 member.time_s = time_s + self._rig.offsets_s[camera]
                 for name, other in self._members.items():
                     other.heard_s[camera] = other.time_s
