@@ -7,8 +7,11 @@ from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.profiles import RowProfiles, row_profiles
 from gaitdyn.silhouettes.sequence import SIZE
 
-# The lowest rows of a normalized frame, and some of those.
+# Rows of a normalized frame.
+_HEAD = slice(2, 9)
 _LOWEST = slice(54, SIZE)
+
+# Some of the lowest rows.
 _ANKLES = slice(1, 5)
 _FEET = slice(1, 9)
 
@@ -21,35 +24,58 @@ _BLUNT_IF_OUTRUN = 13.5
 _LASTING_S = 1.0
 _BRIEF_S = 0.25
 
-# Going behind something takes this share of the height away, in a few jumps of at least this share.
-_SHORTENED = 0.08
-_JUMP = 0.025
+# Feet that stand together are blunt too, but in less than this share of a track.
+_LEAST_SHARE = 0.3
+
+# A ragged hedge leaves no blunt end. But what is left is scaled up, so that both the head and the
+# lower end are wider than this. A skirt widens only the one, and a high camera only the other.
+_WIDE_HEAD_PX = 10.2
+_WIDE_END_PX = 16.5
+
+# Going behind something takes at least this share of the height away at once. A step does less.
+_JUMP = 0.12
 
 # A walker takes about 0.65 s to go as far as their feet spread, and never this little.
 _LEAST_SPAN_S = 0.45
 
 
 def has_hidden_legs(course: Course) -> BoolArray:
-    """For each frame of one person's track. Less bluntness is enough where the path agrees."""
+    """For each frame of one person's track."""
     lowest = row_profiles(course.frames[:, _LOWEST])
-    bluntness = _bluntness(lowest)
-    brief = course.running_median(bluntness, _BRIEF_S)
-    if brief.max() <= _BLUNT_IF_OUTRUN:
-        return np.zeros(len(brief), bool)
+    thickness_px = lowest.area_px[:, _ANKLES].mean(axis=1)
+    bluntness = _bluntness(lowest, thickness_px)
+    hidden = _is_cut_short(course, lowest, bluntness) | _is_scaled_up(course, thickness_px)
+    hidden &= np.count_nonzero(hidden) > _LEAST_SHARE * len(hidden)
+    # For part of the way, as behind a desk.
+    if course.height.min() < (1 - _JUMP) * course.height.max():
+        is_blunt = course.running_median(bluntness, _BRIEF_S) > _BLUNT_IF_SHORTENED
+        hidden |= is_blunt & _is_shortened(course)
+    return hidden
+
+
+def _is_cut_short(course: Course, lowest: RowProfiles, bluntness: FloatArray) -> BoolArray:
+    """Where the end is blunt. Less bluntness is enough if the path agrees."""
     lasting = course.running_median(bluntness, _LASTING_S)
-    is_plain = lasting > _BLUNT
-    if _outruns_legs(course, lowest):
-        is_plain = lasting > _BLUNT_IF_OUTRUN
-    return is_plain | ((brief > _BLUNT_IF_SHORTENED) & _is_shortened(course))
+    if lasting.max() > _BLUNT_IF_OUTRUN and _outruns_legs(course, lowest):
+        return lasting > _BLUNT_IF_OUTRUN
+    return lasting > _BLUNT
 
 
-def _bluntness(lowest: RowProfiles) -> FloatArray:
+def _is_scaled_up(course: Course, thickness_px: FloatArray) -> BoolArray:
+    """Where head and end are too wide for a whole body of the frame's height."""
+    is_thick = course.running_median(thickness_px, _LASTING_S) > _WIDE_END_PX
+    if not is_thick.any():
+        return is_thick
+    heads_px = row_profiles(course.frames[:, _HEAD]).area_px.mean(axis=1)
+    return is_thick & (course.running_median(heads_px, _LASTING_S) > _WIDE_HEAD_PX)
+
+
+def _bluntness(lowest: RowProfiles, thickness_px: FloatArray) -> FloatArray:
     """How much each frame's lower end looks cut off.
 
     Whole legs narrow to the ankles, turn into feet, and touch the ground with one of them. Legs
     that are cut off stay thick and straight, and both reach the last row.
     """
-    thickness_px = lowest.area_px[:, _ANKLES].mean(axis=1)
     edges_px = np.stack([lowest.left_px[:, _FEET], lowest.right_px[:, _FEET]])
     bend_px = np.abs(np.diff(edges_px, 2)).sum(axis=0).mean(axis=1)
     widths_px = lowest.width_px
@@ -72,4 +98,4 @@ def _is_shortened(course: Course) -> BoolArray:
     )
     is_jump = np.abs(end_falls) > np.maximum(_JUMP, 2 * np.abs(head_falls))
     lengths = np.concatenate([[0], np.cumsum(end_falls * is_jump)])
-    return np.asarray(lengths < lengths.max() - _SHORTENED)
+    return np.asarray(lengths < lengths.max() - _JUMP)

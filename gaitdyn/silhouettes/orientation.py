@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import ByteArray, FloatArray, IntArray, median
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.profiles import row_profiles
@@ -35,9 +36,9 @@ _NO_VOTE = -1
 
 def is_upside_down(frames: ByteArray) -> bool:
     """Whether a walker's normalized frames clearly have the head at the bottom."""
-    sample = evenly_spread(frames, _SAMPLES)
-    widths_px = np.median(row_profiles(sample).width_px, axis=0)
-    usual = sample.mean(axis=0, dtype=np.float32) / 255
+    sample = np.ascontiguousarray(evenly_spread(frames, _SAMPLES))
+    widths_px = np.sort(row_profiles(sample).width_px, axis=0)[len(sample) // 2]
+    usual = _core.mean_frame(sample) / 255
     blurs_px = (usual * (1 - usual)).sum(axis=1)
     upper = _head_likeness(widths_px, blurs_px)
     lower = _head_likeness(widths_px[::-1], blurs_px[::-1])

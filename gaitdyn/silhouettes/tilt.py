@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, median
 from gaitdyn.silhouettes.course import Course
 from gaitdyn.silhouettes.screening import is_cropped
@@ -50,15 +51,17 @@ def tilt_of(course: Course) -> float:
     A stoop leans only the body, and a ramp or a diagonal slopes only the path. A camera that is
     off level turns both by one angle.
     """
+    if is_cropped(course):
+        return 0.0
     is_whole = (
         ~course.touches_edge()
         & (course.area > median(course.area) / 2)
         & (course.height > course.right - course.left)
     )
-    if np.count_nonzero(is_whole) < _LEAST_BODIES or is_cropped(course):
+    if np.count_nonzero(is_whole) < _LEAST_BODIES:
         return 0.0
     whole = course.at(evenly_spread(np.flatnonzero(is_whole), _SAMPLES))
-    usual = whole.frames.mean(axis=0, dtype=np.float32)
+    usual = _core.mean_frame(np.ascontiguousarray(whole.frames))
     lean_deg = _lean_deg(usual[_BODY])
     if not _LEAST_LEAN < abs(lean_deg) < _MOST_TILT:
         return 0.0
