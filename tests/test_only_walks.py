@@ -49,6 +49,25 @@ def test_fragments_are_no_body(tmp_path):
     assert "Nothing may hide the body" in message
 
 
+def test_a_post_that_looms_and_flickers_is_no_walker(tmp_path):
+    """So a piece of the scene looks to a camera that follows someone."""
+    post = nobody(40)
+    for number, mask in enumerate(post):
+        height = 60 + number
+        width = height // 5
+        foot = width // 2 + round(width / 6 * np.sin(number / 2))
+        corners = [
+            (0, 0),
+            (width, height // 4),
+            (foot, height),
+            (-foot, height),
+            (-width, height // 4),
+        ]
+        cv2.fillPoly(mask, [np.array(corners) * (2, 3) // 3 + (100, 10)], 255)
+    message = refusal(film(tmp_path / "a.mp4", np.concatenate([nobody(150), post])))
+    assert "not shaped like a person" in message
+
+
 def test_a_figure_that_glides_takes_no_steps(tmp_path):
     gliding = [np.roll(TRUTH[50], shift, axis=1) for shift in range(-80, 70, 2)]
     assert "Film the person walking" in refusal(film(tmp_path / "a.mp4", gliding))

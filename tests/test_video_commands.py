@@ -86,6 +86,10 @@ def test_inspect_numbers_passages_as_enroll_does_and_counts_each_frame_once(run)
     assert done.stdout.splitlines()[:2] == [line.strip() for line in listed]
     total, *counts = map(int, re.findall(r"\d+", done.stderr.splitlines()[0]))
     assert total == sum(counts) == len(long) + 90
+    record = json.loads(run("inspect", "a.npy", "--json").stdout)
+    assert list(record["cameras"][0]["frames"].values()) == counts
+    for each, line in zip(record["passages"], listed, strict=True):
+        assert line.strip().startswith(f"{each['passage']}. {each['start_s']:.1f}-")
 
 
 def test_inspect_draws_what_it_saw_even_without_a_walk(run):

@@ -146,6 +146,11 @@ def test_explain_draws_and_numbers_the_names_that_the_font_lacks(run):
     legend = {line.split(" is ")[1] for line in done.stderr.splitlines() if "] is " in line}
     assert legend == {"山田 太郎", "محمد"}
     assert "$x^$ Мария" in Path("why.svg").read_text(encoding="utf-8")
+    record = json.loads(run("explain", "g.gait", "new.npy", "--json").stdout)
+    (answer,) = json.loads(run("identify", "g.gait", "new.npy", "--json").stdout)
+    assert record.items() >= answer.items()
+    assert [look["walks"] for look in record["looks"]] == [[1]]
+    assert Path(record["picture"]).exists()
     assert "only 1" in run("explain", "g.gait", "new.npy", "--passage", 2).stderr
     assert "overwrite" in run("explain", "g.gait", "new.npy", "-o", "g.gait").stderr
 

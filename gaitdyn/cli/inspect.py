@@ -95,7 +95,9 @@ def inspect(
         figure = draw_stages(title, traces, shown, output)
     options.print_legend(figure, output)
     click.echo(f"Wrote {output}", err=True)
-    placements = {camera: Placement.of(sights[camera], traces[camera].mounting) for camera in sights}
+    placements = {
+        camera: Placement.of(sights[camera], traces[camera].mounting) for camera in sights
+    }
     if as_json:
         record = _as_record(walks, traces, placements)
         options.print_json(record | {"picture": str(output), "error": failure and str(failure)})

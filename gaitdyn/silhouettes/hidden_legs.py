@@ -30,7 +30,7 @@ _LEAST_SHARE = 0.3
 # A ragged hedge leaves no blunt end. But what is left is scaled up, so that both the head and the
 # lower end are wider than this. A skirt widens only the one, and a high camera only the other.
 _WIDE_HEAD_PX = 10.2
-_WIDE_END_PX = 16.5
+_WIDE_END_PX = 15.5
 
 # Going behind something takes at least this share of the height away at once. A step does less.
 _JUMP = 0.12

@@ -23,7 +23,7 @@ _LEAST_BODIES = 2.0
 _TURNED = {90: "on its side", 180: "upside down", 270: "on its side"}
 
 # Legs that are hidden in a smaller share of the frames, or in fewer, are the segmenter's slip.
-_OFTEN_HIDDEN = 0.12
+_OFTEN_HIDDEN = 0.15
 _LEAST_HIDDEN = 6
 
 _MAYBE_WALKING = reasons.KEPT, reasons.BROKEN, reasons.NOT_A_PERSON, reasons.TOO_SHORT
@@ -94,7 +94,8 @@ class Mounting:
     @property
     def turn_deg(self) -> int | None:
         """The clockwise turn that would set the picture upright; None if nothing shows it."""
-        if self._tilts_deg:
+        # Both a passage and a body without legs have their head at the top.
+        if self._tilts_deg or self.obstacle:
             return 0
         most = self._votes.max()
         others = self._votes.sum() - most

@@ -11,7 +11,7 @@ from gaitdyn.silhouettes.sequence import SIZE, Silhouettes
 
 # Rows of a normalized frame.
 _HEAD = slice(0, 7)
-_FACE = slice(3, 11)
+_NECK = slice(6, 11)
 _CHEST = slice(14, 26)
 _UPPER = slice(0, 32)
 _TRUNK = slice(10, 32)
@@ -20,8 +20,10 @@ _WAIST = slice(18, 40)
 # The shape of a person.
 _LEAST_UPRIGHTNESS = 1.2  # height over width
 _WIDEST_HEAD = 0.85  # the head's width, as a share of the trunk's
-_LEAST_SHOULDERS = 1.5  # the chest's width over the face's, unless seen from the side
+_LEAST_SHOULDERS = 1.4  # the chest's width over the neck's, unless seen from the side
+_WIDEST_NECK_PX = 16  # with long hair or a hood
 _LEAST_CONSTANCY = 0.6  # the share of its shape that the upper half keeps from frame to frame
+_TRUNK_CONSTANCY = 0.75  # the same, where there are no legs to go by
 _MOST_LEAN = 0.45  # the upper half's slope, in columns per row
 _MOST_GAPS = 0.08  # the share of the rows that are empty
 _MOST_COVER = 0.33  # the share of the frame that is covered
@@ -99,13 +101,14 @@ def is_upper_body(frames: ByteArray) -> bool:
     """Whether there is a head on a trunk that keeps its shape, however much is missing below."""
     widths_px = np.median(row_profiles(frames).width_px, axis=0)
     has_head = widths_px[_HEAD].mean() < _WIDEST_HEAD * widths_px[_TRUNK].max()
-    return bool(has_head) and _constancy(frames) > _LEAST_CONSTANCY
+    return bool(has_head) and _constancy(frames) > _TRUNK_CONSTANCY
 
 
 def has_shoulders(view: Silhouettes) -> bool:
     """Whether the shape widens below a head, as a person's does unless seen from the side."""
     widths_px = np.median(row_profiles(view.frames).width_px, axis=0)
-    return bool(widths_px[_CHEST].mean() > _LEAST_SHOULDERS * widths_px[_FACE].mean())
+    neck_px = widths_px[_NECK].mean()
+    return bool(neck_px < min(_WIDEST_NECK_PX, widths_px[_CHEST].mean() / _LEAST_SHOULDERS))
 
 
 def constancy(view: Silhouettes) -> float:

@@ -24,6 +24,9 @@ _LEAST_COVER = {False: 0.04, True: 0.075}
 # The greatest share of a normalized frame that someone in a wide coat covers.
 _MOST_COVER = 0.48
 
+# A body that is less tall than this ends bluntly, feet or not. Masks from video are coarser.
+_SHOWS_FEET_PX = {False: 32, True: 72}
+
 # Rows of a normalized frame.
 _SHINS = slice(48, SIZE)
 _FEET = slice(52, SIZE)
@@ -66,9 +69,11 @@ def screen(course: Course, from_video: bool) -> AnyArray:
     verdicts = np.where(course.faults == reasons.KEPT, verdicts, course.faults)
 
     # A person model knows by its landmarks whether it sees the legs.
-    shaped = np.flatnonzero((verdicts == reasons.KEPT) & ~course.is_vouched)
-    if len(shaped) and (hidden := shaped[has_hidden_legs(course.at(shaped))]).size:
-        verdicts[hidden] = _without_legs(course.at(hidden), from_video)
+    whole = np.flatnonzero((verdicts == reasons.KEPT) & ~course.is_vouched)
+    if len(whole) and median(course.height[whole]) >= _SHOWS_FEET_PX[from_video]:
+        hidden = whole[has_hidden_legs(course.at(whole))]
+        if len(hidden):
+            verdicts[hidden] = _without_legs(course.at(hidden), from_video)
 
     whole = np.flatnonzero(verdicts == reasons.KEPT)
     if len(whole):
@@ -103,9 +108,10 @@ def is_cropped(course: Course) -> bool:
 
 
 def _without_legs(course: Course, from_video: bool) -> str:
-    """The verdict on shapes with a blunt end. Only a head and trunk on the move are a walker."""
+    """The verdict on shapes with a blunt end. Clutter must not be blamed on a desk."""
     is_tall = median(course.height / (course.right - course.left)) > 1
-    if not (is_tall and plausibility.is_upper_body(course.frames)):
+    is_main = course.is_largest.mean() > 0.5
+    if not (is_tall and is_main and plausibility.is_upper_body(course.frames)):
         return reasons.NOT_A_PERSON
     stands = from_video and median(_speed(course)) < _LEAST_SPEED
     return reasons.STANDING if stands else reasons.LEGS_HIDDEN

@@ -13,7 +13,7 @@ from gaitdyn.silhouettes.sequence import SIZE, evenly_spread
 
 # Fewer whole bodies than this show no lean that lasts.
 _LEAST_BODIES = 6
-_SAMPLES = 32
+_SAMPLES = 64
 
 # Rows of a normalized frame. The feet are left out, because shadows cling to them.
 _BODY = slice(2, 58)
@@ -26,8 +26,9 @@ _LEAST_WAY = 0.3
 _MOST_GROWTH = 0.08
 
 # In degrees.
-_LEAST_SLOPE = 5.0  # a camera that is less off level is left alone
+_LEAST_SLOPE = 7.5  # a straight path slopes nearly this much under a high camera
 _OWN_LEAN = 7.0  # how far a walker leans, or seems to
+_LEAN_ALONE = 10.0  # the least lean that counts without a path to go by
 _LEAST_LEAN = 3.0  # a body that leans less stands on a slope, if anything
 _MOST_TILT = 40.0
 
@@ -79,7 +80,7 @@ def tilt_of(course: Course) -> float:
     # Without a path to go by, neither a stoop nor perspective may explain the lean.
     halves = [_lean_deg(usual[rows]) / lean_deg for rows in (_TRUNK, _LEGS)]
     perspective_deg = max(np.sign(lean_deg) * _perspective_deg(whole), 0)
-    if min(halves) < _SHARED or abs(lean_deg) - perspective_deg < _OWN_LEAN:
+    if min(halves) < _SHARED or abs(lean_deg) < max(_LEAN_ALONE, _OWN_LEAN + perspective_deg):
         return 0.0
     # Rows cross a leaning head and feet at a slant, which hides some of the lean.
     nearly_upright = cv2.warpAffine(usual, _turning(lean_deg, 1, SIZE), (SIZE, SIZE))
