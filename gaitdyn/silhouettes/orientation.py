@@ -23,7 +23,7 @@ _CLEARLY_A_HEAD = 2.1
 # The space between two legs, in pixels of a normalized frame.
 _LEAST_FORK_PX = 8
 
-# Over this many frames, steps seen from the side change a box's proportions by more than this share.
+# Over this many frames, steps seen from the side change a box's proportions by over this share.
 _LASTING = 12
 _STRIDING = 0.2
 

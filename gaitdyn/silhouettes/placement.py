@@ -31,7 +31,7 @@ class Sight(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """A word on a camera's place, the measures behind it, and those in words with what to change."""
+    """A word on a camera's place, the measures behind it, and lines that say what to change."""
 
     verdict: str
     measures: dict[str, float]

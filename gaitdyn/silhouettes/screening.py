@@ -112,7 +112,7 @@ def _without_legs(course: Course, from_video: bool) -> str:
     is_tall = median(course.height / (course.right - course.left)) > 1
     is_main = course.is_largest.mean() > 0.5
     if not (is_tall and is_main and plausibility.is_upper_body(course.frames)):
-        return reasons.NOT_A_PERSON
+        return reasons.BROKEN
     stands = from_video and median(_speed(course)) < _LEAST_SPEED
     return reasons.STANDING if stands else reasons.LEGS_HIDDEN
 

@@ -106,7 +106,7 @@ def set_upright(course: Course, tilt_deg: float) -> Course:
 def _turning(tilt_deg: float, zoom: int, canvas_px: int) -> AnyArray:
     """The matrix that undoes a tilt of a normalized frame, in the middle of a square canvas."""
     middle = (SIZE - 1) / 2
-    matrix = np.array(cv2.getRotationMatrix2D((middle, middle), tilt_deg, zoom))
+    matrix = np.array(cv2.getRotationMatrix2D((middle, middle), tilt_deg, zoom), float)
     matrix[:, 2] += (canvas_px - SIZE) / 2
     return matrix
 
@@ -121,7 +121,8 @@ def _lean_deg(image: AnyArray) -> float:
 def _perspective_deg(course: Course) -> float:
     """The most that a high camera could make this body lean: outwards, away from the middle."""
     # The head of someone who nears a low camera stays at about one height in the picture.
-    if np.ptp(course.height) > max(2 * np.ptp(course.top), _CLEAR_GROWTH * median(course.height)):
+    growth_px = float(np.ptp(course.height))
+    if growth_px > 2 * np.ptp(course.top) and growth_px > _CLEAR_GROWTH * median(course.height):
         return 0.0
     aside = np.mean((course.centre_x - course.scene_width / 2) / course.scene_height)
     return math.degrees(math.atan(aside / _NADIR))
