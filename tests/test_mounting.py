@@ -104,10 +104,10 @@ def test_a_desk_beside_part_of_the_path_costs_only_that_part(run, saved):
 
 def test_a_live_camera_warns_of_the_desk_once():
     masks = np.concatenate([behind(TRUTH, KNEES), nobody(90)] * 2)
+    monitor = Monitor(gallery(people=1))
     with pytest.warns(GaitWarning, match="Something hides the legs") as caught:
-        monitor = Monitor(gallery(people=1))
-        for number, mask in enumerate(masks):
-            monitor.push_mask("", number / 25, mask)
+        answers = [monitor.push_mask("", number / 25, mask) for number, mask in enumerate(masks)]
+    assert not any(answers)
     assert len(caught) == 1
 
 

@@ -54,16 +54,10 @@ def test_a_post_that_looms_and_flickers_is_no_walker(tmp_path):
     post = nobody(40)
     for number, mask in enumerate(post):
         height = 60 + number
-        width = height // 5
-        foot = width // 2 + round(width / 6 * np.sin(number / 2))
-        corners = [
-            (0, 0),
-            (width, height // 4),
-            (foot, height),
-            (-foot, height),
-            (-width, height // 4),
-        ]
-        cv2.fillPoly(mask, [np.array(corners) * (2, 3) // 3 + (100, 10)], 255)
+        down = np.linspace(0, 1, height)
+        half_widths = height * np.interp(down, (0, 0.15, 0.8, 1), (0.03, 0.13, 0.11, 0.01))
+        half_widths[-height // 3 :] *= 1 + 0.3 * np.sin(number / 2)
+        mask[10 : 10 + height] = 255 * (abs(np.arange(SIZE[1]) - 100) < half_widths[:, None])
     message = refusal(film(tmp_path / "a.mp4", np.concatenate([nobody(150), post])))
     assert "not shaped like a person" in message
 
