@@ -125,6 +125,12 @@ def test_a_walker_and_their_image_are_one_person(saved):
     assert several_people(walks) is None
 
 
+def test_an_image_that_keeps_pace_further_away_is_left_out(saved):
+    image = np.array([cv2.resize(mask, None, fx=0.8, fy=0.8) for mask in TRUTH])
+    (walk,) = read_walks(saved(np.dstack([np.pad(image, ((0, 0), (6, 18), (0, 0))), TRUTH])))
+    assert walk.views[""].boxes_px[:, 0].min() >= image.shape[2]
+
+
 @pytest.mark.parametrize("view", [90, 270])
 @pytest.mark.parametrize("other", [0, 2, 3])
 def test_two_people_at_once_stay_two(saved, other, view):

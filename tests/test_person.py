@@ -12,7 +12,7 @@ import pytest
 from films import SIZE, crossing, film, gallery, nobody, overlap
 
 import gaitdyn
-from gaitdyn import GaitError, Gallery, NoWalkError, Walk, read_walks
+from gaitdyn import GaitError, GaitWarning, Gallery, NoWalkError, Walk, read_walks
 from gaitdyn.segmenters.person import files, following, networks, searching
 from gaitdyn.segmenters.person.poses import Crop
 from gaitdyn.synthetic import Scene, write_video
@@ -130,7 +130,8 @@ def test_legs_behind_a_desk_are_not_invented(person_model, tmp_path):
 
 
 def test_the_steps_beside_a_desk_are_kept(person_model, tmp_path):
-    (walk,) = by_person_model(behind_a_desk(tmp_path / "a.mp4", slice(90)))
+    with pytest.warns(GaitWarning, match="Something hides the legs"):
+        (walk,) = by_person_model(behind_a_desk(tmp_path / "a.mp4", slice(90)))
     boxes = walk.views[""].boxes_px
     assert len(boxes) > 30
     assert (boxes[:, 2] < 90).sum() < 4

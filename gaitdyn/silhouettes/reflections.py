@@ -27,8 +27,9 @@ _OTHER_CLOTHES = 0.3
 # Clothes whose colours spread less than this show no pattern to compare.
 _PLAIN = 0.1
 
-# What is less tall than this share of the other is further away.
-_FURTHER = 0.95
+# What is further away, in shares of the other's height.
+_FURTHER = 0.95  # it is less tall than this
+_HIGHER_FEET = 0.02  # its feet are higher by more than this
 
 
 class _Clothes(NamedTuple):
@@ -70,15 +71,21 @@ def _are_twins(one: Course, other: Course) -> bool:
         sides = np.sign(one.centre_x - other.centre_x)
         return bool(mirrored > least and (sides == sides[0]).all())
     # A mirror along the path: the image keeps pace, but always from further away.
-    size = median(one.height / other.height)
-    return bool(alike > least and min(size, 1 / size) < _FURTHER)
+    return bool(alike > least) and (_is_further(one, other) or _is_further(other, one))
+
+
+def _is_further(one: Course, other: Course) -> bool:
+    """Smaller, and with the feet higher in the picture, which a child at someone's side has not."""
+    is_smaller = median(one.height / other.height) < _FURTHER
+    return is_smaller and median((other.bottom - one.bottom) / other.height) > _HIGHER_FEET
 
 
 def _is_the_image(one: Course, other: Course) -> bool:
     """Of twins: the further one, or else the fainter, or else the one on the right."""
-    size = median(one.height / other.height)
-    if min(size, 1 / size) < _FURTHER:
-        return size < 1
+    if _is_further(one, other):
+        return True
+    if _is_further(other, one):
+        return False
     if (contrast := _clothes(one, other).contrast) != 1:
         return contrast < 1
     return bool(one.centre_x[0] > other.centre_x[0])
