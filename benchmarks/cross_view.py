@@ -1,4 +1,7 @@
-"""Recognition across views on CASIA-B: yields the tables and the plot of docs/results.md."""
+"""Recognition across views on CASIA-B, with a background and without.
+
+python benchmarks/cross_view.py CASIA_B BACKGROUND [--people 1-20] [--views 0 90] [--write]
+"""
 
 import resource
 import subprocess
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from pages import DOCS, Table, command_line, hardware, publish, table
+from subsets import Subset, add_subset_options
 
 from gaitdyn import (
     Background,
@@ -23,7 +27,7 @@ from gaitdyn import (
 )
 from gaitdyn.base.parallel import serial_blas
 from gaitdyn.crossview import AnyHeading, AnyView
-from gaitdyn.evaluation import Corpus, Protocol, Rate, Report, Result, read_corpus
+from gaitdyn.evaluation import Protocol, Rate, Report, Result
 from gaitdyn.evaluation.scoring import walks_by_person
 from gaitdyn.gallery.database import Database
 from gaitdyn.gallery.store import Store
@@ -33,9 +37,10 @@ from gaitdyn.matching.prepared import Prepared
 from gaitdyn.plots import draw_across
 from gaitdyn.silhouettes import Silhouettes
 
-VIEWS, PAIRS = map(Protocol.load, ["casia-b-cross-view", "casia-b-cross-pairs"])
-SETS = list(VIEWS.probes)
+SETS = list(Protocol.load("casia-b-cross-view").probes)
 HEADER = ["Normal", "Bag", "Coat"]
+
+Blocks = Iterator[tuple[str, Table | str]]
 
 #: As OpenGait's model zoo gives them. We did not run these.
 PUBLISHED = {"GaitSet": (95.8, 90.0, 75.4), "GaitGL": (97.4, 94.5, 83.8)}
@@ -45,10 +50,16 @@ def crossed(report: Report, method: str = "fused", count=Result.rank) -> list[Ra
     return [report.crossed(method, probes, count) for probes in SETS]
 
 
-def train_by_command(data: Path, target: Path) -> str:
-    """Before any other child process, because the peak is the largest of them all."""
+def protocol(subset: Subset, rigs: Sequence[str] = ()) -> Protocol:
+    """The standard one, for some rigs or for all single views."""
+    return subset.split("casia-b-cross-view", rigs or subset.views)
+
+
+def train_by_command(data: Path, people: Sequence[str], target: Path) -> str:
+    """On all the views that are there. The peak is the largest of any child process so far."""
     start = time.perf_counter()
-    command = ["-m", "gaitdyn", "train", target, "--data", data, "--people", *VIEWS.background]
+    command = ["-m", "gaitdyn", "train", target, "--data", data]
+    command += ["--people", f"{people[0]}-{people[-1]}"]
     subprocess.run([sys.executable, *command], check=True)
     minutes = (time.perf_counter() - start) / 60
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
@@ -59,9 +70,9 @@ def train_by_command(data: Path, target: Path) -> str:
     )
 
 
-def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tuple[str, str]]:
+def headline(subset: Subset, background: Background, write: bool) -> Blocks:
     methods = ["fused", "ehi-bands", "shape-dynamics"]
-    parts = evaluate(corpus, VIEWS, methods, background=background)
+    parts = evaluate(subset.corpus, protocol(subset), methods, background=background)
     results, across = (
         [r for r in own if r.method == "fused"] for own in (parts.results, parts.across)
     )
@@ -72,17 +83,19 @@ def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tu
     rows += [[f"{name}, on a GPU: published", *figures] for name, figures in PUBLISHED.items()]
     yield "across views", table(["Method", *HEADER], rows)
 
-    pairs = evaluate(corpus, PAIRS, background=background)
     cases = {
         "One camera, another view": lambda count: crossed(report, count=count),
         "One camera, the same view": lambda count: [
             Rate.pooled(count(each) for each in report.results if each.probes == s) for s in SETS
         ],
-        "Two cameras, another right-angled pair": lambda count: crossed(pairs, count=count),
-        "0° + 90°, the same cameras": lambda count: [
-            count(pairs.result("fused", "0+90", probes)) for probes in SETS
-        ],
     }
+    if len(subset.pairs) > 1:
+        pairs = evaluate(subset.corpus, protocol(subset, subset.pairs), background=background)
+        first = " + ".join(f"{int(view)}°" for view in subset.pairs[0].split("+"))
+        cases["Two cameras, another right-angled pair"] = lambda count: crossed(pairs, count=count)
+        cases[f"{first}, the same cameras"] = lambda count: [
+            count(pairs.result("fused", subset.pairs[0], probes)) for probes in SETS
+        ]
     counts = {"rank-1": Result.rank, "named": Result.named, "misnamed": Result.misnamed}
     rows = [
         [case, what, *of(count)] for case, of in cases.items() for what, count in counts.items()
@@ -90,9 +103,9 @@ def headline(corpus: Corpus, background: Background, write: bool) -> Iterator[tu
     yield "with a background", table(["Probes", "Count", *HEADER], rows)
 
 
-def no_background(corpus: Corpus) -> Iterator[tuple[str, str]]:
-    rules = replace(VIEWS.narrowed(range(0, 181, 36)), background=())
-    report = evaluate(corpus, rules, ["fused", "ehi-bands"])
+def no_background(subset: Subset) -> Blocks:
+    rules = replace(protocol(subset, subset.nearest(*range(0, 181, 36))), background=())
+    report = evaluate(subset.corpus, rules, ["fused", "ehi-bands"])
     rows = [
         ["`fused`", *crossed(report)],
         ["`ehi-bands`, from the gallery alone", *crossed(report, "ehi-bands")],
@@ -102,7 +115,7 @@ def no_background(corpus: Corpus) -> Iterator[tuple[str, str]]:
     yield "no background", table(["", *HEADER], rows)
 
 
-def headings(corpus: Corpus) -> Iterator[tuple[str, str]]:
+def headings(subset: Subset) -> Blocks:
     labels = {
         "ehi-bands": "`ehi-bands`: each camera apart",
         "width-dynamics": "`width-dynamics`: the synthesized silhouette's four features",
@@ -111,22 +124,27 @@ def headings(corpus: Corpus) -> Iterator[tuple[str, str]]:
         "fused": "`fused`: the default, with both",
     }
     methods = ["ehi-bands", "width-dynamics", AnyHeading(), AnyView(), "fused"]
-    report = evaluate(corpus, replace(PAIRS, background=()), methods)
+    if len(subset.pairs) < 2:
+        return
+    rules = replace(protocol(subset, subset.pairs), background=())
+    report = evaluate(subset.corpus, rules, methods)
     rows = [[label, *crossed(report, method)] for method, label in labels.items()]
     yield "headings", table(["Method", *HEADER], rows)
 
 
-def views_found(corpus: Corpus, background: Background) -> Iterator[tuple[str, str]]:
+def views_found(subset: Subset, background: Background) -> Blocks:
     """Each view that training found stands for the camera that it mostly held there."""
+    corpus, rules = subset.corpus, protocol(subset)
+    turn, (between,) = subset.nearest(0, 90), subset.nearest(54)
 
     def found(is_wanted) -> Counter:
         keys = (key for key in corpus.packed if is_wanted(key))
         seen = ((corpus.walk(*key[:2], [key.camera]).views[key.camera], key.camera) for key in keys)
         return Counter((background.view_of(view), camera) for view, camera in seen)
 
-    trained = found(lambda key: VIEWS.is_background(key.person) and key.walk == "nm-01")
+    trained = found(lambda key: rules.is_background(key.person) and key.walk == "nm-01")
     cameras = {view: camera for (view, camera), _ in reversed(trained.most_common())}
-    tested = found(VIEWS.is_probe)
+    tested = found(rules.is_probe)
     right = sum(
         n
         for (view, camera), n in tested.items()
@@ -134,29 +152,30 @@ def views_found(corpus: Corpus, background: Background) -> Iterator[tuple[str, s
     )
 
     gallery, turning = Gallery(background=background), []
-    people = walks_by_person(corpus, filter(VIEWS.in_gallery, corpus), ("054",))
+    people = walks_by_person(corpus, filter(rules.in_gallery, corpus), (between,))
     gallery.enroll_all(people)
     for person in people:
-        for name in VIEWS.probes["normal"]:
-            walk = corpus.walk(person, name, ["000", "090"])
+        for name in rules.probes["normal"]:
+            walk = corpus.walk(person, name, turn)
             turning.append(walk and gallery.identify(joined(walk)).ranking[0].name == person)
     yield (
         "views found",
         (
             f"The estimated view is the camera's for {Rate(right, tested.total())} percent of the "
-            "probes.\nA walk that turns, made by joining its 0° and 90° recordings, ranks first in "
-            f"{Rate(sum(map(bool, turning)), len(turning))} percent against a gallery at 54°."
+            f"probes.\nA walk that turns, made by joining its {int(turn[0])}° and {int(turn[-1])}° "
+            f"recordings, ranks first in {Rate(sum(map(bool, turning)), len(turning))} percent "
+            f"against a gallery at {int(between)}°."
         ),
     )
 
 
-def shared_work(corpus: Corpus, background: Background) -> Table:
-    """25 probes against the galleries of all 11 views, each of 25 people, on one core."""
-    few = corpus.only(lambda key: int(key.person) >= 100)
+def shared_work(subset: Subset, background: Background) -> Table:
+    """25 probes against the galleries of all views, each of 25 people, on one core."""
+    few, rules = subset.corpus.only(lambda key: key.person in subset.tested[-25:]), protocol(subset)
     galleries = []
     for camera in sorted({key.camera for key in few}):
         store = Store(Database(None, create=True))
-        people = walks_by_person(few, filter(VIEWS.in_gallery, few), (camera,))
+        people = walks_by_person(few, filter(rules.in_gallery, few), (camera,))
         store.add({p: [Walk({"": w.views[camera]}) for w in own] for p, own in people.items()})
         galleries.append(Pipeline(store, store.contents(), Fused(), background, DEFAULT_SHORTLIST))
     times_s = {"For every gallery": 0.0, "Once, as `evaluate` does": 0.0}
@@ -164,7 +183,7 @@ def shared_work(corpus: Corpus, background: Background) -> Table:
         for gallery in galleries:  # the first probe also reads the templates
             gallery.compare(Walk({"": next(iter(people.values()))[0].views[camera]}))
         for (number, person), label in product(enumerate(people), times_s):
-            if walk := few.walk(person, "nm-05", [f"{number % 11 * 18:03}"]):
+            if walk := few.walk(person, "nm-05", [subset.views[number % len(subset.views)]]):
                 start, shared = time.perf_counter(), Prepared() if "Once" in label else None
                 for gallery in galleries:
                     gallery.compare(walk, prepared=shared)
@@ -183,21 +202,25 @@ def joined(walk: Walk) -> Walk:
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("casia_b", type=Path, help="in any layout that gaitdyn evaluate reads")
-    parser.add_argument("background", type=Path, help="trained on people 001-074 if it is missing")
+    parser.add_argument("background", type=Path, help="trained before the split, if it is missing")
+    add_subset_options(parser)
     args = parser.parse_args()
-    if not args.background.exists():
-        publish("training", train_by_command(args.casia_b, args.background), args.write)
-    background = Background.load(args.background)
     with show_progress():
-        corpus = read_corpus(args.casia_b, VIEWS)[0]
-        publish("across", shared_work(corpus, background), args.write)
-        for name, text in chain(
-            headline(corpus, background, args.write),
-            views_found(corpus, background),
-            headings(corpus),
-            no_background(corpus),
+        subset = Subset.read(args.casia_b, args)
+        if len(subset.views) < 2:
+            raise SystemExit("Recognition across views takes two or more.")
+        if not args.background.exists():
+            trained = train_by_command(args.casia_b, subset.fitted, args.background)
+            publish("training", trained, args.write)
+        background = Background.load(args.background)
+        publish("across", shared_work(subset, background), args.write)
+        for name, block in chain(
+            headline(subset, background, args.write),
+            views_found(subset, background),
+            headings(subset),
+            no_background(subset),
         ):
-            publish(name, text, args.write)
+            publish(name, block, args.write)
 
 
 if __name__ == "__main__":

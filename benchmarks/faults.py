@@ -26,9 +26,9 @@ def grain(rng: Rng, spread: float, cells: int) -> np.ndarray:
     return cv2.resize(rng.normal(0, spread, (cells, cells)), (SIDE, SIDE))
 
 
-def noisy(masks: ByteArray, rng: Rng) -> ByteArray:
+def noisy(masks: ByteArray, rng: Rng, spread: float = 60) -> ByteArray:
     return np.array(
-        [cv2.blur(m, (3, 3)) + grain(rng, 60, 20) * (cv2.blur(m, (7, 7)) > 0) for m in masks]
+        [cv2.blur(m, (3, 3)) + grain(rng, spread, 20) * (cv2.blur(m, (7, 7)) > 0) for m in masks]
     )
 
 

@@ -1,4 +1,6 @@
-"""Rank-1 for walks that are slower or faster than those enrolled: a table of docs/results.md.
+"""Rank-1 for walks that are slower or faster than those enrolled.
+
+    python benchmarks/walking_speed.py CASIA_B [--people 1-20] [--views 90] [--write]
 
 We have no recordings at other speeds. So CASIA-B's are stretched and retimed, and synthetic walkers
 change their swing. Neither is drawn as the shape space draws its strides.
@@ -10,10 +12,11 @@ from pathlib import Path
 import numpy as np
 from faults import PACES, spoiled
 from pages import command_line, publish, table
+from subsets import Subset, add_subset_options
 
 from gaitdyn import Walk, evaluate
 from gaitdyn.dynamics import ShapeDynamics
-from gaitdyn.evaluation import Corpus, Key, Protocol, read_corpus
+from gaitdyn.evaluation import Corpus, Key, Protocol
 from gaitdyn.shape import ShapeLearner
 from gaitdyn.synthetic import Camera, Person, render_walk
 
@@ -24,8 +27,8 @@ METHODS = {
 }
 
 
-def retimed(data: Path) -> Corpus:
-    corpus = read_corpus(data, cameras=90)[0]
+def retimed(subset: Subset) -> Corpus:
+    corpus = subset.corpus.only(lambda key: key.camera in subset.nearest(90))
     for key in [key for key in corpus if key.walk in ("nm-05", "nm-06")]:
         walk = corpus.walk(key.person, key.walk, [key.camera])
         for speed in PACES:
@@ -34,7 +37,7 @@ def retimed(data: Path) -> Corpus:
     return corpus
 
 
-def synthetic(people: range) -> Corpus:
+def synthetic(people: list[int]) -> Corpus:
     corpus = Corpus()
     for seed in people:
         usual = Person.random(seed)
@@ -57,11 +60,13 @@ def synthetic(people: range) -> Corpus:
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("casia_b", type=Path)
+    add_subset_options(parser)
     args = parser.parse_args()
-    sets = {"CASIA-B": retimed(args.casia_b), "Synthetic": synthetic(range(75, 125))}
+    subset = Subset.read(args.casia_b, args)
+    sets = {"CASIA-B": retimed(subset), "Synthetic": synthetic(list(map(int, subset.tested)))}
     reports = [evaluate(corpus, RULES, METHODS) for corpus in sets.values()]
     rows = [
-        [label, *(each.result(label, 90, speed).rank() for each in reports for speed in PACES)]
+        [label, *(each.mean(label, speed).rank() for each in reports for speed in PACES)]
         for label in METHODS
     ]
     header = ["Method", *(f"{name}, {speed}" for name in sets for speed in PACES)]
