@@ -76,6 +76,11 @@ class Case:
     def cameras(self) -> set[str]:
         return {view for site in self.sites for view in site.views.replace("/", "+").split("+")}
 
+    def is_possible(self, views: Sequence[str], people: Sequence[str]) -> bool:
+        """With these of CASIA-B, and somebody left to play the stranger."""
+        has_enough = self.cameras <= set(views) and self.size < len(people)
+        return has_enough or self.site.source != CASIA_B
+
 
 class Dealer:
     """Deals one case. Every walk is spoiled once, and always in the same way."""

@@ -1,6 +1,6 @@
 """What `remove` erases of a person's kept passages and calibration walks, and of other people's.
 
-    python benchmarks/erasure.py DATA WORK [--write]
+    python benchmarks/erasure.py DATA WORK [--people 1-20] [--views 90] [--write]
 
 Members are enrolled from two walks. Every other walk of everyone passes and is kept. Then each
 member is removed in turn, from a fresh copy whose calibration has their walks and the strangers'.
@@ -18,10 +18,10 @@ from pathlib import Path
 from left_out import CASIA_B, KTH, left_out
 from pages import command_line, publish, table
 from sources import read_source
+from subsets import Subset, add_subset_options
 
 import gaitdyn
 from gaitdyn.base.names import UNNAMED
-from gaitdyn.evaluation import read_corpus
 from gaitdyn.gallery.impostors import read_impostors, write_impostors
 from gaitdyn.matching.calibration import Impostor
 from gaitdyn.site.answering import answer
@@ -83,7 +83,7 @@ def removals(members, passing, removed, root):
 def row(label, known, passing, size):
     """The first ten people are removed, each from a gallery of `size` neighbours."""
     people, totals, erased = sorted(known), Counter(), Counter()
-    for start in range(0, 10, size):
+    for start in range(0, min(10, len(people)), size):
         members = {person: known[person] for person in people[start : start + size]}
         with tempfile.TemporaryDirectory() as root:
             counts = removals(members, passing, list(members)[:10], Path(root))
@@ -97,10 +97,11 @@ def main(args):
     walks = split(read_source(args.data, KTH, args.work), "person", ["d1-1", "d1-2"])
     with left_out(KTH, args.work):
         rows = [row("KTH", *walks, size) for size in (1, 2, 5, 10)]
-    corpus, _ = read_corpus(args.data / CASIA_B, people="75-124", cameras=["090"])
-    corpus = corpus.only(lambda key: key.walk not in ("nm-03", "nm-04", "nm-05", "bg-02"))
-    walks = split(corpus, "090", ["nm-01", "nm-02"])
-    rows += [row("CASIA-B", *walks, size) for size in (5, 40)]
+    subset = Subset(read_source(args.data, CASIA_B, args.work)).narrowed(args)
+    unused = "nm-03", "nm-04", "nm-05", "bg-02"
+    corpus = subset.corpus.only(lambda key: key.person in subset.tested and key.walk not in unused)
+    walks = split(corpus, *subset.nearest(90), ["nm-01", "nm-02"])
+    rows += [row("CASIA-B", *walks, min(size, len(subset.tested))) for size in (5, 40)]
     header = ["Data", "Members", *COLUMNS.values(), "Theirs, left and reported"]
     publish("erasure", table(header, rows), args.write)
 
@@ -109,5 +110,6 @@ if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    add_subset_options(parser)
     warnings.simplefilter("ignore", gaitdyn.GaitWarning)
     main(parser.parse_args())

@@ -1,13 +1,14 @@
 """Fits gaitdyn.matching.decision.WEIGHTS, and tests each source with a fit that left it out.
 
-    python benchmarks/fit_decision.py DATA WORK [--write]
+    python benchmarks/fit_decision.py DATA WORK [--people 1-20] [--views 0 90] [--write]
 
 The sources are CASIA-B people 001-074, CASIA-A, KTH, circles/ and synthetic walkers, with other
 paces and spoiled masks: see trials.py. A logistic regression tells members from impostors. The
 impostors of any case in which too many pass are given more weight, and it is fitted again.
 
 WORK keeps the walks, a background of people 001-044, and the trials: delete trials-*.pickle after
-a change to the terms. It also gets the left-out weights, for the other benchmarks.
+a change to the terms or the subset.
+It also gets the left-out weights, for the other benchmarks.
 """
 
 import json
@@ -22,7 +23,8 @@ from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, LEFT_OUT, SYNTHETIC
 from pages import command_line, publish, table
 from scipy.special import expit
 from sources import read_source
-from trials import TERMS, Trials, cross_view_cases, same_view_cases, trials_of
+from subsets import Subset, add_subset_options
+from trials import TERMS, Trials, cross_view_cases, fitted_people, same_view_cases, trials_of
 
 from gaitdyn import Background, show_progress
 from gaitdyn.base.arrays import BoolArray, FloatArray, IntArray
@@ -49,6 +51,9 @@ SHARES_OF_RATE = {"same_view": 1, "alone": 0.4, "cross_view": 0.3}
 
 #: The terms that measure what is hard about a gallery.
 CHARGES = "oddity", "odd_closeness", "novelty", "decoys"
+
+#: Across views, this share of CASIA-B's fitted people train the background.
+TRAINED_SHARE = 0.6
 
 ROUNDS, BOUND = 4, evidence_for(RATE)
 
@@ -212,30 +217,40 @@ def tested(
     return lines
 
 
-def kept_or_new_trials(data: Path, work: Path, name: str, cases: list[Case]) -> list[Trials]:
-    kept, background = work / f"trials-{name}.pickle", None
-    if not kept.exists():
-        corpora = {source: read_source(data, source, work) for source in WORTH}
-        if name == "across":
-            if not (path := work / "001-044.bg").exists():
-                rules = Protocol("fit", (), {}, background=("001-044",))
-                train_on(corpora[CASIA_B], rules).save(path)
-            background = Background.load(path)
-        jobs = ((only_for(corpora[case.site.source], case), case, background) for case in cases)
-        kept.write_bytes(pickle.dumps(list(run_jobs(trials_of, jobs, len(cases), None, name))))
-    return pickle.loads(kept.read_bytes())
+def kept_or_new_trials(data: Path, work: Path, subset: Subset, across: bool) -> Tried:
+    name, background, fitted = "across" if across else "same", None, subset.fitted
+    if (kept := work / f"trials-{name}.pickle").exists():
+        return pickle.loads(kept.read_bytes())
+    corpora = {source: read_source(data, source, work) for source in WORTH.keys() - {CASIA_B}}
+    people = {source: fitted_people(corpus, source) for source, corpus in corpora.items()}
+    corpora[CASIA_B] = subset.corpus
+    trained = fitted[: round(TRAINED_SHARE * len(fitted)) if across else 0]
+    people[CASIA_B] = fitted[len(trained) :]
+    if across:
+        if not (path := work / f"{trained[0]}-{trained[-1]}.bg").exists():
+            train_on(subset.corpus, Protocol("fit", (), {}, background=tuple(trained))).save(path)
+        background = Background.load(path)
+    cases = cross_view_cases() if across else same_view_cases()
+    cases = [case for case in cases if case.is_possible(subset.views, people[CASIA_B])]
+    jobs = (
+        (only_for(corpora[case.site.source], case), case, people[case.site.source], background)
+        for case in cases
+    )
+    tried = cases, list(run_jobs(trials_of, jobs, len(cases), None, name))
+    kept.write_bytes(pickle.dumps(tried))
+    return tried
 
 
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    add_subset_options(parser)
     args = parser.parse_args()
     with show_progress():
-        same, across = (
-            (cases, kept_or_new_trials(args.data, args.work, name, cases))
-            for name, cases in (("same", same_view_cases()), ("across", cross_view_cases()))
-        )
+        subset = Subset(read_source(args.data, CASIA_B, args.work)).narrowed(args)
+        same = kept_or_new_trials(args.data, args.work, subset, across=False)
+        across = kept_or_new_trials(args.data, args.work, subset, across=True)
     fits = {source: all_weights(same, across, source) for source in WORTH}
     named = {source: dict(zip(TERMS, own.tolist(), strict=True)) for source, own in fits.items()}
     (args.work / LEFT_OUT).write_text(json.dumps(named, indent=1))

@@ -1,6 +1,7 @@
 """`Monitor`: its time beside reading the file, its memory over hours, and tracks that jump.
 
     python benchmarks/pushing.py DATA [speed] [memory] [jumps] [--write]
+        [--people 1-20] [--views 0 90]
 
 DATA holds casia-b/, kth/ and colour/. The constants for jumps were chosen on CASIA-B people
 001-074, CASIA-A and KTH, so people 075-124 are shown.
@@ -15,6 +16,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from pages import command_line, publish, table
+from subsets import Subset, add_subset_options
 
 import gaitdyn
 from gaitdyn.sources.pickles import read_pickled_array
@@ -33,7 +35,8 @@ def timed(work):
     return time.perf_counter() - start_s, result
 
 
-def speed(data):
+def speed(args):
+    data = args.data
     cv2.setNumThreads(1)
     rows = []
     for clip in CLIPS:
@@ -63,7 +66,7 @@ def speed(data):
     return table(["Frames", "Segmenter", "Time, pushed over read", "The same answers"], rows)
 
 
-def memory(data):
+def memory(args):
     def crops(person, take):
         walk = gaitdyn.Walk.from_masks(render_walk(Person.random(person), take=take))
         return walk.views[""].frames
@@ -84,11 +87,13 @@ def memory(data):
     )
 
 
-def jumps(data):
-    rng, rows = np.random.default_rng(0), []
+def jumps(args):
+    subset, rng, rows = Subset.read(args.data / "casia-b", args), np.random.default_rng(0), []
+    people = np.array(list(map(int, subset.tested)))
+    size = min(MEMBERS, len(people) // 2)
 
     def masks(person, walk, view):
-        path = data / "casia-b" / f"{person:03}" / walk / view / f"{view}.pkl"
+        path = args.data / "casia-b" / f"{person:03}" / walk / view / f"{view}.pkl"
         return read_pickled_array(path.read_bytes()) if path.exists() else np.zeros((1, 64, 64))
 
     def answers(gallery, stack, track):
@@ -101,9 +106,9 @@ def jumps(data):
         frames = np.round(passing.walk.views["door"].times_s * FPS).astype(int)
         return passing.name is not None and np.mean(owners[frames] == passing.name) < 0.8
 
-    for view in "090", "000", "036":
+    for view in subset.nearest(90, 0, 36):
         counts = Counter()
-        for members in np.arange(75, 125).reshape(-1, MEMBERS):
+        for members in people[: len(people) // size * size].reshape(-1, size):
             gallery = gaitdyn.Gallery()
             for person in members:
                 for walk in "nm-01", "nm-02":
@@ -116,7 +121,7 @@ def jumps(data):
                 counts["honest"] += 1
                 counts["split"] += len(passings) > len(answers(gallery, own, None))
                 counts["named"] += str(person) in [each.name for each in passings]
-                for pool in members[members != person], np.setdiff1d(range(75, 125), members):
+                for pool in members[members != person], np.setdiff1d(people, members):
                     other = rng.choice(pool)
                     parts = [(person, own), (other, masks(other, "nm-06", view))]
                     parts = parts[:: rng.choice([-1, 1])]
@@ -142,6 +147,7 @@ if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help="by default, all")
+    add_subset_options(parser)
     args = parser.parse_args()
     for part in args.parts or parts:
-        publish(part, parts[part](args.data), args.write)
+        publish(part, parts[part](args), args.write)

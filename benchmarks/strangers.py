@@ -1,12 +1,14 @@
 """Members and strangers named at the default false-name rate: the tables of docs/strangers.md.
 
     python benchmarks/strangers.py DATA WORK BACKGROUND [--table NAME] [--write]
+        [--people 1-20] [--views 0 90]
 
 The people are dealt into galleries of one size. Each gallery is probed by its members, and by
 everyone else as strangers. Run fit_decision.py with the same WORK first: CASIA-A and KTH are
 decided by the weights that it fitted without them.
 """
 
+import argparse
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,13 +21,14 @@ from cases import CONDITIONS, Case, Dealer, Probe, Site, numbered, only_for
 from left_out import CASIA_A, CASIA_B, KTH, SYNTHETIC, left_out
 from pages import DOCS, Table, command_line, publish, table
 from sources import read_source
+from subsets import Subset, add_subset_options
 
 from gaitdyn import Background, GaitWarning, Gallery, Walk, show_progress
 from gaitdyn.base.jobs import run_jobs
 from gaitdyn.evaluation import Corpus, Rate
 from gaitdyn.plots.canvas import picture
 
-TESTED, SIDE = numbered(75, 124), Site()
+SIDE = Site()
 KINDS = list(CONDITIONS[CASIA_B])
 RATES = 0.01, 0.05, 0.2
 CURVE = 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2
@@ -50,11 +53,22 @@ class Row(NamedTuple):
     galleries: int | None = None
 
 
-def count(corpus: Corpus, row: Row, case: Case, background: Background | None, work: Path):
+class Split(NamedTuple):
+    """Of CASIA-B's people. The synthetic walkers have the numbers of those who are tested."""
+
+    fitted: list[str]
+    tested: list[str]
+
+
+def count(
+    corpus: Corpus, split: Split, row: Row, case: Case, background: Background | None, work: Path
+):
     """By (whose walk, condition, outcome)."""
     warnings.simplefilter("ignore", GaitWarning)
     source, counts = case.site.source, Counter()
-    everyone = TESTED if source in (CASIA_B, SYNTHETIC) else sorted({k.person for k in corpus})
+    everyone = (
+        split.tested if source in (CASIA_B, SYNTHETIC) else sorted({k.person for k in corpus})
+    )
     dealer = Dealer(corpus, case, row.members or everyone)
     with left_out(source, work):
         for number, people in enumerate(dealer.galleries(row.galleries)):
@@ -62,7 +76,7 @@ def count(corpus: Corpus, row: Row, case: Case, background: Background | None, w
             gallery.enroll_all(people, check=False)
             strangers = sorted(set(everyone) - set(people))
             if row.calibrators:
-                pool = strangers if source == KTH else numbered(1, 74)
+                pool = strangers if source == KTH else split.fitted
                 others = np.random.default_rng(number).permutation(pool)[: row.calibrators]
                 strangers = sorted(set(strangers) - set(others))
                 counts += calibrate(gallery, dealer, others, list(people)[: row.mixed_in])
@@ -127,22 +141,42 @@ def draw_rates(counts: Counter, path: Path) -> None:
         panels[1].legend(frameon=False)
 
 
+def possible(rows: Sequence[Row], subset: Subset) -> list[Row]:
+    """With those of their cases for which there are views and people enough."""
+    kept = []
+    for row in rows:
+        cases = [case for case in row.cases if case.is_possible(subset.views, subset.tested)]
+        if cases and set(row.members or ()) <= set(subset.people):
+            kept.append(row._replace(cases=cases))
+    return kept
+
+
 def measured(
-    rows: Sequence[Row], data: Path, work: Path, background: Background, write: bool
+    rows: Sequence[Row], subset: Subset, background: Background, args: argparse.Namespace
 ) -> Table:
     """One table. Its rows share their conditions, and calibrate all or none."""
     pairs = [(row, case) for row in rows for case in row.cases]
-    corpora = {s: read_source(data, s, work) for s in {case.site.source for _, case in pairs}}
+    others = {case.site.source for _, case in pairs} - {CASIA_B}
+    corpora = {source: read_source(args.data, source, args.work) for source in others}
+    corpora[CASIA_B] = subset.corpus
+    split = Split(subset.fitted, subset.tested)
     jobs = (
-        (only_for(corpora[c.site.source], c), row, c, background if row.background else None, work)
-        for row, c in pairs
+        (
+            only_for(corpora[case.site.source], case),
+            split,
+            row,
+            case,
+            background if row.background else None,
+            args.work,
+        )
+        for row, case in pairs
     )
     done = iter(list(run_jobs(count, jobs, len(pairs), None, "galleries")))
     kinds, lines = list(CONDITIONS[rows[0].cases[0].site.source]), []
     calibrates = any(row.calibrators for row in rows)
     for row in rows:
         counts = sum((next(done) for _ in row.cases), Counter())
-        if write and row.label == DRAWN:
+        if args.write and row.label == DRAWN:
             draw_rates(counts, DOCS / "strangers.png")
         if calibrates:
             rest = [rate(counts, "stranger", each, kinds) for each in RATES]
@@ -272,13 +306,15 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("background", type=Path, help="trained on CASIA-B people 001-074")
     parser.add_argument("--table", action="append", help="only this one")
+    add_subset_options(parser)
     args = parser.parse_args()
     background = Background.load(args.background)
+    subset = Subset(read_source(args.data, CASIA_B, args.work)).narrowed(args)
     tables = kth_rows() | {"CASIA-A": casia_a_rows()} | casia_b_rows()
     with show_progress():
         for name in args.table or tables:
-            text = measured(tables[name], args.data, args.work, background, args.write)
-            publish(name, text, args.write)
+            if rows := possible(tables[name], subset):
+                publish(name, measured(rows, subset, background, args), args.write)
 
 
 if __name__ == "__main__":

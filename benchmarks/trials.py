@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from cases import CONDITIONS, Case, Dealer, Site, numbered
-from left_out import CASIA_A, CASIA_B, CIRCLES, KTH, SYNTHETIC
+from left_out import CASIA_A, CIRCLES, KTH, SYNTHETIC
 
 from gaitdyn import Background, Walk
 from gaitdyn.base.arrays import FloatArray, IntArray
@@ -112,16 +112,14 @@ def cross_view_cases() -> list[Case]:
     return cases
 
 
-def fitted_people(corpus: Corpus, source: str, with_background: bool) -> list[str]:
-    if source == SYNTHETIC:
-        return numbered(1, 30)
-    if source == CASIA_B:
-        return numbered(45, 74) if with_background else numbered(1, 74)
-    return sorted({key.person for key in corpus})
+def fitted_people(corpus: Corpus, source: str) -> list[str]:
+    """Of any source but CASIA-B, which has its split."""
+    return numbered(1, 30) if source == SYNTHETIC else sorted({key.person for key in corpus})
 
 
-def trials_of(corpus: Corpus, case: Case, background: Background | None) -> Trials:
-    people = fitted_people(corpus, case.site.source, bool(background))
+def trials_of(
+    corpus: Corpus, case: Case, people: list[str], background: Background | None
+) -> Trials:
     dealer, rng, rows = Dealer(corpus, case, people), np.random.default_rng(0), []
     prepared, conditions = Prepared(), list(CONDITIONS[case.site.source])
     for gallery in dealer.galleries(max(GALLERIES.get(case.size, 6), 12 * bool(case.odd))):

@@ -1,13 +1,16 @@
-"""From masks in memory to names, on CASIA-B at 90°; the command's start; the shortlist's cost."""
+"""From masks in memory to names, beside a peer; the command's start; the shortlist's cost.
+
+    python benchmarks/whole_job.py CASIA_B [--people 1-20] [--views 90] [--avx2] [--write]
+
+It takes the view nearest to 90°. ONNX Runtime, which runs the peer, cannot be held to AVX2.
+"""
 
 import compileall
-import runpy
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -17,12 +20,15 @@ from pathlib import Path
 import numpy as np
 from instructions import parsed
 from pages import Table, command_line, publish, table
+from peer import Peer
+from subsets import Subset, add_subset_options
 
 import gaitdyn
 from gaitdyn import GaitWarning, Gallery, Identification, NoWalkError, Walk, limit_threads
 from gaitdyn.base.arrays import ByteArray
+from gaitdyn.base.parallel import core_count
 from gaitdyn.dynamics import EstimatorBank, ShapeDynamics
-from gaitdyn.evaluation import Protocol, Rate, read_corpus
+from gaitdyn.evaluation import Protocol, Rate
 from gaitdyn.evaluation.scoring import walks_by_person
 from gaitdyn.sources.pickles import read_pickled_array
 
@@ -74,17 +80,17 @@ def in_bulk(known: Masks, probes: Masks) -> Answers:
     return dict(zip(walks, gallery.identify_all(walks.values()), strict=True))
 
 
-def widths_table(casia_b: Path) -> Table:
+def widths_table(subset: Subset) -> Table:
     """Both methods on two cameras, from a walk to its ranking, on one core."""
-    corpus, rules = read_corpus(casia_b, RULES, cameras=["000+090"])
-    people = walks_by_person(corpus, filter(rules.in_gallery, corpus), ("000", "090"))
+    corpus, rig = subset.corpus, tuple(subset.nearest(0, 90))
+    people = walks_by_person(corpus, filter(RULES.in_gallery, corpus), rig)
     gallery, times_s = Gallery(), {"fused": 0.0, "width-dynamics": 0.0}
     gallery.enroll_all(people, check=False)
     for method in times_s:  # fits, and reads the models
-        gallery.identify(people["001"][0], method)
+        gallery.identify(next(iter(people.values()))[0], method)
     with limit_threads(1):
         for person, method in product(people, times_s):
-            if walk := corpus.walk(person, "nm-05", ["000", "090"]):
+            if walk := corpus.walk(person, "nm-05", rig):
                 start = time.perf_counter()
                 gallery.identify(walk, method)
                 times_s[method] += time.perf_counter() - start
@@ -95,37 +101,51 @@ def widths_table(casia_b: Path) -> Table:
     return table(["", "ms per probe", "Ratio"], rows)
 
 
-def by_baseline(compare: Callable, known: Masks, probes: Masks) -> Names:
-    people, errors = compare(
-        *({k: m for k, m in own.items() if len(m) >= 15} for own in (known, probes))
-    )
-    return {key: people[own.sum(axis=0).argmin()] for key, own in errors.items()}
-
-
 def rates(names: Names, probes: Masks) -> list[Rate]:
     sets = ([key for key in probes if key[1] in walks] for walks in RULES.probes.values())
     return [Rate(sum(names.get(key) == key[0] for key in keys), len(keys)) for keys in sets]
 
 
-def job_table(known: Masks, probes: Masks, baseline: Path | None) -> Table:
+def peer_seconds(known: Masks, probes: Masks) -> float:
+    """It is timed once, since it takes far longer than anything else does."""
+    peer, start = Peer(core_count()), time.perf_counter()
+    peer.nearest(list(known.values()), list(probes.values()))
+    return time.perf_counter() - start
+
+
+def job_table(known: Masks, probes: Masks) -> Table:
     jobs = {"One call for each walk": by_single_calls, "`enroll_all`, `identify_all`": in_bulk}
-    if baseline:
-        sys.path.insert(0, str(baseline.parent))
-        compare = runpy.run_path(str(baseline))["compare"]
-        jobs = {"NumPy prototype": partial(by_baseline, compare)} | jobs
     seconds, found = dict.fromkeys(jobs, np.inf), {}
     for _, (label, job) in product(range(ROUNDS), jobs.items()):
         start = time.perf_counter()
         found[label] = job(known, probes)
         seconds[label] = min(seconds[label], time.perf_counter() - start)
-    first, rows = next(iter(seconds.values())), []
-    for label, own in seconds.items():
-        names, named = found[label], ""
-        if jobs[label] in (by_single_calls, in_bulk):
-            named = Rate(sum(each.name == str(key[0]) for key, each in names.items()), len(probes))
-            names = best_names(names)
-        rows.append([label, f"{own:.1f}", f"{first / own:.1f}", *rates(names, probes), named])
+    peer_s = peer_seconds(known, probes)
+    rows = [["A GaitSet-shaped network, for time alone", f"{peer_s:.1f}", "1", "", "", "", ""]]
+    for label, own_s in seconds.items():
+        answers = found[label]
+        named = Rate(sum(each.name == str(key[0]) for key, each in answers.items()), len(probes))
+        first = rates(best_names(answers), probes)
+        rows.append([label, f"{own_s:.1f}", f"{peer_s / own_s:.0f}", *first, named])
     return table(["", "Seconds", "Ratio", "Normal", "Bag", "Coat", "Named rightly"], rows)
+
+
+def batch_table(gallery: Gallery, probes: Masks) -> Table:
+    """What a batch gains from all the cores. A walk remembers its rhythm, so each is made anew."""
+    rows = []
+    for method in gallery.identify_all, gallery.scores:
+        seconds = dict.fromkeys([1, core_count()], np.inf)
+        for _, threads in product(range(ROUNDS), seconds):
+            walks = list(readable(probes).values())
+            with limit_threads(threads):
+                start = time.perf_counter()
+                method(walks)
+                seconds[threads] = min(seconds[threads], time.perf_counter() - start)
+        one_s, all_s = seconds[1], seconds[core_count()]
+        rows.append(
+            [f"`{method.__name__}`", f"{1e3 * one_s / len(walks):.1f}", f"{one_s / all_s:.2f}"]
+        )
+    return table(["", "ms per probe on one core", f"Times as fast on {core_count()}"], rows)
 
 
 def start_table(path: Path, probe: ByteArray) -> Table:
@@ -174,37 +194,39 @@ def precision_table(gallery: Gallery, probes: Masks) -> Table:
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("casia_b", type=Path, help="OpenGait's tree of pickles")
-    parser.add_argument("--baseline", type=Path, help="a script with compare(gallery, probes)")
+    add_subset_options(parser)
     args, held = parsed(parser)
     warnings.simplefilter("ignore", GaitWarning)
-    masks = {
-        (int(path.parts[-4]), path.parts[-3]): (read_pickled_array(path.read_bytes()) > 127).view(
-            "u1"
-        )
-        for path in sorted(args.casia_b.glob("*/*/090/090.pkl"))
-    }
+    subset, masks = Subset.read(args.casia_b, args), {}
+    (side,) = subset.nearest(90)
+    for path in sorted(args.casia_b.glob(f"*/*/{side}/{side}.pkl")):
+        if (person := path.parts[-4]) in subset.people:
+            frames = read_pickled_array(path.read_bytes())
+            masks[int(person), path.parts[-3]] = (frames > 127).view("u1")
     known = {key: frames for key, frames in masks.items() if key[1] in RULES.gallery}
     probes = {key: frames for key, frames in masks.items() if key not in known}
     show = partial(publish, write=args.write)
 
-    show(f"whole job{held}", job_table(known, probes, args.baseline))
+    show(f"whole job{held}", job_table(known, probes))
     if not args.avx2:
         return
-    show("widths", widths_table(args.casia_b))
+    show("widths", widths_table(subset))
     with tempfile.TemporaryDirectory() as scratch:
         gallery = Gallery(Path(scratch, "people.gait"))
         gallery.enroll_all(by_person(known))
         full = best_names(one_by_one(gallery, probes))
-        short = best_names(one_by_one(Gallery(gallery.path, shortlist=len(gallery) // 10), probes))
+        show("batches", batch_table(gallery, probes))
+        length = max(len(gallery) // 10, 1)
+        short = best_names(one_by_one(Gallery(gallery.path, shortlist=length), probes))
         agreed = Rate(sum(short[key] == name for key, name in full.items()), len(full))
         show(
             "shortlist",
             table(
                 ["Shortlist", "Same best name as the full search"],
-                [[f"{len(gallery) // 10} of {len(gallery)}", agreed]],
+                [[f"{length} of {len(gallery)}", agreed]],
             ),
         )
-        show("start", start_table(gallery.path, probes[1, "nm-05"]))
+        show("start", start_table(gallery.path, max(probes.values(), key=len)))
         show("precision", precision_table(gallery, probes))
 
 
