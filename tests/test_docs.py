@@ -72,7 +72,7 @@ def test_links_resolve(page):
 def test_every_file_of_figures_is_described():
     described = re.findall(r"`([\w-]+\.(?:csv|txt))`", read("benchmarks/figures/README.md"))
     files = {path.name for path in (ROOT / "benchmarks/figures").iterdir()}
-    assert files - {"README.md"} == set(described)
+    assert files - set(described) == {"README.md"}
 
 
 def test_every_page_with_a_program_is_run_below():

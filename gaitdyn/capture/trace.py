@@ -8,7 +8,8 @@ import numpy as np
 
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.segmenters.detection import Detection
-from gaitdyn.silhouettes import Silhouettes, reasons
+from gaitdyn.silhouettes import Silhouettes
+from gaitdyn.silhouettes.mounting import Mounting
 
 _MOST_SNAPSHOTS = 400
 _SNAPSHOT_HEIGHT = 160
@@ -24,7 +25,7 @@ class Snapshot(NamedTuple):
 
 
 class Trace:
-    """Sees every frame of one camera go by. `corner` is where its region starts.
+    """Sees every frame of one camera go by. `corner` and `rotate` are those of its `Setup`.
 
     Attributes
     ----------
@@ -34,11 +35,14 @@ class Trace:
         Each frame's time, once: under "kept", or under the reason why it was left out.
     passages : dict of int to Silhouettes
         By number, for the caller to fill in. Only their times and boxes are used.
+    mounting : Mounting
+        For the camera to fill in.
     """
 
-    def __init__(self, corner: tuple[int, int] = (0, 0)) -> None:
+    def __init__(self, corner: tuple[int, int] = (0, 0), rotate: int = 0) -> None:
         self.verdicts_s: dict[str, list[float]] = defaultdict(list, kept=[])
         self.passages: dict[int, Silhouettes] = {}
+        self.mounting = Mounting(rotate)
         self._corner = np.tile(corner, 2)
         self._with_bodies = _Thinned()
         self._empty = _Thinned()
@@ -56,14 +60,12 @@ class Trace:
         self.verdicts_s[verdict or "kept"].append(time_s)
 
     def counts(self) -> dict[str, int]:
-        """The number of frames under each of `reasons`."""
-        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
-        counts[reasons.KEPT] = counts.pop("kept")
-        return counts
+        """The number of frames under each verdict."""
+        return {verdict: len(own) for verdict, own in self.verdicts_s.items()}
 
     def summary(self) -> str:
         """The number of frames, and of those under each verdict."""
-        counts = {verdict: len(own) for verdict, own in self.verdicts_s.items()}
+        counts = self.counts()
         return f"{sum(counts.values())} frames: " + ", ".join(f"{n} {v}" for v, n in counts.items())
 
     def boxes_in(self, shot: Snapshot) -> dict[int, FloatArray]:
