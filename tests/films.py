@@ -1,7 +1,9 @@
 """Synthetic videos for the tests."""
 
+from fractions import Fraction
 from functools import cache
 
+import av
 import numpy as np
 from walkers import NAMES, masks
 
@@ -9,6 +11,7 @@ from gaitdyn import Gallery, Walk
 from gaitdyn.synthetic import Camera, Scene, write_video
 
 SIZE = (120, 200)
+SETTINGS = {"preset": "ultrafast", "crf": "18", "g": "25", "x265-params": "log-level=none"}
 
 
 def crossing(person, view=90, fps=25, seconds=4.6, start_s=-0.8, size=SIZE, **options):
@@ -23,6 +26,17 @@ def nobody(frames, size=SIZE):
 
 def film(path, *walkers, scene=None, fps=25, outfits=range(9)):
     write_video(path, (scene or Scene()).film(walkers, outfits), fps)
+    return path
+
+
+def record(path, frames, fps=25, codec="libx264", **options):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, Fraction(fps), SETTINGS)
+        stream.height, stream.width = frames[0].shape[:2]
+        for image in frames:
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
     return path
 
 

@@ -1,7 +1,6 @@
 """Videos as recorders write them give the walks of a clean file, or say what is wrong."""
 
 import json
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from films import SIZE, crossing, film, gallery, nobody, overlap
+from films import SETTINGS, SIZE, crossing, film, gallery, nobody, overlap, record
 
 from gaitdyn import GaitError, GaitWarning, InputError, NoWalkError, Walk, read_walks
 from gaitdyn.sources.containers import misses_its_end
@@ -18,23 +17,11 @@ from gaitdyn.synthetic import Scene, write_video
 
 TRUTH = crossing(1)
 START_S = Walk.from_masks(TRUTH).start_s
-SETTINGS = {"preset": "ultrafast", "crf": "18", "g": "25", "x265-params": "log-level=none"}
 
 
 @cache
 def clean(scene=0):
     return np.array(list(Scene(scene).film([TRUTH])))
-
-
-def record(path, frames, fps=25, codec="libx264", **options):
-    with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, Fraction(fps), SETTINGS)
-        stream.height, stream.width = frames[0].shape[:2]
-        for image in frames:
-            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
 
 
 def starts_s(*arguments, **options):

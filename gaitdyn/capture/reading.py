@@ -4,13 +4,13 @@ import math
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from gaitdyn.base.parallel import read_ahead
-from gaitdyn.base.paths import Source, as_path, named_errors
+from gaitdyn.base.paths import Source, named_errors
 from gaitdyn.capture.camera import Camera
 from gaitdyn.capture.rig import Rig, Update
 from gaitdyn.capture.trace import Trace
@@ -19,7 +19,8 @@ from gaitdyn.segmenters.detection import Detection
 from gaitdyn.segmenters.person import is_installed
 from gaitdyn.sources.options import Options, ReadingOptions, Setup, Sources
 from gaitdyn.sources.passage_files import SUFFIX, read_passage
-from gaitdyn.sources.recording import Recording
+from gaitdyn.sources.recording import Recording, clips_of
+from gaitdyn.sources.runs import Clip, as_clip
 from gaitdyn.sources.video import BrokenVideoError
 from gaitdyn.walk import SCENE, Walk, by_camera
 
@@ -45,7 +46,8 @@ def read_walks(
     Parameters
     ----------
     sources : path, or mapping of camera name to path
-        A video, a folder of photographs or masks, a stack of masks, or a kept passage.
+        A video, a folder of one camera's videos, a folder of photographs or masks, a stack of
+        masks, or a kept passage.
     fps : float, optional
         Frames per second, in place of a video's own times. For folders and stacks it counts frame
         numbers, and is 25 by default.
@@ -107,15 +109,15 @@ def read_rig(
     stop: threading.Event | None = None,
 ) -> Iterator[Walk | GaitWarning]:
     """`iter_walks`, with its problems among the walks. At `stop`, the files end at once."""
-    paths = {camera: as_path(source) for camera, source in sources.items()}
-    if [path.suffix for path in paths.values()] == [SUFFIX] and not traces:
+    paths = {camera: as_clip(source) for camera, source in sources.items()}
+    if [Path(path).suffix for path in paths.values()] == [SUFFIX] and not traces:
         ((only, path),) = paths.items()
-        yield read_passage(path, only)
+        yield read_passage(Path(path), only)
         return
     offsets_s = {camera: setups[camera].offset_s for camera in paths}
     rig = Rig({camera: str(path) for camera, path in paths.items()}, offsets_s)
 
-    def updates(camera: str, path: Path) -> Iterator[Update | GaitWarning]:
+    def updates(camera: str, path: Clip) -> Iterator[Update | GaitWarning]:
         with named_errors(f"camera {camera}: {path}" if camera else path):
             yield from _updates(path, setups[camera], (traces or {}).get(camera), stop)
 
@@ -160,10 +162,42 @@ class _Tap(Trace):
 
 
 def _updates(
-    path: Path, setup: Setup, trace: Trace | None, stop: threading.Event | None
+    source: Clip, setup: Setup, trace: Trace | None, stop: threading.Event | None
 ) -> Iterator[Update | GaitWarning]:
-    """One for each frame, and one at the end. It is a `NoWalkError` if there was no passage."""
-    recording = Recording(path, setup)
+    """One for each frame, and one at the end. It is an error if no clip has a passage."""
+    start_s = 0.0
+    has_passage = False
+    idle: list[InputError] = []
+    unusable: list[InputError] = []
+    for clip in clips_of(source):
+        recording = None
+        try:
+            with nullcontext() if clip is source else named_errors(Path(clip).name):
+                recording = Recording(clip, setup, start_s)
+                yield from _of_clip(recording, clip, setup, trace, stop)
+            has_passage = True
+        except NoWalkError as error:
+            # A recorder saves many a file without a walk.
+            idle.append(error)
+        except InputError as error:
+            unusable.append(error)
+        if stop and stop.is_set():
+            break
+        start_s = recording.end_s if recording else start_s
+    if not has_passage:
+        raise (unusable or idle)[0]
+    yield from (GaitWarning(f"{source}: {error}") for error in unusable)
+    yield Update([], math.inf)
+
+
+def _of_clip(
+    recording: Recording,
+    clip: Clip,
+    setup: Setup,
+    trace: Trace | None,
+    stop: threading.Event | None,
+) -> Iterator[Update | GaitWarning]:
+    """With a camera of its own, so that nobody is followed from one clip into the next."""
     camera = Camera(recording.setup, trace=trace)
     yield from camera.problems
     push = camera.push_mask if recording.are_masks else camera.push
@@ -175,7 +209,7 @@ def _updates(
     try:
         for time_s, image in frames:
             if stop and stop.is_set():
-                yield Update(camera.finish(), math.inf)
+                yield Update(camera.finish(), camera.time_s)
                 return
             passages = push(image, time_s)
             count += len(passages)
@@ -189,10 +223,13 @@ def _updates(
         passages = [each for each in passages if each.end_s < camera.time_s - _BEFORE_BREAK_S]
         if not (count or passages):
             raise InputError(f"{broken} No passage before that is whole. Copy it again.")
-        yield GaitWarning(f"{path}: {broken} The whole passages before that are used.")
+        yield GaitWarning(f"{clip}: {broken} The whole passages before that are used.")
     if not (count or passages):
-        raise NoWalkError(_why_no_walk(camera, setup, None if trace else path))
-    yield Update(passages, math.inf)
+        why = _why_no_walk(camera, setup, None if trace else Path(clip))
+        raise NoWalkError(f"{why} {recording.unread}".strip())
+    if recording.unread:
+        yield GaitWarning(f"{clip}: {recording.unread}")
+    yield Update(passages, camera.time_s)
 
 
 def _why_no_walk(camera: Camera, setup: Setup, to_inspect: Path | None) -> str:

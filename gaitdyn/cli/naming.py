@@ -1,8 +1,7 @@
 """The commands that answer for recordings: `identify`, `verify` and `explain`."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import click
 
 from gaitdyn.base.limits import check_passages_together
 from gaitdyn.base.names import UNKNOWN
-from gaitdyn.base.paths import as_path
+from gaitdyn.base.paths import Source, as_path
 from gaitdyn.capture import iter_walks, read_walks
 from gaitdyn.capture.reading import in_order
 from gaitdyn.cli import options
@@ -19,14 +18,15 @@ from gaitdyn.cli.reading import Reading, reading_options, with_segmenter
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError, warned
 from gaitdyn.gallery import Gallery, Identification
 from gaitdyn.pictures.annotation import Label, annotated
+from gaitdyn.pictures.fonts import Lettering
 from gaitdyn.recognizer import Recognizer
 from gaitdyn.silhouettes import RATE_HZ
 from gaitdyn.site.answering import passings
 from gaitdyn.site.keeping import Keeper
 from gaitdyn.sources.options import Options
 from gaitdyn.sources.recording import pictures
+from gaitdyn.sources.runs import Run, as_clip
 from gaitdyn.sources.tree import clips_in
-from gaitdyn.sources.video import BrokenVideoError, Frame
 from gaitdyn.synthetic import write_video
 from gaitdyn.walk import Walk
 
@@ -116,15 +116,15 @@ class _Answer(NamedTuple):
     labels: list[tuple[str, Label]]
 
 
-def _clips(recording: dict[str, str]) -> list[dict[str, str]]:
+def _clips(recording: Mapping[str, str]) -> list[Mapping[str, Source]]:
     (camera, source), *others = recording.items()
     clips = [] if others else clips_in(as_path(source))
-    return [{camera: str(clip)} for clip in clips] or [recording]
+    return [{camera: clip} for clip in clips] if clips else [recording]
 
 
 def _answers(
     gallery: Gallery,
-    recording: dict[str, str],
+    recording: Mapping[str, Source],
     reading: Reading,
     method: Recognizer,
     top: int,
@@ -170,30 +170,31 @@ def _together(
     )
 
 
-def _check_annotation(target: Path, recordings: Sequence[dict[str, str]], gallery: Path) -> None:
+def _check_annotation(
+    target: Path, recordings: Sequence[Mapping[str, Source]], gallery: Path
+) -> None:
     if len(recordings) > 1:
         raise click.UsageError("--annotate needs a single recording.")
     if target.suffix.lower() not in (".avi", ".mkv", ".mov", ".mp4"):
         raise InputError(f"{target}: give the video a name that ends in .mp4.")
-    if target.resolve() in [
-        gallery.resolve(),
-        *(Path(s).resolve() for s in recordings[0].values()),
-    ]:
+    inputs = [gallery]
+    for source in recordings[0].values():
+        inputs += source.files if isinstance(source, Run) else [Path(source)]
+    if target.resolve() in [path.resolve() for path in inputs]:
         raise InputError(f"{target}: that would overwrite the recording. Choose another name.")
 
 
 def _annotate(
-    target: Path, recording: dict[str, str], reading: Reading, answers: Sequence[_Answer]
+    target: Path, recording: Mapping[str, Source], reading: Reading, answers: Sequence[_Answer]
 ) -> None:
     """Of a rig, the first camera."""
     camera, setup = next(iter(Options(reading).setups(recording).items()))
     labels = [label for answer in answers for own, label in answer.labels if own == camera]
-
-    def frames() -> Iterator[Frame]:
-        with suppress(BrokenVideoError):
-            yield from pictures(Path(recording[camera]), setup)
-
-    write_video(target, annotated(frames(), labels, RATE_HZ), RATE_HZ)
+    lettering = Lettering(label.name for label in labels)
+    frames = pictures(as_clip(recording[camera]), setup)
+    write_video(target, annotated(frames, labels, lettering, RATE_HZ), RATE_HZ)
+    if lettering.legend:
+        warnings.warn(f"{target}: {lettering.legend}", GaitWarning, stacklevel=1)
     click.echo(f"Wrote {target}", err=True)
 
 

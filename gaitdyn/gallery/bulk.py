@@ -6,7 +6,6 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from gaitdyn.base.jobs import run_jobs
@@ -17,6 +16,7 @@ from gaitdyn.gallery.enrolling import read_in_worker
 from gaitdyn.gallery.gallery import Gallery
 from gaitdyn.matching.rig import for_enrolment
 from gaitdyn.sources.options import Options
+from gaitdyn.sources.runs import Clip, Run
 from gaitdyn.sources.tree import recordings_by_person
 from gaitdyn.walk import Walk
 
@@ -148,11 +148,12 @@ def _fitted_to(cameras: set[str], walk: Walk) -> Walk:
     return walk
 
 
-def _origin(person: str, sources: Mapping[str, Path]) -> bytes:
+def _origin(person: str, sources: Mapping[str, Clip]) -> bytes:
     """Changes if a recording is moved or rewritten, and gives away no path."""
     digest = hashlib.sha256(os.fsencode(person))
-    for path in sources.values():
-        for file in [path, *sorted(path.glob("*"))]:
+    for clip in sources.values():
+        files = clip.files if isinstance(clip, Run) else [clip, *sorted(clip.glob("*"))]
+        for file in files:
             status = file.stat() if file.is_file() else None
             facts = status and (status.st_size, status.st_mtime_ns)
             digest.update(os.fsencode(f"\0{file}\0{facts}"))

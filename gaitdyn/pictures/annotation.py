@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gaitdyn.base.arrays import ByteArray, FloatArray
-from gaitdyn.base.names import UNKNOWN
+from gaitdyn.pictures.fonts import Lettering, Writing
 from gaitdyn.sources.video import Frame
 
 # The colours of boxes, as blue, green and red.
@@ -29,16 +29,22 @@ class Label(NamedTuple):
     boxes_px: FloatArray
 
 
-def annotated(frames: Iterable[Frame], labels: Sequence[Label], fps: float) -> Iterator[ByteArray]:
-    """The frames at a steady rate."""
+def annotated(
+    frames: Iterable[Frame], labels: Sequence[Label], lettering: Lettering, fps: float
+) -> Iterator[ByteArray]:
+    """The frames at a steady rate, and all at the size of the first."""
     starts_s, ends_s = (np.array([each.times_s[end] for each in labels]) for end in (0, -1))
     due_s = -np.inf
+    size = None
     for time_s, image in frames:
         image = image.copy()
         for place in np.flatnonzero((starts_s <= time_s) & (time_s <= ends_s)).tolist():
             name, times_s, boxes_px = labels[place]
             if np.abs(times_s - time_s).min() < _NEAR_S:
-                _draw(image, name, [round(np.interp(time_s, times_s, e)) for e in boxes_px.T])
+                box = [round(np.interp(time_s, times_s, edge)) for edge in boxes_px.T]
+                _draw(image, lettering.of(name), _NAMED if name else _STRANGER, box)
+        size = size or (image.shape[1], image.shape[0])
+        image = _fitted(image, *size)
         if time_s - due_s >= _LONGEST_HOLD_S:
             due_s = time_s
         while due_s < time_s + 0.5 / fps:
@@ -46,13 +52,21 @@ def annotated(frames: Iterable[Frame], labels: Sequence[Label], fps: float) -> I
             due_s += 1 / fps
 
 
-def _draw(image: ByteArray, name: str | None, box: Sequence[int]) -> None:
+def _fitted(image: ByteArray, width: int, height: int) -> ByteArray:
+    """Between black bars, if it has another shape."""
+    if image.shape[:2] == (height, width):
+        return image
+    scale = min(height / image.shape[0], width / image.shape[1])
+    left, top = (width - scale * image.shape[1]) / 2, (height - scale * image.shape[0]) / 2
+    placing = np.array([[scale, 0, left], [0, scale, top]])
+    return np.asarray(cv2.warpAffine(image, placing, (width, height)))
+
+
+def _draw(image: ByteArray, writing: Writing, colour: Sequence[int], box: Sequence[int]) -> None:
     left, top, right, bottom = box
-    colour = _NAMED if name else _STRANGER
     size = max(11, len(image) // 24)
     cv2.rectangle(image, (left, top), (right, bottom), colour, max(1, size // 12))
-    text = name or UNKNOWN
-    font = cv2.FontFace("sans")
+    text, font = writing
     width = cv2.getTextSize(image.shape[1::-1], text, (0, size), font, size)[2] + 4
     left = max(min(left, image.shape[1] - width), 0)
     top = max(top - size - 4, 0)

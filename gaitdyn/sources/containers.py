@@ -6,15 +6,17 @@ and a file that is written as it is recorded states no more than it has.
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import cv2
 
+from gaitdyn.sources import transport
 from gaitdyn.sources.opencv import open_capture
 
 _FIRST_BOXES = (b"ftyp", b"styp", b"moov", b"mdat", b"wide", b"free")
+_VITAL_BOXES = b"mdat", b"moof", b"moov"
 _SEGMENT = bytes.fromhex("18538067")
 _MXF_KEY = b"\x06\x0e\x2b\x34"
 
@@ -29,9 +31,6 @@ _FLV_TAGS = 8, 9, 18
 
 _MOST_PARTS = 1_000_000
 _PART_HEADER_BYTES = 25
-
-# MPEG-TS has packets of one length, with a mark in each: (the mark's place, the length) in bytes.
-_PACKETS = (0, 188), (4, 192)
 
 # How each kind of file starts. A bare stream has a start code, and no header of MPEG-1, -2 or -4.
 _STARTS = {
@@ -49,9 +48,6 @@ _STARTS = {
 _PACK = bytes.fromhex("000001ba4400040004010189c3f8 000001e0")
 _PACKET_BYTES = 2048
 
-# Of H.264 and of HEVC. A stream that starts in the middle has its first before a key frame.
-_PARAMETER_SET = re.compile(rb"\x00?\x00\x00\x01(?:[\x27\x47\x67]|\x40\x01)")
-
 # How much of a bare stream is read to find its rate.
 _PROBED_BYTES = 2**21
 
@@ -62,12 +58,20 @@ _HOLE_BYTES = 4096
 _HEADER_BYTES = 16_384
 
 
+class Part(NamedTuple):
+    """A piece of a container: the bytes that say what it is, and where its content lies."""
+
+    name: bytes
+    start: int
+    end: int
+
+
 def kind_of(path: Path) -> str:
     """By its start: "mp4", "ts", one of `_STARTS`, or "". "bare" is H.264 or HEVC."""
     head = _head(path)
     if head[4:8] in _FIRST_BOXES:
         return "mp4"
-    if _packet_length(head):
+    if transport.packet_spacing(head):
         return "ts"
     return next((kind for kind, start in _STARTS.items() if re.match(start, head)), "")
 
@@ -75,7 +79,7 @@ def kind_of(path: Path) -> str:
 def bare_stream_fps(path: Path) -> float:
     """The rate in a bare stream's own parameters, which OpenCV reads only inside a container."""
     with path.open("rb") as file:
-        parameters = _PARAMETER_SET.search(file.read(_PROBED_BYTES))
+        parameters = transport.PARAMETER_SET.search(file.read(_PROBED_BYTES))
         file.seek(parameters.start() if parameters else 0)
         packets = [file.read(_PACKET_BYTES) for _ in range(_PROBED_BYTES // _PACKET_BYTES)]
     wrapped = io.BytesIO(
@@ -97,16 +101,13 @@ def misses_its_end(path: Path) -> bool:
         if kind == "avi" and 0 < (stated := int.from_bytes(head[4:8], "little")) < 2**32 - 8:
             return size < 8 + stated
         if kind in _LENGTHS:
-            return _end_of_parts(file, size, _LENGTHS[kind]) > size
+            return any(part.end > size for part in parts(file, size, kind))
         if kind == "ts":
-            length = _packet_length(head)
-            file.seek(size - size % length + length - _PACKETS[0][1])
-            # Padding has no mark.
-            return file.read(1) == b"G"
+            return transport.is_cut(path)
         if kind in _WALKERS:
             return _WALKERS[kind](file, size) > size
         if kind == "mp4":
-            return any(end > size and box in b"mdat moof moov" for box, end in _boxes(file, size))
+            return any(box.end > size and box.name in _VITAL_BOXES for box in boxes(file, 0, size))
     return False
 
 
@@ -128,25 +129,38 @@ def has_hole(path: Path) -> bool:
         return False
 
 
+def boxes(file: BinaryIO, start: int, end: int) -> Iterator[Part]:
+    """Those of MP4 or MOV that follow each other in a stretch of a file."""
+    for _ in range(_MOST_PARTS):
+        if start + 8 > end:
+            return
+        file.seek(start)
+        header = file.read(16)
+        length = int.from_bytes(header[:4])
+        if length == 1:
+            box = Part(header[4:8], start + 16, start + int.from_bytes(header[8:]))
+        else:
+            box = Part(header[4:8], start + 8, start + length if length else end)
+        yield box
+        start = box.end
+
+
+def parts(file: BinaryIO, size: int, kind: str) -> Iterator[Part]:
+    """Those of AVI, ASF, MXF or MPG, until something else follows. A name is a whole header."""
+    start = 0
+    for _ in range(_MOST_PARTS):
+        file.seek(min(start, size))
+        header = file.read(_PART_HEADER_BYTES).ljust(_PART_HEADER_BYTES, b"\0")
+        length = _LENGTHS[kind](header)
+        if not length:
+            return
+        yield Part(header, start, start + length)
+        start += length
+
+
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(400)
-
-
-def _packet_length(head: bytes) -> int:
-    return next((length for mark, length in _PACKETS if head[mark::length][:2] == b"GG"), 0)
-
-
-def _boxes(file: BinaryIO, size: int) -> Iterator[tuple[bytes, int]]:
-    end = 0
-    for _ in range(_MOST_PARTS):
-        if end + 8 > size:
-            return
-        file.seek(end)
-        header = file.read(16)
-        length = int.from_bytes(header[:4])
-        end += int.from_bytes(header[8:]) if length == 1 else length or size - end
-        yield header[4:8], end
 
 
 def _matroska_end(file: BinaryIO, size: int) -> int:
@@ -184,19 +198,6 @@ def _flv_end(file: BinaryIO, size: int) -> int:
     return end
 
 
-def _end_of_parts(file: BinaryIO, size: int, length_of: Callable[[bytes], int]) -> int:
-    """Of the last part. `length_of` takes one's first bytes, and gives 0 if they start none."""
-    end = 0
-    for _ in range(_MOST_PARTS):
-        file.seek(min(end, size))
-        if not (
-            length := length_of(file.read(_PART_HEADER_BYTES).ljust(_PART_HEADER_BYTES, b"\0"))
-        ):
-            break
-        end += length
-    return end
-
-
 def _avi_length(header: bytes) -> int:
     """Lists are stepped into."""
     if header[:4] in (b"RIFF", b"LIST"):
@@ -230,4 +231,6 @@ def _mpg_length(header: bytes) -> int:
 
 
 _WALKERS = {"mkv": _matroska_end, "flv": _flv_end}
+
+# Each takes a part's first bytes, and gives 0 if they start none.
 _LENGTHS = {"avi": _avi_length, "asf": _asf_length, "mxf": _mxf_length, "mpg": _mpg_length}

@@ -11,6 +11,7 @@ import numpy as np
 from gaitdyn.base.limits import MIN_FPS, check_mask_count
 from gaitdyn.errors import InputError
 from gaitdyn.sources.snapshot_times import times_in_names
+from gaitdyn.sources.summer_time import ZONE
 
 IMAGE_SUFFIXES = frozenset(
     {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
@@ -83,7 +84,7 @@ def timed_frames(files: Iterable[File], fps: float) -> list[tuple[float, File]]:
 def _series(files: Iterable[File]) -> list[File]:
     series: dict[str, list[File]] = defaultdict(list)
     for file in filter(is_image, files):
-        series[_NUMBER.sub("0", file.stem.casefold())].append(file)
+        series[_NUMBER.sub("0", ZONE.sub("", file.stem).casefold())].append(file)
     ranked = sorted((own for pattern, own in series.items() if "0" in pattern), key=len)
     if not ranked:
         raise InputError("it holds no numbered images, such as 001.png.")

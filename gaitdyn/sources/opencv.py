@@ -55,6 +55,22 @@ def open_capture(*arguments: Any) -> cv2.VideoCapture:
         return cv2.VideoCapture(*arguments)
 
 
+def codec_of(capture: cv2.VideoCapture) -> str:
+    """Four letters, such as "h264"."""
+    return (int(capture.get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").decode("latin1")
+
+
+def pixel_aspect_of(capture: cv2.VideoCapture) -> float:
+    """A stored pixel's width over its height; 1 if none is stated that can be believed."""
+    wide, tall = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
+    return wide / tall if 0 < wide < 4 * tall < 16 * wide else 1.0
+
+
+def stamp_s_of(capture: cv2.VideoCapture) -> float:
+    """The latest frame's timestamp, or 0 if it has none."""
+    return capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+
+
 def trust_system_certificates() -> None:
     """The wheel's own OpenSSL looks in a folder of the machine that built it."""
     import certifi

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -18,15 +19,24 @@ from gaitdyn.sources.folders import is_image, playlist_among, timed_frames, visi
 from gaitdyn.sources.images import DamagedImageError, read_image
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 from gaitdyn.sources.passage_files import NO_FRAMES, SUFFIX
+from gaitdyn.sources.runs import Clip, Run, is_video, runs_of
 from gaitdyn.sources.stacks import ONE_IMAGE, STACK_SUFFIXES, are_single_masks, read_stack
 from gaitdyn.sources.video import VIDEO_SUFFIXES, Frame, Video
 
 #: What detectors write, by suffix.
 ANNOTATIONS = {".txt": "text, such as YOLO's boxes or polygons", ".json": "JSON, such as COCO's"}
 
+# With fewer images than this, and as many again for each clip, a folder holds previews, not frames.
+_LEAST_FRAMES = 4
+
 
 class Recording:
-    """A video, a folder of photographs or masks, or a stack of masks.
+    """A video or a run of them, a folder of photographs or masks, or a stack of masks.
+
+    Parameters
+    ----------
+    start_s : float
+        Added to the times of videos.
 
     Attributes
     ----------
@@ -35,18 +45,25 @@ class Recording:
     are_masks : bool
     setup : Setup
         What is still to be done to the frames.
+    end_s : float
+        When the frame would be due that follows those that have been read, of videos.
+    unread : str
+        As in a `Video`.
     problems : list of GaitWarning
         What was lost, once the frames have been read.
     """
 
     frames: Iterable[Frame]
 
-    def __init__(self, path: Path, setup: Setup) -> None:
+    def __init__(self, clip: Clip, setup: Setup, start_s: float = 0.0) -> None:
+        path = Path(clip)
         if not path.exists():
             raise InputError("no such file or folder.")
         if path.suffix == SUFFIX:
             raise InputError(NO_FRAMES)
         self.setup = setup
+        self.end_s = start_s
+        self.unread = ""
         self.problems: list[GaitWarning] = []
         fps = setup.fps or DEFAULT_FPS
         entries = visible_entries(path) if path.is_dir() else []
@@ -66,11 +83,28 @@ class Recording:
             raise InputError(ONE_IMAGE)
         else:
             video = Video(path, setup)
-            thinning = math.ceil((setup.fps or video.fps) * LEAST_INTERVAL_S)
             self.are_masks = False
-            self.frames = progress(video.frames(), path.name, video.length // thinning or None)
             self.setup = video.setup
-            self.problems = video.problems
+            self.unread = video.unread
+            run = clip if isinstance(clip, Run) else Run((path,), (0,))
+            self.frames = self._videos(run, video, setup)
+
+    def _videos(self, run: Run, first: Video, setup: Setup) -> Iterator[Frame]:
+        """On one clock."""
+        videos = chain([first], (Video(file, setup) for file in run.files[1:]))
+        for file, overlap, video in zip(run.files, run.overlaps, videos, strict=True):
+            fps = setup.fps or video.fps
+            thinning = math.ceil(fps * LEAST_INTERVAL_S)
+            frames = progress(video.frames(), file.name, video.length // thinning or None)
+            start_s = self.end_s
+            try:
+                for number, (own_s, image) in enumerate(islice(frames, overlap, None)):
+                    if number == 0 and video is not first:
+                        start_s -= own_s
+                    self.end_s = start_s + own_s + thinning / fps
+                    yield Frame(round(start_s + own_s, 6), image)
+            finally:
+                self.problems += video.problems
 
     def _images(
         self, files: Sequence[tuple[float, Path]], samples: Sequence[AnyArray]
@@ -98,14 +132,44 @@ class Recording:
             self.problems.append(GaitWarning(message))
 
 
-def pictures(path: Path, setup: Setup) -> Iterator[Frame]:
-    """A recording's whole upright frames, in which a walk's boxes lie. Masks are white on black."""
-    recording = Recording(path, replace(setup, region=None))
+def clips_of(source: Clip) -> Iterator[Clip]:
+    """The runs in a folder of videos. Anything else is one clip."""
+    entries = visible_entries(source) if isinstance(source, Path) and source.is_dir() else []
+    videos = [] if is_one_recording(entries) else list(filter(is_video, entries))
+    if videos:
+        yield from runs_of(videos)
+    else:
+        yield source
+
+
+def is_one_recording(entries: Sequence[Path]) -> bool:
+    """Whether a folder holds frames or a playlist's parts, and not recordings with previews."""
+    if playlist_among(entries) or are_single_masks(entries):
+        return True
+    clips = sum(is_recording(each) and not is_image(each) for each in entries)
+    return sum(map(is_image, entries)) >= _LEAST_FRAMES * (1 + clips)
+
+
+def is_recording(file: Path) -> bool:
+    """Whether a file is named like a whole recording."""
+    return file.suffix.lower() in {SUFFIX, *STACK_SUFFIXES, *VIDEO_SUFFIXES}
+
+
+def pictures(source: Clip, setup: Setup) -> Iterator[Frame]:
+    """A recording's whole upright frames, in which a walk's boxes lie. Masks are white on black.
+
+    It goes as far as each clip can be read.
+    """
+    start_s = 0.0
     image: AnyArray
-    for time_s, image in recording.frames:
-        if recording.are_masks:
-            image = cv2.cvtColor(binary_mask(image) * np.uint8(255), cv2.COLOR_GRAY2BGR)
-        yield Frame(time_s, recording.setup.framed(image))
+    for clip in clips_of(source):
+        with suppress(InputError):
+            recording = Recording(clip, replace(setup, region=None), start_s)
+            for time_s, image in recording.frames:
+                if recording.are_masks:
+                    image = cv2.cvtColor(binary_mask(image) * np.uint8(255), cv2.COLOR_GRAY2BGR)
+                start_s = recording.end_s
+                yield Frame(time_s, recording.setup.framed(image))
 
 
 def _refuse_annotations(files: Sequence[Path]) -> None:
@@ -126,13 +190,11 @@ def _only_stack(entries: Sequence[Path]) -> Path | None:
             "it holds an array for each frame. Stack them into one file of the shape "
             "(frames, height, width), as numpy.save(path, numpy.stack(masks)) does."
         )
-    suffixes = STACK_SUFFIXES | VIDEO_SUFFIXES
-    inner = [each for each in entries if each.is_dir() or each.suffix.lower() in suffixes]
-    if len(inner) == 1 and inner[0].suffix.lower() in STACK_SUFFIXES and inner[0].is_file():
+    inner = [each for each in entries if each.is_dir() or each.suffix.lower() in STACK_SUFFIXES]
+    if len(inner) == 1 and inner[0].is_file():
         return inner[0]
     if inner:
-        is_video = inner[0].suffix.lower() in VIDEO_SUFFIXES
-        held = "folders" if inner[0].is_dir() else "videos" if is_video else "stacks"
+        held = "folders" if inner[0].is_dir() else "stacks"
         raise InputError(f"it holds {held}, not images. Give one of them, such as {inner[0]}.")
     return None
 

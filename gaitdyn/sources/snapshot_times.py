@@ -9,6 +9,7 @@ from statistics import median_low
 import numpy as np
 
 from gaitdyn.base.arrays import FloatArray
+from gaitdyn.sources.summer_time import without_clock_change
 
 _DATE = r"((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)\D?(\d\d)"
 _CLOCK = r"([0-2]\d)[-_:.h]([0-5]\d)[-_:.m]([0-5]\d)"
@@ -60,7 +61,9 @@ def _times_s(found: Sequence[Sequence[str]]) -> FloatArray | None:
         return None  # the time is the recording's, and the number the frame's
     # A time of day starts again at midnight.
     if len(found[0]) == 5 and np.ptp(seconds) > _DAY_S / 2:
-        seconds = (seconds + _DAY_S // 2) % _DAY_S
+        seconds = np.where(seconds < _DAY_S / 2, seconds + _DAY_S, seconds)
+    if len(found[0]) > 3:  # Unix time knows no summer
+        seconds = without_clock_change(seconds, are_dated=len(found[0]) == 8)
     digits = [each[-1] for each in found]
     counts = np.array([int(each or 0) for each in digits])
     steps = np.diff(counts[np.lexsort([counts, seconds])])

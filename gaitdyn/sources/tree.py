@@ -7,31 +7,23 @@ from pathlib import Path
 
 from gaitdyn.base.names import UNNAMED
 from gaitdyn.errors import GaitWarning, InputError
-from gaitdyn.sources.folders import is_image, playlist_among, visible_entries
-from gaitdyn.sources.passage_files import SUFFIX
-from gaitdyn.sources.recording import ANNOTATIONS
-from gaitdyn.sources.stacks import STACK_SUFFIXES, are_single_masks
-from gaitdyn.sources.video import VIDEO_SUFFIXES
+from gaitdyn.sources.folders import is_image, visible_entries
+from gaitdyn.sources.recording import ANNOTATIONS, is_one_recording, is_recording
+from gaitdyn.sources.runs import Clip, Run, with_runs
 
 _LITTER = "thumbs.db", "desktop.ini"
 
-# With fewer images than this, and as many again for each clip, a folder holds previews, not frames.
-_LEAST_FRAMES = 4
 
-
-def is_recording(file: Path) -> bool:
-    """Whether a file is named like a whole recording."""
-    return file.suffix.lower() in {SUFFIX, *STACK_SUFFIXES, *VIDEO_SUFFIXES}
-
-
-def clips_in(folder: Path) -> list[Path]:
+def clips_in(folder: Path) -> list[Clip]:
     """The recordings in a folder and those below it; the folder itself, if it holds frames."""
     inner = _recordings_in(folder) if folder.is_dir() else []
-    deeper = ([each] if each.is_symlink() else clips_in(each) for each in inner)
-    return [clip for own in deeper for clip in own] or [folder]
+    clips: list[Clip] = []
+    for each in with_runs(inner):
+        clips += [each] if isinstance(each, Run) or each.is_symlink() else clips_in(each)
+    return clips or [folder]
 
 
-def recordings_by_person(root: Path) -> Iterator[tuple[str, dict[str, Path]]]:
+def recordings_by_person(root: Path) -> Iterator[tuple[str, dict[str, Clip]]]:
     """Each walk's owner, and its sources by camera."""
     try:
         entries = visible_entries(root)
@@ -42,7 +34,11 @@ def recordings_by_person(root: Path) -> Iterator[tuple[str, dict[str, Path]]]:
         raise InputError(f"{root}: expected a folder for each person, as in person/walk[/camera].")
     _warn_of([each for each in entries if not each.is_dir()], "lie in no person's folder")
     # A folder that makes no sense is given as a recording, whose reading then says why.
-    walks = [(person, walk) for person in people for walk in _recordings_in(person) or [person]]
+    walks = [
+        (person, walk)
+        for person in people
+        for walk in with_runs(_recordings_in(person) or [person])
+    ]
     rigs = [_cameras_in(walk) for _, walk in walks]
     uses = Counter(camera for rig in rigs for camera in rig)
     for (person, walk), rig in zip(walks, rigs, strict=True):
@@ -58,9 +54,12 @@ def recordings_by_person(root: Path) -> Iterator[tuple[str, dict[str, Path]]]:
         yield person.name, rig or {UNNAMED: walk}
 
 
-def _cameras_in(walk: Path) -> dict[str, Path]:
-    paths = _recordings_in(walk)
-    named = {path.name if path.is_dir() else path.stem: path for path in paths}
+def _cameras_in(walk: Clip) -> dict[str, Clip]:
+    paths = _recordings_in(Path(walk))
+    # Cameras film side by side. Files that continue each other are one camera's.
+    if len(with_runs(paths)) < len(paths):
+        return {}
+    named: dict[str, Clip] = {path.name if path.is_dir() else path.stem: path for path in paths}
     return named if len(named) == len(paths) else {}
 
 
@@ -70,11 +69,9 @@ def _recordings_in(path: Path) -> list[Path]:
         entries = visible_entries(path)
     except InputError:
         return []
-    if playlist_among(entries) or are_single_masks(entries):
+    if is_one_recording(entries):
         return []
-    clips = sum(is_recording(each) and not is_image(each) for each in entries)
-    if sum(map(is_image, entries)) >= _LEAST_FRAMES * (1 + clips):
-        return []
+    clips = any(is_recording(each) and not is_image(each) for each in entries)
     entries = [
         each for each in entries if not (clips and is_image(each) and not is_recording(each))
     ]

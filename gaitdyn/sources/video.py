@@ -15,8 +15,18 @@ from gaitdyn.base.parallel import thread_count
 from gaitdyn.errors import GaitWarning, InputError, NoWalkError
 from gaitdyn.sources import containers
 from gaitdyn.sources.bursts import LEAST_INTERVAL_S, Spread
-from gaitdyn.sources.opencv import LONGEST_KEY_FRAME_WAIT_S, open_capture, trust_system_certificates
+from gaitdyn.sources.opencv import (
+    LONGEST_KEY_FRAME_WAIT_S,
+    codec_of,
+    open_capture,
+    pixel_aspect_of,
+    stamp_s_of,
+    trust_system_certificates,
+)
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
+from gaitdyn.sources.packets import CODECS, UNDECODED, Decoder, read_packets, with_parameters
+from gaitdyn.sources.reshaping import Reshaping
+from gaitdyn.sources.tracks import unread_tracks, video_tracks
 
 VIDEO_SUFFIXES = frozenset(
     f".{kind}"
@@ -73,6 +83,8 @@ class Video:
     codec : str
     setup : Setup
         What is still to be done to the frames. Their pixels are square already.
+    unread : str
+        Says which of a file's video tracks are not read, if any, and what to do.
     problems : list of GaitWarning
         What was lost, once the frames have been read.
     """
@@ -81,9 +93,13 @@ class Video:
         setup = setup or Setup()
         self.setup = replace(setup, pixel_aspect=None)
         self._path = source if isinstance(source, Path) else None
-        self._capture = _open_file(source) if isinstance(source, Path) else _open_live(source)
+        if isinstance(source, Path):
+            self._capture = _open_file(source, _threads())
+        else:
+            self._capture = _open_live(source)
+        self._captures = [self._capture]
         get = self._capture.get
-        self.codec = (int(get(cv2.CAP_PROP_FOURCC)) % 2**32).to_bytes(4, "little").decode("latin1")
+        self.codec = codec_of(self._capture)
         # FFmpeg would play a text file as a scrolling terminal.
         if not self._capture.isOpened() or self.codec == "ansi":
             raise InputError(
@@ -106,12 +122,14 @@ class Video:
         fps = containers.bare_stream_fps(self._path) if self._path and kind == "bare" else fps
         self._is_timed = 0 < fps <= MAX_FPS and kind != "jpegs"
         self.fps = fps if self._is_timed else DEFAULT_FPS
-        wide, tall = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
-        aspect = setup.pixel_aspect or (wide / tall if 0 < wide < 4 * tall < 16 * wide else 1.0)
-        turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
-        self._stretch = (1.0, aspect) if turned else (aspect, 1.0)
+        self._aspect = setup.pixel_aspect or pixel_aspect_of(self._capture)
+        self._is_turned = get(cv2.CAP_PROP_ORIENTATION_META) % 180 == 90
+        tracks = video_tracks(self._path) if self._path else []
+        self._is_mirrored = bool(tracks) and tracks[0].is_mirrored
+        self.unread = _about_unread(source, unread_tracks(tracks))
         self._damaged_s: list[float] = []
         self.problems: list[GaitWarning] = []
+        self._reshaping = self._follow_shape(source, has_own_aspect=setup.pixel_aspect is None)
 
     def frames(self) -> Iterator[Frame]:
         """Frames as a player shows them, with rising times.
@@ -123,6 +141,7 @@ class Video:
         own_s = 0.0
         spread = Spread()
         given_s = smeared_until_s = -1.0
+        widening = 1.0
         try:
             for count, (own_s, is_after_damage) in enumerate(self._grabbed(), start=1):
                 spread = spread.after(own_s)
@@ -137,23 +156,53 @@ class Video:
                     smeared_until_s = time_s + _LONGEST_SMEAR_S
                 if self._capture.get(cv2.CAP_PROP_FRAME_TYPE) == _KEY_FRAME:
                     smeared_until_s = -1
+                    if self._reshaping:
+                        widening = self._reshaping.widening(count - 1, stamp_s_of(self._capture))
                 if time_s - given_s >= LEAST_INTERVAL_S and time_s > smeared_until_s:
                     decoded, image = self._capture.retrieve()
                     if decoded:
                         given_s = time_s
-                        yield Frame(round(time_s, 6), self._with_square_pixels(image))
+                        yield Frame(round(time_s, 6), self._as_shown(image, widening))
         finally:
-            self._capture.release()
+            for capture in self._captures:
+                capture.release()
         if not count:
             raise NoWalkError("no frame of it can be decoded. Check that a player can show it.")
         self._check_whole(count, own_s, given_s)
+
+    def skip_to_last(self, count: int) -> None:
+        """Before `frames`: start about so many from the end, if an index says where that is."""
+        if self._is_indexed and self.length > count:
+            self._capture.set(cv2.CAP_PROP_POS_FRAMES, self.length - count)
+
+    def _follow_shape(self, source: Path | str | int, has_own_aspect: bool) -> Reshaping | None:
+        """Only the packets tell of a new shape. A file is opened again for them."""
+        codec = CODECS.get(self.codec)
+        if codec is None or isinstance(source, int):
+            return None
+        if isinstance(source, Path):
+            again = _open_file(source, [*UNDECODED])
+            self._captures.append(again)
+            codec = with_parameters(codec, again)
+            return Reshaping(codec, read_packets(again, _LEAST_RETRIES), has_own_aspect)
+        # A stream has one connection, so its packets are taken from that and handed to a decoder.
+        # That decoder would not know of a rotation.
+        if self._capture.get(cv2.CAP_PROP_ORIENTATION_META) or not self._capture.set(*UNDECODED):
+            return None
+        codec = with_parameters(codec, self._capture)
+        reshaping = Reshaping(codec, [], has_own_aspect)
+        packets = reshaping.noting(read_packets(self._capture))
+        self._decoder = Decoder(packets, codec, self.fps, _threads())
+        self._capture = self._decoder.capture
+        self._captures.append(self._capture)
+        return reshaping
 
     def _grabbed(self) -> Iterator[tuple[float, bool]]:
         """Each frame's own time, and whether frames were lost just before it."""
         count = 0
         time_s = stamp_s = 0.0
         while (failures := self._grab(self.length - count)) is not None:
-            earlier_s, stamp_s = stamp_s, self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            earlier_s, stamp_s = stamp_s, stamp_s_of(self._capture)
             if not count:
                 interval_s = max(stamp_s, 0) if self._path else 0
             else:
@@ -194,21 +243,36 @@ class Video:
     def _warn(self, message: str) -> None:
         self.problems.append(GaitWarning(f"{self._path}: {message}"))
 
-    def _with_square_pixels(self, image: AnyArray) -> ByteArray:
-        across, down = self._stretch
-        if across != down:
+    def _as_shown(self, image: AnyArray, widening: float) -> ByteArray:
+        """OpenCV has turned the stored rows the right way, but neither mirrors nor stretches."""
+        if self._is_mirrored:
+            image = cv2.flip(image, 1 if self._is_turned else 0)
+        stretch = self._aspect * widening
+        if stretch != 1:
+            across, down = (1.0, stretch) if self._is_turned else (stretch, 1.0)
+            check_frame_size(round(down * image.shape[0]), round(across * image.shape[1]))
             image = cv2.resize(image, None, fx=across, fy=down)
         return image.astype("u1", copy=False)
 
 
-def _open_file(path: Path) -> cv2.VideoCapture:
+def _about_unread(source: object, places: list[int]) -> str:
+    if not places:
+        return ""
+    held = "a second video track" if len(places) == 1 else f"{len(places)} more video tracks"
+    return (
+        f"The file has {held}, and only the first is read. Give each track a file of its own: "
+        f"ffmpeg -i {source} -map 0:v:{places[0]} -c copy track{places[0] + 1}.mkv"
+    )
+
+
+def _open_file(path: Path, settings: list[int]) -> cv2.VideoCapture:
     if not path.is_file():
         raise InputError("it is not an ordinary file.")
     with path.open("rb") as file:
         if not file.read(1):
             raise InputError("the file is empty. Copy or record it again.")
     # Absolute, so that FFmpeg takes no name for a protocol; bytes, so that any name works.
-    return open_capture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG, _threads())
+    return open_capture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG, settings)
 
 
 def _open_live(source: str | int) -> cv2.VideoCapture:
