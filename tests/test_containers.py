@@ -154,8 +154,8 @@ def frame_starts(data):
 def test_a_transport_stream_cut_between_two_packets_of_a_frame_is_broken(tmp_path, codec):
     video = record(tmp_path / "a.ts", FRAMES[20:80], codec=codec)
     whole = video.read_bytes()
-    for start in frame_starts(whole)[25::25]:
-        video.write_bytes(whole[: start + 8 * 188])
+    for start in frame_starts(whole)[25:28]:
+        video.write_bytes(whole[: start + 2 * 188])
         assert misses_its_end(video)
 
 

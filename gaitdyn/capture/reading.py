@@ -182,7 +182,8 @@ def _updates(
         except InputError as error:
             unusable.append(error)
         if stop and stop.is_set():
-            break
+            yield Update([], math.inf)
+            return
         start_s = recording.end_s if recording else start_s
     if not has_passage:
         raise (unusable or idle)[0]

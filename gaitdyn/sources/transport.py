@@ -27,6 +27,9 @@ _PROBED_PACKETS = 40_000
 _START_CODE = b"\0\0\x01"
 _VIDEO_UNIT = re.compile(rb"\x00\x00\x01[\xe0-\xef]")
 
+# Any start code but those of parameters, delimiters and remarks, whose number varies.
+_SLICE = re.compile(rb"\x00\x00\x01(?![\x06\x09\x27\x28\x47\x48\x67\x68]|[@BDFN]\x01)")
+
 # It takes so many frames to show into how many slices the encoder cuts each.
 _LEAST_FRAMES = 10
 
@@ -111,7 +114,7 @@ def _lacks_its_end(units: list[list[_Packet]]) -> bool:
 
 def _lacks_slices(frames: list[bytes]) -> bool:
     """Whether the last has fewer, where the encoder cuts every picture into the same number."""
-    *earlier, last = (frame.count(_START_CODE) for frame in frames)
+    *earlier, last = (len(_SLICE.findall(frame)) for frame in frames)
     if len(earlier) < _LEAST_FRAMES:
         return False
     return last < min(earlier) and earlier.count(min(earlier)) > len(earlier) / 2

@@ -171,9 +171,10 @@ class Video:
         self._check_whole(count, own_s, given_s)
 
     def skip_to_last(self, count: int) -> None:
-        """Before `frames`: start about so many from the end, if an index says where that is."""
-        if self._is_indexed and self.length > count:
+        """Before `frames`: start about so many from the end, if the length is known."""
+        if self.length > count:
             self._capture.set(cv2.CAP_PROP_POS_FRAMES, self.length - count)
+            self.length = count
 
     def _follow_shape(self, source: Path | str | int, has_own_aspect: bool) -> Reshaping | None:
         """Only the packets tell of a new shape. A file is opened again for them."""
