@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from films import SETTINGS, SIZE, crossing, gallery, nobody, record
 
-from gaitdyn import GaitWarning, NoWalkError, read_walks
+from gaitdyn import GaitWarning, InputError, NoWalkError, read_walks
 from gaitdyn.sources.containers import misses_its_end
 from gaitdyn.sources.video import Video
 from gaitdyn.synthetic import Scene
@@ -145,6 +145,16 @@ def test_the_second_track_is_named_whether_or_not_the_first_shows_a_walk(tmp_pat
         assert len(read_walks(with_tracks(tmp_path / "a.mkv", FRAMES, EMPTY))) == 1
 
 
+@pytest.mark.parametrize("lines", [1, 41])
+def test_text_that_starts_like_a_packet_does_not_break_a_transport_stream(tmp_path, lines):
+    video = record(tmp_path / "a.ts", FRAMES[40:52])
+    whole = video.read_bytes()
+    video.write_bytes(whole + lines * b"GPS 52.52 13.40".ljust(47))
+    assert not misses_its_end(video)
+    video.write_bytes(whole[:-100])
+    assert misses_its_end(video)
+
+
 def frame_starts(data):
     """The packets of 188 bytes in which FFmpeg's first stream starts a frame."""
     return [at for at in range(0, len(data), 188) if data[at + 1 : at + 3] == b"\x41\x00"]
@@ -157,6 +167,8 @@ def test_a_transport_stream_cut_between_two_packets_of_a_frame_is_broken(tmp_pat
     for start in frame_starts(whole)[25:28]:
         video.write_bytes(whole[: start + 2 * 188])
         assert misses_its_end(video)
+    video.write_bytes(whole[: frame_starts(whole)[25] + 20 * 188])  # deep in a key frame
+    assert misses_its_end(video)
 
 
 @pytest.mark.parametrize("codec", ["libx264", "libx265", "mpeg2video"])
@@ -171,3 +183,13 @@ def test_a_last_frame_that_fills_its_packet_is_whole(tmp_path, codec):
             packet = packet[:5] + b"\x20" + packet[6:]
         video.write_bytes(whole[:last] + packet)
         assert not misses_its_end(video)
+
+
+def test_fragments_without_their_playlist_are_refused_with_the_way_out(tmp_path):
+    options = {"hls_time": "1", "hls_list_size": "0", "hls_segment_type": "fmp4"}
+    record(tmp_path / "index.m3u8", FRAMES, **options).unlink()
+    with pytest.raises(InputError, match="not their playlist"):
+        read_walks(tmp_path)
+    parts = [tmp_path / "init.mp4", *sorted(tmp_path.glob("*.m4s"))]
+    (tmp_path / "joined.mp4").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert len(read_walks(tmp_path / "joined.mp4")) == 1

@@ -227,7 +227,7 @@ def _of_clip(
         yield GaitWarning(f"{clip}: {broken} The whole passages before that are used.")
     if not (count or passages):
         why = _why_no_walk(camera, setup, None if trace else Path(clip))
-        raise NoWalkError(f"{why} {recording.unread}".strip())
+        raise NoWalkError("\n".join(filter(None, [why, recording.unread])))
     if recording.unread:
         yield GaitWarning(f"{clip}: {recording.unread}")
     yield Update(passages, camera.time_s)

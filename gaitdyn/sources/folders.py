@@ -42,6 +42,11 @@ def playlist_among(entries: Iterable[Path]) -> Path | None:
     return min(playlists, key=lambda each: len(each.name), default=None)
 
 
+def has_fragments(entries: Iterable[Path]) -> bool:
+    """Whether there are parts of HLS or DASH that cannot be decoded alone."""
+    return any(each.suffix.lower() == ".m4s" for each in entries)
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """A folder's files and folders, sorted, without the hidden ones."""
     try:

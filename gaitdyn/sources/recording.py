@@ -15,7 +15,13 @@ from gaitdyn.base.progress import progress
 from gaitdyn.errors import GaitWarning, InputError
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
 from gaitdyn.sources.bursts import LEAST_INTERVAL_S
-from gaitdyn.sources.folders import is_image, playlist_among, timed_frames, visible_entries
+from gaitdyn.sources.folders import (
+    has_fragments,
+    is_image,
+    playlist_among,
+    timed_frames,
+    visible_entries,
+)
 from gaitdyn.sources.images import DamagedImageError, read_image
 from gaitdyn.sources.options import DEFAULT_FPS, Setup
 from gaitdyn.sources.passage_files import NO_FRAMES, SUFFIX
@@ -70,6 +76,11 @@ class Recording:
         path = playlist_among(entries) or _only_stack(entries) or path
         if path.suffix.lower() == ".mpd":
             raise InputError(f"DASH cannot be read. Join its parts: ffmpeg -i {path} -c copy a.mp4")
+        if path.is_dir() and has_fragments(entries):
+            raise InputError(
+                "it holds parts of HLS or DASH, but not their playlist. Add that, or join the "
+                "parts into one .mp4 file: the one named init first, then the others in order."
+            )
         _refuse_annotations(entries if path.is_dir() else [path])
         if path.is_dir():
             files = timed_frames(entries, fps)
@@ -144,7 +155,7 @@ def clips_of(source: Clip) -> Iterator[Clip]:
 
 def is_one_recording(entries: Sequence[Path]) -> bool:
     """Whether a folder holds frames or a playlist's parts, and not recordings with previews."""
-    if playlist_among(entries) or are_single_masks(entries):
+    if playlist_among(entries) or has_fragments(entries) or are_single_masks(entries):
         return True
     clips = sum(is_recording(each) and not is_image(each) for each in entries)
     return sum(map(is_image, entries)) >= _LEAST_FRAMES * (1 + clips)

@@ -28,7 +28,8 @@ _START_CODE = b"\0\0\x01"
 _VIDEO_UNIT = re.compile(rb"\x00\x00\x01[\xe0-\xef]")
 
 # Any start code but those of parameters, delimiters and remarks, whose number varies.
-_SLICE = re.compile(rb"\x00\x00\x01(?![\x06\x09\x27\x28\x47\x48\x67\x68]|[@BDFN]\x01)")
+# 0x28 starts parameters in H.264, but with 0x01 after it a key frame's slice in HEVC.
+_SLICE = re.compile(rb"\x00\x00\x01(?![\x06\x09\x27\x47\x48\x67\x68]|\x28[^\x01]|[@BDFN]\x01)")
 
 # It takes so many frames to show into how many slices the encoder cuts each.
 _LEAST_FRAMES = 10
@@ -67,11 +68,14 @@ def is_cut(path: Path) -> bool:
         spacing = packet_spacing(file.read(2 * max(_SPACINGS)))
         count = path.stat().st_size // spacing
         file.seek((count + 1) * spacing - _PACKET_BYTES)
-        # Padding has no mark.
-        if file.read(1) == _MARK:
-            return True
+        rest = file.read(3)
+    packets = list(_packets(path, first=max(count - _PROBED_PACKETS, 0)))
+    # Other bytes after the video may start with the mark too, but then name none of its streams.
+    known = {packet.stream for packet in packets}
+    if rest.startswith(_MARK) and (len(rest) < 3 or _stream_of(rest) in known):
+        return True
     streams: dict[int, list[list[_Packet]]] = {}
-    for packet in _packets(path, first=max(count - _PROBED_PACKETS, 0)):
+    for packet in packets:
         if packet.starts_unit and packet.payload.startswith(_START_CODE):
             streams.setdefault(packet.stream, []).append([])
         if packet.stream in streams:
@@ -91,12 +95,16 @@ def _packets(path: Path, first: int) -> Iterator[_Packet]:
             continue
         has_field = bool(packet[3] & 0x20)
         yield _Packet(
-            stream=int.from_bytes(packet[1:3]) & 0x1FFF,
+            stream=_stream_of(packet),
             starts_unit=bool(packet[1] & 0x40),
             # A field that announces nothing only fills the packet up.
             is_stuffed=has_field and not (packet[4] and packet[5]),
             payload=packet[5 + packet[4] if has_field else 4 :],
         )
+
+
+def _stream_of(packet: bytes) -> int:
+    return int.from_bytes(packet[1:3]) & 0x1FFF
 
 
 def _lacks_its_end(units: list[list[_Packet]]) -> bool:
