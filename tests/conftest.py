@@ -52,6 +52,22 @@ def run(tmp_path, monkeypatch):
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
 
 
+@pytest.fixture
+def drawn(monkeypatch):
+    """For each picture that is saved, in order: its panels, as (title, axes)."""
+    from matplotlib.figure import Figure
+
+    pictures = []
+    save = Figure.savefig
+
+    def save_and_note(figure, *given, **named):
+        save(figure, *given, **named)
+        pictures.append([(axes.get_title("left"), axes) for axes in figure.axes])
+
+    monkeypatch.setattr(Figure, "savefig", save_and_note)
+    return pictures
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder that datasets/README.md describes."""

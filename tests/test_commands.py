@@ -1,16 +1,29 @@
 import json
+import re
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
+from panels import image_in, legend_of, likeness, titled
 from walkers import NAMES, gallery_of, masks, save_frames
 
 
-def test_the_demo_names_everyone_and_its_recordings_feed_the_other_commands(run):
+def test_the_demo_names_everyone_and_its_recordings_feed_the_other_commands(run, drawn):
     shown = run("demo", "--recordings", "walks")
     assert shown.stdout.splitlines()[-1] == "5 of 5 right"
-    assert cv2.imread("gaitdyn-demo.png").std() > 20
+    (picture,) = drawn
+    side, front = titled(picture, "Camera")
+    for strip in side, front, *titled(picture, "Synthesized"):
+        assert likeness("gaitdyn-demo.png", strip) < -0.9
+    # Sixteen moments, of 48 columns each. Only from the side do the feet swing far apart.
+    feet = [image_in(strip)[56:].reshape(8, 16, 48).max(axis=0) > 127 for strip in (side, front)]
+    spans = [max(np.ptp(np.flatnonzero(moment)) for moment in own) for own in feet]
+    assert spans[0] > 1.5 * spans[1]
+    offset_s = float(re.search(r"[-+][\d.]+", front.get_title("left"))[0])
+    assert offset_s == pytest.approx(0.2, abs=0.04)
+    (errors,) = titled(picture, "Each estimator's error")
+    assert legend_of(errors)[0].startswith("Ada: ")
+    assert np.argmin([line.get_ydata().mean() for line in errors.lines]) == 0
 
     assert run("enroll", "p.gait", "--from", "walks/known").exit_code == 0
     answer = run("identify", "p.gait", "side=walks/new/Dara/side", "front=walks/new/Dara/front")

@@ -3,9 +3,9 @@ import json
 import shutil
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
+from panels import image_in, likeness, saved_part, titled
 from walkers import masks, silhouettes
 
 from gaitdyn import Gallery, InputError, evaluate
@@ -112,7 +112,7 @@ def test_a_copy_of_a_gallery_walk_cannot_be_a_probe(manifest):
         evaluate(manifest, "usf", "gei", jobs=1)
 
 
-def test_the_command_writes_tables_and_plots_in_which_names_stay_text(run, manifest):
+def test_the_command_writes_tables_and_plots_in_which_names_stay_text(run, manifest, drawn):
     Path("32.npy").write_text("lost")
     methods = "--method", "gei", "--method", "ehi-bands"
     done = run("evaluate", manifest, "--protocol", "usf", *methods, "--jobs", 1, "--out", "out")
@@ -129,8 +129,24 @@ def test_the_command_writes_tables_and_plots_in_which_names_stay_text(run, manif
     assert saved["results"][1]["cmc"] == [0.75] * 4
     with Path("out/probes.csv").open(encoding="utf-8-sig", newline="") as file:
         assert {row["person"] for row in csv.DictReader(file)} == {"'=1+1", *NAMES[1:]}
-    for plot in "accuracy", "cmc", "roc", "confusion":
-        assert cv2.imread(f"out/{plot}.png").std() > 10
+
+    accuracy, cmc, roc, _, confusion = drawn
+    for probes, percent in ("A", 100), ("L", 75):
+        (axes,) = titled(accuracy, probes)
+        assert [bars.lines[0].get_ydata().tolist() for bars in axes.containers] == [[percent]] * 2
+        (axes,) = titled(cmc, probes)
+        assert [line.get_ydata().tolist() for line in axes.lines] == [[percent] * 4] * 2
+    (axes,) = titled(roc, "A")
+    assert [line.get_ydata()[-1] for line in axes.lines] == [100, 100]
+    for plot, picture in ("accuracy", accuracy), ("cmc", cmc), ("roc", roc):
+        # A grid is lighter than any curve.
+        assert saved_part(f"out/{plot}.png", *titled(picture, "A"))[2:-4, 4:].min() < 180
+    (axes,) = titled(confusion, "gei")
+    assert "=1+1" in [label.get_text() for label in axes.get_xticklabels()]
+    counts = image_in(axes)
+    assert sorted(counts.diagonal()) == [1, 2, 2, 2]
+    assert counts.sum() == 7
+    assert likeness("out/confusion.png", axes) < -0.9
 
 
 def test_a_probe_seen_by_one_camera_of_a_pair_still_counts(corpus):

@@ -132,7 +132,7 @@ def test_head_and_shins_are_centred_and_frames_compacted(column):
     expected[np.ix_([0, 4], [*range(10), *range(44, 64)])] = 0.5 * np.isin(np.arange(64), (31, 32))
     shares = np.arange(25, dtype="f4").reshape(5, 5)
     sums = np.tensordot(shares, expected, 1)
-    np.testing.assert_allclose(_core.summed_frames(frames, shares), sums, atol=1e-4)
+    np.testing.assert_allclose(_core.summed_frames(frames, shares), sums, rtol=1e-6)
     halved = expected[..., 10:54].reshape(5, 64, 22, 2).mean(-1)
     np.testing.assert_allclose(
         [_core.compact_frames(frames), compact(expected)], [halved] * 2, atol=1e-6
@@ -155,37 +155,38 @@ def test_a_walks_shape_matches_the_equations(lengths, axes):
         return np.array([flat[:, band] @ own for band, own in zip(BANDS, weights, strict=True)])
 
     offsets = whitened(compact(walk.energy_images) - space.mean_images)
-    np.testing.assert_allclose(shape.offsets, offsets, atol=1e-4)
+    np.testing.assert_allclose(shape.offsets, offsets, atol=5e-5)
     templates = shape.template, space.template(walk).transpose(1, 0, 2)
-    np.testing.assert_allclose(templates, [unit(offsets)] * 2, atol=1e-3)
+    np.testing.assert_allclose(templates, [unit(offsets)] * 2, atol=1e-5)
     halves = map(energy_images, *(np.array_split(each[:150], 2) for each in (frames, walk.phase)))
     noise = np.square(whitened(np.subtract(*halves) / 2)).sum(axis=2).mean(axis=1)
-    np.testing.assert_allclose(shape.noise, noise, rtol=1e-3, atol=1e-6)
+    np.testing.assert_allclose(shape.noise, noise, rtol=5e-5)
     steady = [smoothed(frames[run], 1.3) for run in walk.runs]
     states = unit(whitened(np.vstack(steady) - space.mean_images.mean(axis=0))).transpose(1, 0, 2)
-    np.testing.assert_allclose(shape.states, states, atol=1e-3)
+    np.testing.assert_allclose(shape.states, states, atol=2e-5)
 
     nearest = [np.round(5 * walk.phase[run][::4]).astype(int) % 5 for run in walk.runs]
     deviations = np.vstack([own[::4] for own in steady]) - space.mean_images[np.hstack(nearest)]
     found = _core.frame_deviations(walk.source, walk.run_ends, walk.phase, space.mean_images, 4)
-    np.testing.assert_allclose(found, deviations, atol=1e-5)
+    np.testing.assert_allclose(found, deviations, atol=2e-6)
 
     reductions = [rng.normal(size=(bands * axes, 19)).astype("f4") for bands in (15, 7)]
     legs = StateMap(space, reductions).trajectories([shape, shape])[1]
     reduced = states[:, 8:].reshape(len(states), -1) @ reductions[1] / 7**0.5
     runs = [reduced[run] for run in walk.runs if run.stop > run.start + 1] * 2
-    np.testing.assert_allclose(legs.states, np.vstack([run[:-1] for run in runs]), atol=1e-2)
-    np.testing.assert_allclose(legs.steps, np.vstack([np.diff(r, axis=0) for r in runs]), atol=1e-2)
+    np.testing.assert_allclose(legs.states, np.vstack([run[:-1] for run in runs]), atol=2e-5)
+    np.testing.assert_allclose(legs.steps, np.vstack([np.diff(r, axis=0) for r in runs]), atol=2e-5)
     assert legs.restarts.tolist() == [not t for run in runs for t in range(len(run) - 1)]
 
 
 @given(place=st.floats(1, 62))
 def test_centred_rows_are_interpolated(place):
     image = np.random.default_rng(0).random((1, 3, 64), "f4")
-    image[0, 2] = 100 * np.maximum(1 - np.abs(np.arange(64) - place), 0)
+    # So heavy that what the core adds against empty rows does not move the centre.
+    image[0, 2] = 1e5 * np.maximum(1 - np.abs(np.arange(64) - place), 0)
     across = np.arange(64) + place - 31.5
     expected = np.interp(across, np.arange(-1, 65), np.pad(image[0, 0], 1))
-    np.testing.assert_allclose(_core.centred_rows(image, 2)[0, 0], expected, atol=1e-3)
+    np.testing.assert_allclose(_core.centred_rows(image, 2)[0, 0], expected, atol=2e-5)
 
 
 @given(change=st.floats(-0.45, 0.45))
@@ -196,7 +197,67 @@ def test_a_stride_stretches_each_row_about_its_middle(change):
     spread = np.sqrt((images[:, 60] * (x - 30) ** 2).sum(1) / images[:, 60].sum(1) + 2)
     stretch = 1 + change * (1 - 0.7 * spread[0] / spread[1])
     expected = np.interp(30 + (x - 30 - 0.8 * change) / stretch, x, images[1, 60])
-    np.testing.assert_allclose(with_stride(images, change)[1, 60], expected, atol=1e-3)
+    np.testing.assert_allclose(with_stride(images, change)[1, 60], expected, atol=5e-5)
+
+
+FRAMES, NARROW = np.zeros((3, 64, 64), "u1"), np.zeros((3, 64, 63), "u1")
+IMAGES, SHARES = np.zeros((5, 64, 22), "f4"), np.zeros((5, 3), "f4")
+PHASE, TICKS, ENDS, BOXES = np.zeros(3), np.arange(3), np.array([3]), np.ones((3, 4))
+
+
+def f4(*shape):
+    return np.zeros(shape, "f4")
+
+
+def space(pixel=0, rows=1, means=(1, 5, 4)):
+    return _core.Space(np.array([1]), np.array([pixel]), f4(rows, _core.PAD), f4(*means))
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: _core.compact_frames(NARROW), "wrong size"),
+        (lambda: _core.mean_frame(NARROW), "wrong size"),
+        (lambda: _core.compact(f4(1, 63, 64)), "wrong size"),
+        (lambda: _core.centred_rows(f4(1, 3, 63), 0), "wrong size"),
+        (lambda: _core.centred_rows(f4(1, 3, 64), 4), "wrong size"),
+        (lambda: _core.rightward_overlaps(FRAMES, 65), "wrong size"),
+        (lambda: _core.redrawn(f4(1, 64, 63), f4(0, 1), f4(1), False), "frames have"),
+        (lambda: _core.redrawn(f4(1, 64, 64), f4(1, 1), f4(1), False), "outfits have"),
+        (lambda: _core.summed_frames(NARROW, SHARES), "wrong size"),
+        (lambda: _core.summed_frames(FRAMES, f4(4, 3)), "shares do not fit"),
+        (lambda: _core.summed_frames(FRAMES, f4(5, 2)), "shares do not fit"),
+        (lambda: _core.leg_state_shares(PHASE, np.zeros(2)), "differ in length"),
+        (lambda: _core.running_median(PHASE, np.zeros(2), 1), "differ in length"),
+        (lambda: _core.pixel_sums(FRAMES, 0, 65), "no such rows"),
+        (lambda: _core.pixel_sums(FRAMES, 2, 1), "no such rows"),
+        (lambda: _core.clear_changes(FRAMES, 0, TICKS[:2]), "do not fit"),
+        (lambda: _core.clear_changes(FRAMES, 0, TICKS + 1), "no such frame"),
+        (lambda: _core.clear_changes(FRAMES, 0, TICKS - 1), "no such frame"),
+        (lambda: _core.nearest_distances(FRAMES[0, 0], NARROW, 0), "do not fit"),
+        (lambda: _core.nearest_distances(FRAMES[0, 0], FRAMES, 64), "do not fit"),
+        (lambda: _core.step_rhythm(NARROW, BOXES, TICKS, 25), "wrong size"),
+        (lambda: _core.step_rhythm(FRAMES, BOXES[:2], TICKS, 25), "do not fit"),
+        (lambda: _core.step_rhythm(FRAMES, BOXES, 2 - TICKS, 25), "out of order"),
+        (lambda: space(pixel=64 * 22), "outside the frame"),
+        (lambda: space(rows=2), "rows do not fit"),
+        (lambda: space(means=(2, 5, 4)), "means do not fit"),
+        (lambda: space(means=(1, 5, _core.PAD + 1)), "means do not fit"),
+        (lambda: space().shape_of(NARROW, ENDS, PHASE, SHARES), "wrong size"),
+        (lambda: space().shape_of(FRAMES, ENDS + 1, PHASE, SHARES), "ends do not fit"),
+        (lambda: space().shape_of(FRAMES, np.array([4, 3]), PHASE, SHARES), "out of order"),
+        (lambda: space().shape_of(FRAMES, ENDS, PHASE[:2], SHARES), "differ in length"),
+        (lambda: space().shape_of(FRAMES, ENDS, PHASE, f4(5, 2)), "shares do not fit"),
+        (lambda: _core.frame_deviations(FRAMES, ENDS, PHASE, IMAGES[:4], 1), "images do not fit"),
+        (lambda: _core.frame_deviations(FRAMES, ENDS, PHASE, IMAGES, 0), "must be positive"),
+        (lambda: _core.reduced_trajectory(f4(3, 8), ENDS, 1, f4(8, 16), 4), "factors do not fit"),
+        (lambda: _core.reduced_trajectory(f4(3, 8), ENDS, 0, f4(8, 15), 4), "not padded"),
+        (lambda: _core.reduced_trajectory(f4(2, 8), ENDS, 0, f4(8, 16), 4), "ends do not fit"),
+    ],
+)
+def test_wrong_sizes_never_reach_c(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()
 
 
 @pytest.mark.parametrize("value", [0, 1, np.nan, np.inf])

@@ -97,18 +97,35 @@ def test_learning_follows_the_adaptive_law(kernel, axes, units, lengths, leak):
 
 @each_kernel
 @given(
-    axes=st.integers(1, 150),
+    axes=st.integers(32, 150),
     units=st.lists(st.integers(1, 130), min_size=1, max_size=4),
-    lengths=st.lists(st.integers(2, 110), min_size=1, max_size=3),
+    lengths=st.lists(st.integers(15, 110), min_size=1, max_size=3),
 )
+@example(axes=128, units=[64], lengths=[15])
 @example(axes=96, units=[96, 1], lengths=[97, 97, 3])
-def test_the_8_bit_bank_follows_it_to_a_percent(kernel, axes, units, lengths):
+def test_the_8_bit_bank_follows_it_to_a_percent_at_real_sizes(kernel, axes, units, lengths):
     rng = np.random.default_rng(axes)
     networks = [RbfNetwork(points(rng, n, axes), points(rng, n, axes), WIDTH) for n in units]
     runs = [points(rng, length, axes) for length in lengths]
     expected = [estimator_errors(network, runs, 0.3).mean() for network in networks]
     found = ByteBank.from_networks(networks, 0.3).errors(Trajectory.from_runs(runs), kernel)
-    np.testing.assert_allclose(found, expected, rtol=0.01, atol=0.1)
+    np.testing.assert_allclose(found, expected, rtol=0.01)
+
+
+@each_kernel
+@given(
+    axes=st.integers(1, 32),
+    units=st.integers(1, 130),
+    lengths=st.lists(st.integers(2, 15), min_size=1, max_size=3),
+)
+@example(axes=2, units=91, lengths=[2, 2])
+def test_a_small_8_bit_bank_follows_it_where_nothing_cancels(kernel, axes, units, lengths):
+    """With few axes, weights of both signs may leave an error that is less than their rounding."""
+    rng = np.random.default_rng([axes, units])
+    network = RbfNetwork(points(rng, units, axes), np.abs(points(rng, units, axes)), WIDTH)
+    runs = [np.sort(points(rng, length, axes), axis=0)[::-1] for length in lengths]
+    found = ByteBank.from_networks([network], 0.3).errors(Trajectory.from_runs(runs), kernel)
+    np.testing.assert_allclose(found, estimator_errors(network, runs, 0.3).mean(), rtol=0.01)
 
 
 @each_kernel

@@ -108,12 +108,14 @@ def test_a_member_from_another_camera_lends_no_name_to_its_strangers():
     assert sum(gallery.identify(narrow(p)).name is not None for p in range(10, 50)) <= 1
 
 
-@pytest.mark.parametrize("outfit", ["bag", "coat"])
-def test_members_are_named_and_verified_in_other_outfits(outfit):
+@pytest.mark.parametrize(("outfit", "least_named"), [("bag", 4), ("coat", 5)])
+def test_members_are_named_and_verified_in_other_outfits(outfit, least_named):
     gallery = gallery_of(6, takes=(1, 2, 3))
     probes = [walk(person, **{outfit: True}) for person in range(6)]
-    answers = [gallery.identify(probe).name for probe in probes]
-    assert sum(name == own for name, own in zip(answers, NAMES, strict=True)) >= 4
+    found = [gallery.identify(probe) for probe in probes]
+    assert [each.ranking[0].name for each in found] == NAMES
+    answers = [each.name for each in found]
+    assert sum(name == own for name, own in zip(answers, NAMES, strict=True)) >= least_named
     assert list(map(bool, map(gallery.verify, NAMES, probes))) == list(map(bool, answers))
 
 

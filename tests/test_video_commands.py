@@ -6,7 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from films import crossing, film, gallery, nobody
+from films import SIZE, crossing, film, gallery, nobody
+from panels import image_in, legend_of, likeness, saved_part, titled
 
 from gaitdyn import Gallery, read_walks
 from gaitdyn.sources.video import Video
@@ -67,12 +68,27 @@ def test_wrong_options_are_explained(run, words, message):
     assert message in run("enroll", "p.gait", "Eve", "a.npy", *words).stderr
 
 
-def test_inspect_draws_a_rig_as_a_picture_and_as_a_video(run):
+def test_inspect_draws_a_rig_as_a_picture_and_as_a_video(run, drawn):
     film("$a$.mp4", crossing(0)[30:80])
     np.save("b.npy", crossing(0, 0)[35:80])
     rig = "$x^$=$a$.mp4", "_b=b.npy"
     assert run("inspect", *rig).stdout.startswith("1. ")
-    assert cv2.imread("gaitdyn-inspect.png").std() > 20
+    (picture,) = drawn
+    assert [len(titled(picture, f"Camera {name}: frames")) for name in ("$x^$", "_b")] == [1, 1]
+    totals = [axes.get_title("left").split()[-2] for axes in titled(picture, "What became")]
+    assert totals == ["50", "45"]
+    filmed, given = titled(picture, "Masks")
+    for strip in filmed, given:
+        assert likeness("gaitdyn-inspect.png", strip) > 0.9
+    side, front = titled(picture, "Energy images")
+    for strip in side, front:
+        assert likeness("gaitdyn-inspect.png", strip) < -0.9
+    # From the side, the feet are furthest apart in the first of the five states.
+    feet = image_in(side)[56:].reshape(8, 5, 64).max(axis=0) > 0.3
+    assert np.argmax([np.ptp(np.flatnonzero(state)) for state in feet]) == 0
+    labels = [label.split() for label in legend_of(*titled(picture, "Alignment"))]
+    assert [label[0] for label in labels] == ["$x^$", "_b"]
+    assert float(labels[1][1]) == pytest.approx(5 / 25, abs=0.04)
     assert run("inspect", *rig, "-o", "stages.mp4").exit_code == 0
     assert cv2.VideoCapture("stages.mp4").get(cv2.CAP_PROP_FRAME_COUNT) >= 50
 
@@ -88,11 +104,18 @@ def test_inspect_numbers_passages_as_enroll_does_and_counts_each_frame_once(run)
     assert total == sum(counts) == len(long) + 90
 
 
-def test_inspect_draws_what_it_saw_even_without_a_walk(run):
+def test_inspect_draws_what_it_saw_even_without_a_walk(run, drawn):
     before = Path(film("a.mp4", nobody(20))).read_bytes()
     failed = run("inspect", "a.mp4")
     assert (failed.exit_code, "mask stage" in failed.stderr) == (2, True)
-    assert cv2.imread("gaitdyn-inspect.png").std() > 20
+    (picture,) = drawn
+    (frames,) = titled(picture, "Frames at")
+    scene = Scene().empty(SIZE)
+    assert saved_part("gaitdyn-inspect.png", frames).mean() == pytest.approx(scene.mean(), abs=10)
+    assert np.median(saved_part("gaitdyn-inspect.png", *titled(picture, "Masks"))) == 0
+    (verdicts,) = titled(picture, "What became of the 20 frames")
+    assert "blank (20)" in [label.get_text() for label in verdicts.get_yticklabels()]
+    assert not titled(picture, "Energy images")
     assert "overwrite" in run("inspect", "a.mp4", "-o", "a.mp4").stderr
     assert Path("a.mp4").read_bytes() == before
 
