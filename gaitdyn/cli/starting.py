@@ -11,7 +11,7 @@ from gaitdyn.cli import options
 from gaitdyn.cli.demo_site import serve_demo
 from gaitdyn.gallery import Gallery
 from gaitdyn.segmenters import person
-from gaitdyn.segmenters.person.files import INSTALL_EXTRA, has_runtime
+from gaitdyn.segmenters.person.files import INSTALL_EXTRA, RUNTIME_NEEDS, has_runtime
 from gaitdyn.synthetic import Person, render_walk
 from gaitdyn.walk import Walk
 
@@ -108,4 +108,4 @@ def fetch_model(source: Path | None, as_json: bool) -> None:
     else:
         click.echo(f"The person model is in {folder}")
     if not has_runtime():
-        click.echo(f"To run it, install the extra too: {INSTALL_EXTRA}", err=True)
+        click.echo(f"To run it, install the extra too: {INSTALL_EXTRA}\n{RUNTIME_NEEDS}", err=True)

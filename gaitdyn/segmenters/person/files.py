@@ -29,6 +29,9 @@ _MOST_BYTES = 8_000_000
 
 INSTALL_EXTRA = 'pip install ".[person]"'
 
+#: Where the extra installs without its runtime.
+RUNTIME_NEEDS = "Its runtime, LiteRT, needs Python 3.14 or older, and on a Mac an Apple processor."
+
 
 def model_folder() -> Path:
     """Where the files are kept."""
@@ -51,7 +54,8 @@ def read_network(name: str) -> bytes:
     """A fetched file, checked against its hash."""
     if not has_runtime():
         raise GaitError(
-            f"the person model is not installed: {INSTALL_EXTRA} && gaitdyn fetch-model"
+            f"the person model is not installed: {INSTALL_EXTRA} && gaitdyn fetch-model\n"
+            f"{RUNTIME_NEEDS}"
         )
     if (content := _checked(model_folder() / name)) is None:
         state = "damaged" if (model_folder() / name).exists() else "not fetched yet"
