@@ -1,10 +1,11 @@
 """Every kernel that this CPU has, against the equations written out in NumPy."""
 
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, seed
 from hypothesis import strategies as st
 
 from gaitdyn import InputError, _core, limit_threads
@@ -23,8 +24,10 @@ each_kernel = pytest.mark.parametrize("kernel", available_kernels())
 WIDTH = 1.1
 
 
-def gaussians(state, centres):
-    return np.exp(-((state - centres) ** 2).sum(axis=1) / WIDTH**2)
+def gaussians(states, centres):
+    """(states, centres). As a product, since CI also runs this on an emulated processor."""
+    squares = (states**2).sum(axis=1)[:, None] + (centres**2).sum(axis=1) - 2 * states @ centres.T
+    return np.exp(-squares / WIDTH**2)
 
 
 def estimator_errors(network, runs, pole):
@@ -32,11 +35,11 @@ def estimator_errors(network, runs, pole):
     errors = []
     for run in runs:
         estimate = run[0]
-        for now, then in pairwise(run):
-            drive = gaussians(now, network.centres) @ network.weights
+        drives = gaussians(run[:-1], network.centres) @ network.weights
+        for (now, then), drive in zip(pairwise(run), drives, strict=True):
             estimate = now + pole * (estimate - now) + drive
-            errors.append(np.abs(estimate - then).sum())
-    return np.array(errors)
+            errors.append(estimate - then)
+    return np.abs(errors).sum(axis=1)
 
 
 def adapted_weights(law, runs, centres):
@@ -45,8 +48,9 @@ def adapted_weights(law, runs, centres):
         history = []
         for run in runs:
             estimate = run[0]
-            for now, then in pairwise(run):
-                active = gaussians(now, centres)
+            for (now, then), active in zip(
+                pairwise(run), gaussians(run[:-1], centres), strict=True
+            ):
                 estimate = now + law.pole * (estimate - now) + active @ weights
                 update = law.gain / (1e-3 + active @ active) * np.outer(active, estimate - then)
                 weights = (1 - law.leak) * weights - update
@@ -58,7 +62,27 @@ def points(rng, count, axes):
     return rng.normal(size=(count, axes)) / axes**0.5
 
 
+# The tests that use these two have a fixed seed, so that all kernels share the answers.
+@cache
+def bank_case(axes, units, lengths, pole):
+    """Networks, a trajectory, and each estimator's error at each sample."""
+    rng = np.random.default_rng(axes)
+    networks = [RbfNetwork(points(rng, n, axes), points(rng, n, axes), WIDTH) for n in units]
+    runs = [points(rng, length, axes) for length in lengths]
+    errors = np.array([estimator_errors(network, runs, pole) for network in networks])
+    return networks, Trajectory.from_runs(runs), errors
+
+
+@cache
+def learning_case(law, axes, units, lengths):
+    """A trajectory, centres, and the weights that the law gives them."""
+    rng = np.random.default_rng(units)
+    centres, runs = points(rng, units, axes), [points(rng, length, axes) for length in lengths]
+    return Trajectory.from_runs(runs), centres, adapted_weights(law, runs, centres)
+
+
 @each_kernel
+@seed(0)
 @given(
     axes=st.integers(1, 150),
     units=st.lists(st.integers(0, 130), min_size=1, max_size=4),
@@ -69,17 +93,14 @@ def points(rng, count, axes):
 @example(axes=4, units=[130, 3], lengths=[98, 4], pole=0.0)
 @example(axes=128, units=[64, 112], lengths=[97, 97, 2], pole=0.9)
 def test_bank_follows_the_estimator_equation(kernel, axes, units, lengths, pole):
-    rng = np.random.default_rng(axes)
-    networks = [RbfNetwork(points(rng, n, axes), points(rng, n, axes), WIDTH) for n in units]
-    runs = [points(rng, length, axes) for length in lengths]
-    expected = np.array([estimator_errors(network, runs, pole) for network in networks])
-
-    bank, trajectory = EstimatorBank.from_networks(networks, pole), Trajectory.from_runs(runs)
+    networks, trajectory, expected = bank_case(axes, tuple(units), tuple(lengths), pole)
+    bank = EstimatorBank.from_networks(networks, pole)
     np.testing.assert_allclose(bank.errors(trajectory, kernel), expected.mean(axis=1), rtol=1e-4)
     np.testing.assert_allclose(bank.error_traces(trajectory, kernel), expected, 1e-4, 1e-4)
 
 
 @each_kernel
+@seed(0)
 @given(
     axes=st.integers(1, 90),
     units=st.integers(0, 90),
@@ -88,14 +109,14 @@ def test_bank_follows_the_estimator_equation(kernel, axes, units, lengths, pole)
 )
 @example(axes=1, units=1, lengths=[2], leak=0.0)
 def test_learning_follows_the_adaptive_law(kernel, axes, units, lengths, leak):
-    rng = np.random.default_rng(units)
-    centres, runs = points(rng, units, axes), [points(rng, length, axes) for length in lengths]
     law = Identifier(leak=leak, replays=2)
-    learned = law.learn(Trajectory.from_runs(runs), centres, WIDTH, kernel)
-    np.testing.assert_allclose(learned.weights, adapted_weights(law, runs, centres), 1e-3, 2e-4)
+    trajectory, centres, expected = learning_case(law, axes, units, tuple(lengths))
+    learned = law.learn(trajectory, centres, WIDTH, kernel)
+    np.testing.assert_allclose(learned.weights, expected, 1e-3, 2e-4)
 
 
 @each_kernel
+@seed(0)
 @given(
     axes=st.integers(32, 150),
     units=st.lists(st.integers(1, 130), min_size=1, max_size=4),
@@ -104,12 +125,9 @@ def test_learning_follows_the_adaptive_law(kernel, axes, units, lengths, leak):
 @example(axes=128, units=[64], lengths=[15])
 @example(axes=96, units=[96, 1], lengths=[97, 97, 3])
 def test_the_8_bit_bank_follows_it_to_a_percent_at_real_sizes(kernel, axes, units, lengths):
-    rng = np.random.default_rng(axes)
-    networks = [RbfNetwork(points(rng, n, axes), points(rng, n, axes), WIDTH) for n in units]
-    runs = [points(rng, length, axes) for length in lengths]
-    expected = [estimator_errors(network, runs, 0.3).mean() for network in networks]
-    found = ByteBank.from_networks(networks, 0.3).errors(Trajectory.from_runs(runs), kernel)
-    np.testing.assert_allclose(found, expected, rtol=0.01)
+    networks, trajectory, expected = bank_case(axes, tuple(units), tuple(lengths), 0.3)
+    found = ByteBank.from_networks(networks, 0.3).errors(trajectory, kernel)
+    np.testing.assert_allclose(found, expected.mean(axis=1), rtol=0.01)
 
 
 @each_kernel
