@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
@@ -254,7 +255,7 @@ def test_pages_read_only_their_own_passages_and_cover_them_all(tmp_path, monkeyp
 def test_a_members_page_has_their_looks_and_the_checks_findings(site):
     site.label([1], "enrolled", "Ada")
     while "being left out" in (text := site.client.get("/member?name=Ada").text):
-        pass
+        time.sleep(0.1)  # asking without a pause would starve the check
     assert "Look 1" in text
     assert re.search(r"Looks wrong.*Walk 9: it looks like &lt;img", text)
     assert site.client.get("/member?name=Nobody").status_code == 404
