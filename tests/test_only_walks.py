@@ -49,6 +49,19 @@ def test_fragments_are_no_body(tmp_path):
     assert "Nothing may hide the body" in message
 
 
+def test_a_post_that_looms_and_flickers_is_no_walker(tmp_path):
+    """So a piece of the scene looks to a camera that follows someone."""
+    post = nobody(40)
+    for number, mask in enumerate(post):
+        height = 60 + number
+        down = np.linspace(0, 1, height)
+        half_widths = height * np.interp(down, (0, 0.15, 0.8, 1), (0.03, 0.13, 0.11, 0.01))
+        half_widths[-height // 3 :] *= 1 + 0.3 * np.sin(number / 2)
+        mask[10 : 10 + height] = 255 * (abs(np.arange(SIZE[1]) - 100) < half_widths[:, None])
+    message = refusal(film(tmp_path / "a.mp4", np.concatenate([nobody(150), post])))
+    assert "not shaped like a person" in message
+
+
 def test_a_figure_that_glides_takes_no_steps(tmp_path):
     gliding = [np.roll(TRUTH[50], shift, axis=1) for shift in range(-80, 70, 2)]
     assert "Film the person walking" in refusal(film(tmp_path / "a.mp4", gliding))

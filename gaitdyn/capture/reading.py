@@ -230,6 +230,7 @@ def _of_clip(
         raise NoWalkError("\n".join(filter(None, [why, recording.unread])))
     if recording.unread:
         yield GaitWarning(f"{clip}: {recording.unread}")
+    yield from camera.new_warnings(clip)
     yield Update(passages, camera.time_s)
 
 
