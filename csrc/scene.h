@@ -45,6 +45,11 @@ typedef struct {
 void gd_sow(const gd_patch *patch, float *scratch, gd_run *runs, gd_seeds *out);
 size_t gd_seeds_scratch_size(gd_size size);
 
+/* For each pixel, the place of one that can stand in for it: its own if it is not veiled, or -1 if
+ * no line of up to GD_WIDEST_VEIL steps each way leads out of the veil. `change` is one plane. */
+#define GD_WIDEST_VEIL 20
+void gd_stand_ins(const uint8_t *veil, const uint8_t *change, gd_size size, int64_t *places);
+
 /* Dilates a mask of 0 and 1, or its inverse, which erodes it. Each of the brush's rows, an odd
  * number, reaches so far to either side. scratch holds gd_spread_scratch_size words. */
 void gd_spread(const uint8_t *mask, gd_size size, const int64_t *reaches, size_t rows, int inverse,

@@ -29,6 +29,7 @@ cdef extern from "scene.h" nogil:
     void gd_colour_distance(const uint8_t *, const uint8_t *, size_t, uint8_t *)
     void gd_sow(const gd_patch *, float *, gd_run *, gd_seeds *)
     size_t gd_seeds_scratch_size(gd_size)
+    void gd_stand_ins(const uint8_t *, const uint8_t *, gd_size, int64_t *)
     void gd_spread(const uint8_t *, gd_size, const int64_t *, size_t, int, uint64_t *, uint8_t *)
     size_t gd_spread_scratch_size(gd_size)
 
@@ -102,6 +103,19 @@ def seeds(
     with nogil:
         gd_sow(&patch, &scratch[0], <gd_run *>&space[0], &out)
     return planes[0], relief, planes[1], light
+
+
+def stand_ins(const uint8_t[:, ::1] veil, const uint8_t[:, ::1] change):
+    cdef gd_size size = gd_size(veil.shape[0], veil.shape[1])
+    if (veil.shape[0], veil.shape[1]) != (change.shape[0], change.shape[1]):
+        raise ValueError("the veil does not fit")
+    if not 0 < size.height * size.width < 2**30:
+        raise ValueError("the patch is empty or too large")
+    places = np.empty((size.height, size.width), np.int64)
+    cdef int64_t[:, ::1] out = places
+    with nogil:
+        gd_stand_ins(&veil[0, 0], &change[0, 0], size, &out[0, 0])
+    return places
 
 
 def spread(const uint8_t[:, ::1] mask, const int64_t[::1] reaches, bint inverse):

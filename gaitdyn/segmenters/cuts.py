@@ -4,13 +4,12 @@ import math
 from collections import deque
 
 import cv2
-import numpy as np
 
 from gaitdyn.base.arrays import ByteArray
+from gaitdyn.segmenters.light import differs_throughout, likeness, thumbnail
 from gaitdyn.segmenters.motion import beyond_jitter, exposed_change
 
 # Cuts are looked for in thumbnails.
-_THUMBNAIL_PIXELS = 5000
 _CUT_LEVELS = 6  # grey levels by which a thumbnail's pixel must differ to count as changed
 _CUT_SHARE = 0.12  # the least share of the pixels that change at a cut
 
@@ -22,9 +21,12 @@ _CLEAR_RISE = 0.2  # added to that share
 # How far a jolt of the camera can move the picture, as a share of its height.
 _JOLT = 0.08
 
+# Pictures with this `likeness`, or its opposite, show one place.
+_SAME_PLACE = 0.4
+
 
 class Cuts:
-    """One camera's cuts. A moving camera changes every frame alike, and makes none."""
+    """One camera's cuts. A moving camera makes none, and nor does a change of light."""
 
     def __init__(self) -> None:
         self._last: ByteArray | None = None
@@ -32,17 +34,22 @@ class Cuts:
 
     def is_cut(self, grey: ByteArray) -> bool:
         """Take the next frame."""
-        step = math.ceil(math.sqrt(grey.size / _THUMBNAIL_PIXELS))
-        whole = grey[: len(grey) // step * step, : grey.shape[1] // step * step]
-        small = cv2.resize(whole, None, None, 1 / step, 1 / step, cv2.INTER_AREA).astype(np.uint8)
+        small = thumbnail(grey)
         before = self._last
         self._last = small
         if before is None:
             return False
         recent = max(self._shares) if len(self._shares) > 3 else 1
         least = max(_CUT_SHARE, min(_SUDDEN * recent, recent + _CLEAR_RISE))
-        self._shares.append(_changed_share(small, before))
-        return self._shares[-1] > least and _changed_share(*_aligned(small, before)) > least
+        share = _changed_share(small, before)
+        if share > least and _is_relit(small, before):
+            return False
+        self._shares.append(share)
+        return share > least and _changed_share(*_aligned(small, before)) > least
+
+
+def _is_relit(grey: ByteArray, before: ByteArray) -> bool:
+    return differs_throughout(grey, before) and abs(likeness(grey, before)) >= _SAME_PLACE
 
 
 def _changed_share(grey: ByteArray, before: ByteArray) -> float:

@@ -16,7 +16,8 @@ from gaitdyn.errors import InputError
 from gaitdyn.segmenters.detection import Detection, in_mask, of_bodies
 from gaitdyn.segmenters.motion import Motion
 from gaitdyn.segmenters.person import Follower, bodies_of
-from gaitdyn.segmenters.scene.model import RunningGaussian, median_picture
+from gaitdyn.segmenters.scene.model import RunningGaussian
+from gaitdyn.segmenters.scene.pictures import median_picture
 from gaitdyn.segmenters.shots import BLACK, Shot, Shots, resized
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
 from gaitdyn.sources.folders import is_image

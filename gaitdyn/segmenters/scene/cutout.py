@@ -1,14 +1,21 @@
 """Cuts a body out of a patch of change, and leaves its shadow behind."""
 
+import math
+
 import cv2
 import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, median
 from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
+from gaitdyn.segmenters.scene.veils import unveiled
 
 #: Masks are this many times larger than the frame, so that edges fall between its pixels.
 ZOOM = 2
+
+# A taller patch is shrunk to this. The rules that tell a sharp rim from a soft shadow reach a few
+# pixels, so they would take the gentler edges of a body with more pixels for a shadow's.
+_TALLEST_PX = 120
 
 # In body heights.
 _GROUND = 0.25  # the top of the zone where the ground can be
@@ -42,17 +49,24 @@ def cut_out(
     flood the remainder, and meet at the steepest edge between them. `at_bottom` says that
     these pixels reach the frame's lower edge. csrc/seeds.c has the first rules.
     """
-    seeds, relief, darkened, light = _core.seeds(
-        np.ascontiguousarray(frame),
-        np.ascontiguousarray(scene),
-        np.ascontiguousarray(threshold),
-        np.ascontiguousarray(region.view(np.uint8)),
-    )
+    height, width = region.shape
+    frame, scene, threshold, inside = map(_shrunk, (frame, scene, threshold, region.view(np.uint8)))
+    frame, scene, threshold = unveiled(frame, scene, threshold)
+    seeds, relief, darkened, light = _core.seeds(frame, scene, threshold, inside)
     mask = _mended(_flooded(seeds, relief))
     if at_bottom and mask[-ZOOM:].any():
         change = cv2.GaussianBlur(frame.astype(np.float32) - scene, (3, 3), 0)
         mask = _without_reflection(mask, change)
-    return _without_ground_shadow(mask, darkened, light)
+    mask = _without_ground_shadow(mask, darkened, light)
+    return np.asarray(cv2.resize(mask, (ZOOM * width, ZOOM * height)))
+
+
+def _shrunk(patch: ByteArray) -> ByteArray:
+    height, width = patch.shape[:2]
+    if height <= _TALLEST_PX:
+        return np.ascontiguousarray(patch)
+    size = math.ceil(width * _TALLEST_PX / height), _TALLEST_PX
+    return np.asarray(cv2.resize(patch, size))
 
 
 def _zoomed(plane: ByteArray) -> ByteArray:

@@ -64,10 +64,7 @@ class Steadier:
         if covered is not None and (free := ~self._sampled(covered)[:, 0])[telling].mean() > 0.3:
             telling = telling & free
         gains = list(map(median, ratios[telling].T))
-        exposed: AnyArray = cv2.transform(frame, np.diag(gains))
-        # Many cameras spoil the outermost line, which moving the frame would smear inwards.
-        exposed[0], exposed[-1] = exposed[1], exposed[-2]
-        exposed[:, 0], exposed[:, -1] = exposed[:, 1], exposed[:, -2]
+        exposed = with_clean_rim(cv2.transform(frame, np.diag(gains)))
         if self._edges[-1].are_spread:
             grey = cv2.cvtColor(exposed, cv2.COLOR_BGR2GRAY)
             rim = _core.BORDER
@@ -78,14 +75,24 @@ class Steadier:
                 self.pose = _STILL
         if self.motion_px < _LEAST_MOTION_PX:
             return exposed
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        size = frame.shape[1::-1]
-        return np.asarray(
-            cv2.warpAffine(exposed, self.pose, size, None, flags, cv2.BORDER_REPLICATE)
-        )
+        return moved_back(exposed, self.pose)
 
     def _sampled(self, image: AnyArray) -> AnyArray:
         return image[:: self._stride, :: self._stride].reshape(-1, image[0, 0].size)
+
+
+def with_clean_rim(frame: AnyArray) -> ByteArray:
+    """Overwrite the outermost line. Many cameras spoil it, and moving would smear it inwards."""
+    frame[0], frame[-1] = frame[1], frame[-2]
+    frame[:, 0], frame[:, -1] = frame[:, 1], frame[:, -2]
+    return frame
+
+
+def moved_back(frame: ByteArray, pose: FloatArray) -> ByteArray:
+    """A frame that was taken at `pose`, in the scene's position."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = frame.shape[1::-1]
+    return np.asarray(cv2.warpAffine(frame, pose, size, None, flags, cv2.BORDER_REPLICATE))
 
 
 class _Edges:
