@@ -1,6 +1,7 @@
 """The light on a scene: which frames share it, and what the scene looks like in another."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, Self
 
 import cv2
@@ -13,11 +14,9 @@ from gaitdyn.segmenters.light import differs_throughout, likeness, thumbnail
 _LEAST_CONTRAST = 2.0  # a flat picture's standard deviation is below this
 _BLACK = 12  # how near its mean is to black or white
 
-#: Up to this factor on the brightness, a gain makes up for a change of light of any kind.
-SLIGHT_GAIN = 1.25
-
-# Two samples are in one light if such a gain brings the median pixel within so many grey levels.
-_NEAR = 4
+# Two samples are in one light if a gain of up to this factor brings their tones so near.
+_SAMPLE_GAIN = 1.5
+_NEAR = 6  # grey levels
 
 #: A frame with this `likeness` to the scene, or its opposite, may show it in another light.
 SAME_PLACE = 0.2
@@ -71,10 +70,8 @@ def evenly_lit(samples: Sequence[ByteArray]) -> Sequence[ByteArray]:
     smalls = [grey_thumbnail(each) for each in shown]
     largest: list[ByteArray] = []
     for first in smalls:
-        pairs = zip(shown, smalls, strict=True)
-        largest = max(
-            largest, [each for each, small in pairs if _share_light(first, small)], key=len
-        )
+        shares = [_share_light(first, small) for small in smalls]
+        largest = max(largest, list(compress(shown, shares)), key=len)
         if len(largest) >= _ENOUGH_SAMPLES:
             break
     return largest
@@ -88,7 +85,7 @@ def _share_light(one: ByteArray, other: ByteArray) -> bool:
     # Tones are compared by rank and not by place, since the camera may have moved.
     tones, other_tones = (np.sort(each, axis=None, kind="stable") + 1.0 for each in (one, other))
     gain = median(tones / other_tones)
-    is_slight = 1 / SLIGHT_GAIN < gain < SLIGHT_GAIN
+    is_slight = 1 / _SAMPLE_GAIN < gain < _SAMPLE_GAIN
     return is_slight and median(np.abs(gain * other_tones - tones)) < _NEAR
 
 

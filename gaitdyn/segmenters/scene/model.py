@@ -13,7 +13,6 @@ from gaitdyn.segmenters.scene.cutout import ZOOM, cut_out
 from gaitdyn.segmenters.scene.ghosts import guessed, is_ghost, is_in_model
 from gaitdyn.segmenters.scene.lighting import (
     SAME_PLACE,
-    SLIGHT_GAIN,
     Exposure,
     evenly_lit,
     grey_thumbnail,
@@ -34,7 +33,7 @@ _DEVIATIONS = 3.5  # standard deviations
 _LEAST_CHANGE = 6.0  # grey levels
 
 # In a dark scene everything differs less, and the second falls to a share of itself.
-_DUSK_LEVELS = (50, 90)  # the scene's brightness
+_DUSK_LEVELS = (50, 70)  # the scene's brightness
 _DUSK_SHARES = (0.5, 1.0)
 
 _MEMORY_S = 2.0
@@ -64,6 +63,9 @@ _JITTER_PX = 0.4
 
 # A frame that is this many times darker or brighter than the scene is a fade or a flash.
 _MOST_GAIN = 4.0
+
+# Up to this factor on the brightness, a gain stands in for a change of light of any kind.
+_SLIGHT_GAIN = 1.3
 
 # The light may have changed if a gain leaves this share of the frame changed, beside the people.
 _RELIT_SHARE = 0.04
@@ -104,7 +106,9 @@ class RunningGaussian:
             self._restart(self.scene, variance_of(steady, self.scene))
         self._learned_s = self._tidied_s = -np.inf
         self._misfit_since_s = np.inf
-        self._last_changed = np.zeros(self._covered.shape, np.uint8)
+        self._last_frame = self.scene
+        # Until a frame has been seen, someone may be anywhere.
+        self._last_changed = np.ones(self._covered.shape, np.uint8)
         self._is_negative = False
         self.is_lost = False
 
@@ -121,12 +125,10 @@ class RunningGaussian:
             self._follow_camera(frame)
         pose = self._steadier.pose
         steady, distance, changed = self._compared(frame)
-        unexplained = np.count_nonzero(changed > self._covered) / changed.size
-        is_off = unexplained > _RELIT_SHARE or not exposure.is_like(self._exposure, SLIGHT_GAIN)
-        if is_off and self._follow_light(frame, pose):
+        if self._has_other_light(frame, exposure, changed) and self._follow_light(frame, pose):
             steady, distance, changed = self._compared(frame)
+        self._last_frame, self._last_changed = frame, changed
         frame = steady
-        self._last_changed = changed
         self._covered = np.zeros(changed.shape, bool)
         regions = list(self._regions(changed))
         for box, region in regions:
@@ -160,6 +162,15 @@ class RunningGaussian:
         steady = self._steadier.steadied(frame, self._covered)
         distance = self._distance(steady)
         return steady, distance, self._changed(distance)
+
+    def _has_other_light(self, frame: ByteArray, exposure: Exposure, changed: ByteArray) -> bool:
+        """Whether the light has gone far from the model's, or has jumped so that no gain helps."""
+        if not exposure.is_like(self._exposure, _SLIGHT_GAIN):
+            return True
+        unexplained = np.count_nonzero(changed > self._covered) / changed.size
+        return unexplained > _RELIT_SHARE and differs_throughout(
+            grey_thumbnail(frame), grey_thumbnail(self._last_frame)
+        )
 
     def _follow_light(self, frame: ByteArray, pose: FloatArray) -> bool:
         """Give the model the frame's light, and return true, if it shows this place in another."""
