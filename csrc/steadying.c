@@ -1,5 +1,6 @@
 /* Measures the camera's motion by Gauss-Newton steps. The frame is blurred only where it is read. */
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "internal.h"
@@ -11,10 +12,51 @@
 /* What is solved for. Zoom and roll count in pixels at the picture's edge. */
 enum { RIGHT, DOWN, ZOOM, ROLL, LIGHT, UNKNOWNS };
 
+/* A row of the system, padded to a vector. */
+#define ROW 8
+
 /* So that nothing slides along a scene whose edges all run one way. */
 static const double DAMPING[UNKNOWNS] = {20, 20, 40, 40, 1};
 
 #define WINDOW 16
+
+/* Sobel's slopes, in levels a pixel. */
+GD_INLINE float slope_along(const float *at, ptrdiff_t step, ptrdiff_t aside)
+{
+    float beside = (at[step - aside] - at[-step - aside]) + (at[step + aside] - at[-step + aside]);
+    return (beside + 2 * (at[step] - at[-step])) / 8;
+}
+
+GD_CLONED void gd_steepest(const float *restrict blurred, gd_size size, size_t side,
+                           float *restrict line, float *restrict pixels)
+{
+    size_t rows = (size.height - 2 * GD_MOST_REACH) / side;
+    size_t columns = (size.width - 2 * GD_MOST_REACH) / side;
+    ptrdiff_t pitch = (ptrdiff_t)size.width;
+    for (size_t y = 0; y < rows * side; y++) {
+        const float *row = blurred + (y + GD_MOST_REACH) * size.width + GD_MOST_REACH;
+        for (size_t x = 0; x < columns * side; x++) {
+            float across = slope_along(row + x, 1, pitch), down = slope_along(row + x, pitch, 1);
+            line[x] = across * across + down * down;
+        }
+        for (size_t column = 0; column < columns; column++) {
+            float *own = pixels + 5 * (y / side * columns + column);
+            size_t best = column * side;
+            float most = line[best];
+            for (size_t x = best + 1; x < (column + 1) * side; x++) {
+                best = line[x] > most ? x : best;
+                most = larger(line[x], most);
+            }
+            if (y % side && most <= own[3] * own[3] + own[4] * own[4])
+                continue;
+            own[0] = (float)(best + GD_MOST_REACH);
+            own[1] = (float)(y + GD_MOST_REACH);
+            own[2] = row[best];
+            own[3] = slope_along(row + best, 1, pitch);
+            own[4] = slope_along(row + best, pitch, 1);
+        }
+    }
+}
 
 /* The blurred frame between its pixels. `taps` has a zero before it, and zeros up to WINDOW. */
 GD_INLINE float blurred_at(const uint8_t *bordered, gd_size size, float x, float y,
@@ -50,7 +92,7 @@ static void solve(double system[UNKNOWNS][UNKNOWNS + 1])
 }
 
 GD_CLONED void gd_fit_pose(const gd_edges *edges, const uint8_t *free, const uint8_t *bordered,
-                           gd_size size, double *pose)
+                           gd_size size, float gain, double *pose)
 {
     float taps[WINDOW + 1] = {0};
     memcpy(taps + 1, edges->taps, (2 * edges->reach + 1) * sizeof(float));
@@ -58,26 +100,31 @@ GD_CLONED void gd_fit_pose(const gd_edges *edges, const uint8_t *free, const uin
     double radius = middle_x > middle_y ? middle_x : middle_y, moved = INFINITY;
 
     for (int round = 0; round < ROUNDS && moved >= SETTLED_PX; round++) {
-        double system[UNKNOWNS][UNKNOWNS + 1] = {{0}};
+        float sums[UNKNOWNS][ROW] = {{0}};
         for (size_t i = 0; i < edges->count; i++) {
             if (!free[i])
                 continue;
             const float *own = edges->pixels + 5 * i;
-            double x = own[0], y = own[1], across = own[3], down = own[4];
+            float x = own[0], y = own[1], across = own[3], down = own[4];
             float seen = blurred_at(bordered, size, (float)(pose[0] * x + pose[1] * y + pose[2]),
                                     (float)(pose[3] * x + pose[4] * y + pose[5]), taps, edges->reach);
             /* What a move of a pixel or so cannot explain is someone passing. */
-            float slope = sqrtf(own[3] * own[3] + own[4] * own[4]), error = seen - own[2];
+            float slope = sqrtf(own[3] * own[3] + own[4] * own[4]), error = gain * seen - own[2];
             float odd = 1 + error * error / ((2 + slope) * (2 + slope));
-            double weight = 1 / (odd * odd * (1 + slope / 4));
-            double u = (x - middle_x) / radius, v = (y - middle_y) / radius;
-            double effects[] = {across, down, across * u + down * v, down * u - across * v, 1, -error};
-            for (size_t j = 0; j < UNKNOWNS; j++)
-                for (size_t k = 0; k <= UNKNOWNS; k++)
-                    system[j][k] += weight * effects[j] * effects[k];
+            float weight = 1 / (odd * odd * (1 + slope / 4));
+            float u = (float)((x - middle_x) / radius), v = (float)((y - middle_y) / radius);
+            float effects[ROW] = {across, down, across * u + down * v, down * u - across * v, 1, -error};
+            for (size_t j = 0; j < UNKNOWNS; j++) {
+                float share = weight * effects[j];
+                GD_AS_VECTOR
+                for (size_t k = 0; k < ROW; k++)
+                    sums[j][k] += share * effects[k];
+            }
         }
+        double system[UNKNOWNS][UNKNOWNS + 1];
         for (size_t j = 0; j < UNKNOWNS; j++)
-            system[j][j] += DAMPING[j];
+            for (size_t k = 0; k <= UNKNOWNS; k++)
+                system[j][k] = sums[j][k] + (j == k ? DAMPING[j] : 0);
         solve(system);
 
         double zoom = system[ZOOM][UNKNOWNS] / radius, roll = system[ROLL][UNKNOWNS] / radius;

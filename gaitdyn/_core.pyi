@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray, IntArray
 
 PAD: int
@@ -7,6 +9,7 @@ COLUMNS: int
 LEG_STATES: int
 LATTICE_AXES: int
 BORDER: int
+MOST_REACH: int
 BODY: int
 
 def kernel_names() -> tuple[str, ...]: ...
@@ -127,10 +130,37 @@ def spread_terms(
     far: tuple[float, float],
     tiny: float,
 ) -> FloatArray: ...
+def clothes(
+    frame: ByteArray, picture: ByteArray, centre_x: float, top: float, step_x: float, step_y: float
+) -> FloatArray: ...
+def box_blur(plane: AnyArray) -> ByteArray: ...
+def soften(picture: AnyArray) -> ByteArray: ...
+def edge_levels(plane: AnyArray, share: float, floor: float) -> ByteArray: ...
+def mostly_above(plane: AnyArray, levels: AnyArray) -> ByteArray: ...
+def gains(
+    wanted: AnyArray, given: AnyArray, stride: int, covered: ByteArray | None = None
+) -> list[float]: ...
+def steepest(blurred: AnyArray, side: int) -> FloatArray: ...
+def move_back(frame: ByteArray, pose: FloatArray, colour_gains: Sequence[float]) -> ByteArray: ...
 def fit_pose(
-    pixels: FloatArray, taps: FloatArray, free: ByteArray, bordered: AnyArray, pose: FloatArray
+    pixels: FloatArray,
+    taps: FloatArray,
+    free: ByteArray,
+    bordered: AnyArray,
+    gain: float,
+    pose: FloatArray,
 ) -> FloatArray: ...
 def colour_distance(one: AnyArray, other: AnyArray) -> ByteArray: ...
+def learn_scene(
+    mean: FloatArray,
+    variance: FloatArray,
+    frame: ByteArray,
+    distance: ByteArray,
+    threshold: ByteArray,
+    covered: ByteArray,
+    rate: float,
+) -> None: ...
+def flood_plain(seeds: ByteArray, relief: ByteArray) -> tuple[AnyArray, ByteArray]: ...
 def seeds(
     frame: ByteArray, scene: ByteArray, threshold: ByteArray, region: ByteArray
 ) -> tuple[ByteArray, ByteArray, ByteArray, FloatArray]: ...

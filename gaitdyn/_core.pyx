@@ -2,7 +2,7 @@
 """The one door to C: checks that sizes agree, then drops the GIL. The parts are in csrc/bindings."""
 
 from libc.math cimport logf, sqrt
-from libc.stdint cimport INT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 import os
@@ -18,4 +18,5 @@ include "shapes.pxi"
 include "bands.pxi"
 include "mask_head.pxi"
 include "lattice.pxi"
+include "pictures.pxi"
 include "scene.pxi"

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gaitdyn import _core
+from gaitdyn.segmenters.motion import softened_grey
 from gaitdyn.segmenters.scene.cutout import cut_out
 from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
 from gaitdyn.segmenters.scene.steadying import Steadier
@@ -64,5 +65,6 @@ def test_a_cameras_motion_is_measured(right, down, roll_deg):
     scene = cv2.resize(coarse, (160, 120), interpolation=cv2.INTER_CUBIC)
     pose = cv2.getRotationMatrix2D((80, 60), roll_deg, 1) + np.array([[0, 0, right], [0, 0, down]])
     steadier = Steadier(scene)
-    steadier.steadied(cv2.warpAffine(scene, pose, (160, 120), borderMode=cv2.BORDER_REPLICATE))
+    frame = cv2.warpAffine(scene, pose, (160, 120), borderMode=cv2.BORDER_REPLICATE)
+    steadier.steadied(frame, softened_grey(frame))
     assert np.abs((steadier.pose - pose) @ [[0, 160], [0, 120], [1, 1]]).max() < 0.1

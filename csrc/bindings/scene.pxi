@@ -4,13 +4,17 @@ cdef extern from "scene.h" nogil:
     const size_t GD_MOST_REACH, GD_BORDER
     const int GD_BODY
 
-    ctypedef struct gd_size:
-        size_t height, width
-
     ctypedef struct gd_edges:
         size_t count, reach
         const float *taps
         const float *pixels
+
+    ctypedef struct gd_lesson:
+        const uint8_t *frame
+        const uint8_t *distance
+        const uint8_t *threshold
+        const uint8_t *covered
+        float rate
 
     ctypedef struct gd_patch:
         gd_size size
@@ -25,8 +29,12 @@ cdef extern from "scene.h" nogil:
         uint8_t *darkened
         float *light
 
-    void gd_fit_pose(const gd_edges *, const uint8_t *, const uint8_t *, gd_size, double *)
+    void gd_fit_pose(const gd_edges *, const uint8_t *, const uint8_t *, gd_size, float, double *)
+    void gd_steepest(const float *, gd_size, size_t, float *, float *)
+    void gd_move_back(const uint8_t *, gd_size, const double *, const double *, uint16_t *, uint8_t *)
     void gd_colour_distance(const uint8_t *, const uint8_t *, size_t, uint8_t *)
+    void gd_learn_scene(const gd_lesson *, size_t, float *, float *)
+    void gd_flood_plain(const uint8_t *, const uint8_t *, gd_size, uint16_t *, int32_t *, uint8_t *)
     void gd_sow(const gd_patch *, float *, gd_run *, gd_seeds *)
     size_t gd_seeds_scratch_size(gd_size)
     void gd_stand_ins(const uint8_t *, const uint8_t *, gd_size, int64_t *)
@@ -34,7 +42,7 @@ cdef extern from "scene.h" nogil:
     size_t gd_spread_scratch_size(gd_size)
 
 
-BORDER, BODY = GD_BORDER, GD_BODY
+BORDER, BODY, MOST_REACH = GD_BORDER, GD_BODY, GD_MOST_REACH
 
 
 cdef gd_size _size_of_both(const uint8_t[:, :, ::1] one, const uint8_t[:, :, ::1] other) except *:
@@ -43,11 +51,26 @@ cdef gd_size _size_of_both(const uint8_t[:, :, ::1] one, const uint8_t[:, :, ::1
     return gd_size(one.shape[0], one.shape[1])
 
 
+def steepest(const float[:, ::1] blurred, size_t side):
+    """The pixels of a `gd_edges`, as (rows, columns, 5)."""
+    cdef gd_size size = gd_size(blurred.shape[0], blurred.shape[1])
+    if not 0 < side < 2**30 or min(size.height, size.width) < 2 * GD_MOST_REACH + side:
+        raise ValueError("no square fits")
+    shape = (size.height - 2 * GD_MOST_REACH) // side, (size.width - 2 * GD_MOST_REACH) // side
+    pixels = np.empty((*shape, 5), np.float32)
+    cdef float[:, :, ::1] out = pixels
+    cdef float[::1] line = np.empty(size.width, np.float32)
+    with nogil:
+        gd_steepest(&blurred[0, 0], size, side, &line[0], &out[0, 0, 0])
+    return pixels
+
+
 def fit_pose(
     const float[:, ::1] pixels,
     const float[::1] taps,
     const uint8_t[::1] free,
     const uint8_t[:, ::1] bordered,
+    float gain,
     const double[:, ::1] pose,
 ):
     cdef size_t reach = taps.shape[0] // 2
@@ -62,8 +85,31 @@ def fit_pose(
     fitted = np.array(pose)
     cdef double[:, ::1] out = fitted
     with nogil:
-        gd_fit_pose(&edges, &free[0], &bordered[0, 0], size, &out[0, 0])
+        gd_fit_pose(&edges, &free[0], &bordered[0, 0], size, gain, &out[0, 0])
     return fitted
+
+
+def move_back(const uint8_t[:, :, ::1] frame, const double[:, ::1] pose, colour_gains):
+    cdef gd_size size = _picture_size(frame)
+    if min(size.height, size.width) < 3 or size.width >= 2**16:
+        raise ValueError("the frame is too small or too wide")
+    if (pose.shape[0], pose.shape[1]) != (2, 3):
+        raise ValueError("the pose has the wrong size")
+    cdef size_t i
+    for i in range(6):
+        if not abs(pose[i // 3, i % 3]) < 2**16:
+            raise ValueError("the pose is out of range")
+    cdef double factors[3]
+    for i in range(3):
+        factors[i] = colour_gains[i]
+        if not factors[i] >= 0:
+            raise ValueError("a gain is negative")
+    cdef uint16_t[::1] scratch = np.empty(6 * size.width, np.uint16)
+    result = np.empty((size.height, size.width, 3), np.uint8)
+    cdef uint8_t[:, :, ::1] out = result
+    with nogil:
+        gd_move_back(&frame[0, 0, 0], size, &pose[0, 0], factors, &scratch[0], &out[0, 0, 0])
+    return result
 
 
 def colour_distance(const uint8_t[:, :, ::1] one, const uint8_t[:, :, ::1] other):
@@ -72,6 +118,31 @@ def colour_distance(const uint8_t[:, :, ::1] one, const uint8_t[:, :, ::1] other
     cdef uint8_t[:, ::1] out = distance
     gd_colour_distance(&one[0, 0, 0], &other[0, 0, 0], size.height * size.width, &out[0, 0])
     return distance
+
+
+def learn_scene(
+    float[:, :, ::1] mean,
+    float[:, ::1] variance,
+    const uint8_t[:, :, ::1] frame,
+    const uint8_t[:, ::1] distance,
+    const uint8_t[:, ::1] threshold,
+    const uint8_t[:, ::1] covered,
+    float rate,
+):
+    """Changes `mean` and `variance` in place."""
+    cdef gd_size size = _picture_size(frame)
+    _check_plane(distance, size)
+    _check_plane(threshold, size)
+    _check_plane(covered, size)
+    if (mean.shape[0], mean.shape[1], mean.shape[2]) != (size.height, size.width, 3):
+        raise ValueError("the mean does not fit")
+    if (variance.shape[0], variance.shape[1]) != (size.height, size.width):
+        raise ValueError("the variance does not fit")
+    cdef gd_lesson lesson
+    lesson.frame, lesson.distance, lesson.rate = &frame[0, 0, 0], &distance[0, 0], rate
+    lesson.threshold, lesson.covered = &threshold[0, 0], &covered[0, 0]
+    with nogil:
+        gd_learn_scene(&lesson, size.height * size.width, &mean[0, 0, 0], &variance[0, 0])
 
 
 def seeds(
@@ -103,6 +174,21 @@ def seeds(
     with nogil:
         gd_sow(&patch, &scratch[0], <gd_run *>&space[0], &out)
     return planes[0], relief, planes[1], light
+
+
+def flood_plain(const uint8_t[:, ::1] seeds, const uint8_t[:, :, ::1] relief):
+    """Labels and heights for a watershed."""
+    cdef gd_size size = _picture_size(relief)
+    _check_plane(seeds, size)
+    shape = 2 * size.height + 2, 2 * size.width + 2
+    labels, heights = np.empty(shape, np.int32), np.empty((*shape, 3), np.uint8)
+    cdef int32_t[:, ::1] labels_view = labels
+    cdef uint8_t[:, :, ::1] heights_view = heights
+    cdef uint16_t[::1] line = np.zeros(6 * (size.width + 2), np.uint16)
+    gd_flood_plain(
+        &seeds[0, 0], &relief[0, 0, 0], size, &line[0], &labels_view[0, 0], &heights_view[0, 0, 0]
+    )
+    return labels, heights
 
 
 def stand_ins(const uint8_t[:, ::1] veil, const uint8_t[:, ::1] change):

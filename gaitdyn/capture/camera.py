@@ -6,7 +6,6 @@ from copy import copy
 from dataclasses import replace
 from typing import Self
 
-import cv2
 import numpy as np
 
 from gaitdyn.base.arrays import AnyArray, ByteArray
@@ -14,6 +13,7 @@ from gaitdyn.capture.trace import Trace
 from gaitdyn.errors import GaitWarning
 from gaitdyn.segmenters.detection import Detection
 from gaitdyn.segmenters.detector import Detector, read_empty_scene
+from gaitdyn.segmenters.light import is_dark
 from gaitdyn.segmenters.shots import Shots
 from gaitdyn.silhouettes import DroppedFrame, find_bodies
 from gaitdyn.silhouettes.finder import PassageFinder
@@ -25,9 +25,6 @@ from gaitdyn.walk import PERSON
 
 # Times are kept to the microsecond, which is about what a float holds of a Unix time.
 _DECIMALS = 6
-
-# The mean grey level of a dark picture is below this.
-_DARK_LEVEL = 50
 
 _REPEAT = "like the one before"
 
@@ -85,11 +82,6 @@ class Camera:
         """As in `Walk.segmenter`."""
         return self._last.segmenter if self._last else None
 
-    @property
-    def is_dark(self) -> bool:
-        """Whether most of the pictures so far were."""
-        return self._dark_lead > 0
-
     def push(self, image: ByteArray, time_s: float) -> list[Passage]:
         """Take a frame as it is stored. It is not kept, so its buffer may be used again."""
         inner_s = self._inner(time_s)
@@ -100,7 +92,7 @@ class Camera:
         if shot is None:
             self._judged(inner_s, _REPEAT)
             return []
-        self._dark_lead += 1 if cv2.mean(shot.grey[::8])[0] < _DARK_LEVEL else -1
+        self._dark_lead += 1 if is_dark(shot.grey) else -1
         return self._followed(self._detector.push(shot))
 
     def push_mask(self, image: AnyArray, time_s: float, track: Hashable = None) -> list[Passage]:
@@ -125,7 +117,9 @@ class Camera:
 
     def why_no_walk(self) -> str:
         """The stage that lost the walk, the frames by their verdict, and a way out."""
-        return self._finders[None].why_no_walk() if self._finders else "there are no frames."
+        if not self._finders:
+            return "there are no frames."
+        return self._finders[None].why_no_walk(is_dark=self._dark_lead > 0)
 
     def _followed(self, detections: Iterable[Detection], track: Hashable = None) -> list[Passage]:
         passages = []

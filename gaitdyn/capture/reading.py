@@ -30,7 +30,6 @@ _FRAMES_AHEAD = 8
 _BEFORE_BREAK_S = 0.3
 
 _PERSON_HINT = "The person model copes with more, such as a treadmill: use --segmenter person."
-_DARK_HINT = "The picture is dark: add light."
 
 
 def read_walks(
@@ -197,8 +196,6 @@ def _updates(
 
 def _why_no_walk(camera: Camera, setup: Setup, to_inspect: Path | None) -> str:
     hints = [camera.why_no_walk()]
-    if camera.is_dark:
-        hints.append(_DARK_HINT)
     if camera.segmenter == SCENE:
         hints.append(_PERSON_HINT)
     if to_inspect and camera.segmenter:

@@ -4,10 +4,11 @@ import math
 from collections import deque
 
 import cv2
+import numpy as np
 
 from gaitdyn.base.arrays import ByteArray
 from gaitdyn.segmenters.light import differs_throughout, likeness, thumbnail
-from gaitdyn.segmenters.motion import beyond_jitter, exposed_change
+from gaitdyn.segmenters.motion import exposed_change, jitter_levels
 
 # Cuts are looked for in thumbnails.
 _CUT_LEVELS = 6  # grey levels by which a thumbnail's pixel must differ to count as changed
@@ -26,9 +27,16 @@ _SAME_PLACE = 0.4
 
 
 class Cuts:
-    """One camera's cuts. A moving camera makes none, and nor does a change of light."""
+    """One camera's cuts. A moving camera makes none, and nor does a change of light.
+
+    Attributes
+    ----------
+    light : int
+        Rises whenever the light changes by more than a gain.
+    """
 
     def __init__(self) -> None:
+        self.light = 0
         self._last: ByteArray | None = None
         self._shares: deque[float] = deque(maxlen=_RECENT_FRAMES)
 
@@ -43,6 +51,7 @@ class Cuts:
         least = max(_CUT_SHARE, min(_SUDDEN * recent, recent + _CLEAR_RISE))
         share = _changed_share(small, before)
         if share > least and _is_relit(small, before):
+            self.light += 1
             return False
         self._shares.append(share)
         return share > least and _changed_share(*_aligned(small, before)) > least
@@ -53,7 +62,8 @@ def _is_relit(grey: ByteArray, before: ByteArray) -> bool:
 
 
 def _changed_share(grey: ByteArray, before: ByteArray) -> float:
-    return float(beyond_jitter(exposed_change(grey, before), grey, _CUT_LEVELS).mean())
+    changed = exposed_change(grey, before) > jitter_levels(grey, _CUT_LEVELS)
+    return np.count_nonzero(changed) / changed.size
 
 
 def _aligned(grey: ByteArray, before: ByteArray) -> tuple[ByteArray, ByteArray]:
@@ -61,4 +71,4 @@ def _aligned(grey: ByteArray, before: ByteArray) -> tuple[ByteArray, ByteArray]:
     reach = math.ceil(_JOLT * min(grey.shape))
     middle = grey[reach:-reach, reach:-reach]
     x, y = cv2.minMaxLoc(cv2.matchTemplate(before, middle, cv2.TM_CCOEFF_NORMED))[3]
-    return middle, before[y : y + middle.shape[0], x : x + middle.shape[1]]
+    return middle.copy(), before[y : y + middle.shape[0], x : x + middle.shape[1]].copy()

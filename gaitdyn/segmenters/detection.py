@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.segmenters.person.poses import Crop
 from gaitdyn.segmenters.shots import LEAST_HEIGHT_PX, Shot
@@ -15,11 +15,6 @@ from gaitdyn.walk import MASKS
 _EDGE_PX = 1.5
 
 _SNAPSHOT_PX = 240
-
-# Where colours are sampled, in a normalized frame: four bands from shoulders to knees.
-_COLOUR_ROWS = np.linspace(11, 47, 20).round().astype(int).reshape(4, 5, 1)
-_COLOUR_COLUMNS = np.arange(20, 44)
-_COLOUR_PLACES = (SIZE * _COLOUR_ROWS + _COLOUR_COLUMNS).reshape(4, 1, -1)
 
 
 class Detection(NamedTuple):
@@ -73,6 +68,7 @@ def of_bodies(
     """From bodies that a segmenter has told apart."""
     for body in bodies:
         body.colours = _colours(body, shot.picture)
+        body.light = shot.light
         if shot.takes_snapshots and not body.fault:
             body.snapshot = _snapshot(body, shot.sharpest)
     return Detection(
@@ -95,12 +91,9 @@ def _snapshot(body: Body, image: ByteArray) -> bytes:
 
 def _colours(body: Body, picture: ByteArray) -> FloatArray:
     """The mean colour of each band of the body, against the brightness of the whole picture."""
-    height, width = picture.shape[:2]
-    step = body.height / len(body.frame)
-    y = (body.top + step * (_COLOUR_ROWS + 0.5)) * height / body.scene[0]
-    x = (body.centre_x + step * (_COLOUR_COLUMNS - 31.5)) * width / body.scene[1]
-    places = y.astype(int).clip(0, height - 1) * width + x.astype(int).clip(0, width - 1)
-    seen = picture.reshape(-1, 3).take(places.reshape(len(y), -1), axis=0)
-    covered = (body.frame.take(_COLOUR_PLACES) > 200).astype(float)
-    means = (covered @ seen)[:, 0] / (covered.sum(axis=2) + 1e-6)
+    down, across = len(picture) / body.scene[0], picture.shape[1] / body.scene[1]
+    step = body.height / SIZE
+    means = _core.clothes(
+        body.frame, picture, across * body.centre_x, down * body.top, across * step, down * step
+    )
     return means / (sum(cv2.mean(picture[::12, ::12])) / 3 + 1)

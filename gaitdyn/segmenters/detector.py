@@ -119,7 +119,7 @@ class _ByScene:
         while self._held:
             shot = self._held.popleft()
             if self._scene:
-                yield in_mask(shot, self._scene.mask(shot.picture, shot.time_s), SCENE)
+                yield in_mask(shot, self._scene.mask(shot.picture, shot.grey, shot.time_s), SCENE)
             else:
                 yield _of_black_and_white(shot)
 

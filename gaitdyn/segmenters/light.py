@@ -1,4 +1,4 @@
-"""Tells a place in another light from another place."""
+"""Judges the light: whether it is dark, and whether a place is the same in another."""
 
 import math
 
@@ -8,6 +8,12 @@ import numpy as np
 from gaitdyn.base.arrays import AnyArray, ByteArray
 
 _THUMBNAIL_PIXELS = 5000
+
+# The mean grey level of a dark picture is below this.
+_DARK_LEVEL = 50
+
+# Black bars, and the scene of a mask, are no lighter than this.
+_BAR_LEVEL = 2
 
 # In another light, the median pixel changes by at least this many grey levels.
 _LEAST_CHANGE = 4
@@ -26,6 +32,12 @@ def thumbnail(grey: ByteArray) -> ByteArray:
     step = math.ceil(math.sqrt(grey.size / _THUMBNAIL_PIXELS))
     whole = grey[: len(grey) // step * step, : grey.shape[1] // step * step]
     return np.asarray(cv2.resize(whole, None, None, 1 / step, 1 / step, cv2.INTER_AREA))
+
+
+def is_dark(grey: ByteArray) -> bool:
+    """Whether too little light falls on the scene. Black bars around it have no say."""
+    samples = grey[::8, ::8]
+    return cv2.mean(samples, (samples > _BAR_LEVEL).view(np.uint8))[0] < _DARK_LEVEL
 
 
 def differs_throughout(one: ByteArray, other: ByteArray) -> bool:

@@ -7,6 +7,7 @@ from statistics import median_low
 import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, median
 from gaitdyn.base.limits import MIN_FPS
 
@@ -31,12 +32,10 @@ _NO_GAP_S = 0.07
 # The interval between frames at the lowest frame rate.
 _SLOWEST_S = 1 / MIN_FPS
 
-_AROUND = np.ones((3, 3), np.uint8)
-
 
 def softened_grey(picture: ByteArray) -> ByteArray:
     """A picture as the classes here take it."""
-    return np.asarray(cv2.blur(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), (3, 3)), np.uint8)
+    return _core.box_blur(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
 
 
 class Motion:
@@ -54,9 +53,7 @@ class Motion:
             self._earlier.popleft()
         change = exposed_change(grey, self._earlier[0][1])
         least = max(_LEAST_CHANGE, _ABOVE_NOISE * median(change[::8, ::8].ravel()))
-        return np.asarray(
-            cv2.medianBlur(beyond_jitter(change, grey, least).view(np.uint8), 3)
-        ).view(bool)
+        return _core.mostly_above(change, jitter_levels(grey, least)).view(bool)
 
 
 class Repeats:
@@ -91,13 +88,10 @@ class Repeats:
 
 def exposed_change(grey: ByteArray, before: ByteArray) -> AnyArray:
     """How much each pixel differs, once both pictures are at one exposure."""
-    step = max(1, len(grey) // 24)
-    now, then = (each[::step, ::step] + np.float32(1) for each in (grey, before))
-    lit = now > now.max() / 16
-    return cv2.absdiff(grey, cv2.convertScaleAbs(before, alpha=median((now / then)[lit])))
+    (gain,) = _core.gains(grey[..., None], before[..., None], max(1, len(grey) // 24))
+    return cv2.absdiff(grey, cv2.convertScaleAbs(before, alpha=gain))
 
 
-def beyond_jitter(change: AnyArray, grey: ByteArray, levels: float) -> BoolArray:
-    """Where a change exceeds `levels`, and what a trembling camera does to an edge."""
-    slope = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _AROUND)
-    return change > cv2.convertScaleAbs(slope, alpha=_JITTER_PX / 2, beta=levels)
+def jitter_levels(grey: ByteArray, floor: float) -> ByteArray:
+    """`floor`, and on top of it what a trembling camera does to an edge."""
+    return _core.edge_levels(grey, _JITTER_PX / 2, floor)

@@ -34,6 +34,8 @@ class Shot(NamedTuple):
     ----------
     clip : int
         Rises at every cut.
+    light : int
+        Changes with the light, and so do the colours of clothes.
     width : int
         At full size.
     image : uint8 ndarray or None
@@ -48,6 +50,7 @@ class Shot(NamedTuple):
 
     time_s: float
     clip: int
+    light: int
     width: int
     image: ByteArray | None
     picture: ByteArray
@@ -99,6 +102,7 @@ class Shots:
         return Shot(
             time_s=time_s,
             clip=self._clip,
+            light=self._cuts.light,
             width=image.shape[1],
             image=image if takes_snapshots or setup.segmenter == PERSON else None,
             picture=picture,

@@ -51,6 +51,8 @@ class Body:
         The source's height and width.
     colours : ndarray of shape (bands, 3), optional
         From head to foot, where the mask came with a picture.
+    light : int
+        Numbers the light that the colours were seen in.
     is_largest : bool
         False if the mask holds a larger body.
     fault : str
@@ -70,6 +72,7 @@ class Body:
     area: float
     scene: tuple[int, int]
     colours: FloatArray | None = None
+    light: int = 0
     is_largest: bool = True
     fault: str = reasons.KEPT
     is_vouched: bool = False

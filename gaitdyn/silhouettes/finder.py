@@ -89,9 +89,9 @@ class PassageFinder:
         self._ledger.close_before(np.inf)
         return found
 
-    def why_no_walk(self) -> str:
+    def why_no_walk(self, is_dark: bool = False) -> str:
         """Names the stage that lost the walk, accounts for the frames, and gives a way out."""
-        return self._ledger.why_no_walk(self._from_video)
+        return self._ledger.why_no_walk(self._from_video, is_dark)
 
     def _check_crowd(self, bodies: Sequence[Body]) -> None:
         upright = sum(body.height > 1.5 * (body.right - body.left) for body in bodies)

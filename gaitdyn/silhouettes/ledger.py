@@ -32,11 +32,11 @@ class Ledger:
             if self._on_verdict:
                 self._on_verdict(time_s, verdict)
 
-    def why_no_walk(self, from_video: bool) -> str:
+    def why_no_walk(self, from_video: bool, is_dark: bool) -> str:
         """The stage that lost the walk, the frames by reason, and what to do about the main one."""
         if not self._counts:
             return "there are no frames."
-        counted = self._counts.most_common()
+        counted = (_in_the_dark(self._counts) if is_dark else self._counts).most_common()
         main = next((reason for reason, _ in counted if reason != reasons.BLANK), reasons.BLANK)
         if main == reasons.BLANK:
             lost = "nobody stands out from the scene" if from_video else "no body"
@@ -46,7 +46,17 @@ class Ledger:
         else:
             verdict = "no walk found at the screening stage"
         causes = ", ".join(f"{count} {reason}" for reason, count in counted)
+        way_out = reasons.WAYS_OUT.get(main, "")
+        if is_dark and main != reasons.DARK:
+            way_out = f"{reasons.WAYS_OUT[reasons.DARK]} {way_out}"
         return (
             f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
-            f"walking for {MIN_WALK_S} s, in consecutive frames. {reasons.WAYS_OUT.get(main, '')}"
+            f"walking for {MIN_WALK_S} s, in consecutive frames. {way_out}"
         ).rstrip()
+
+
+def _in_the_dark(counts: Counter[str]) -> Counter[str]:
+    renamed: Counter[str] = Counter()
+    for reason, count in counts.items():
+        renamed[reasons.DARK if reason in reasons.MISSHAPEN else reason] += count
+    return renamed

@@ -5,6 +5,7 @@ BLANK = "blank"
 BROKEN = "broken"
 NOT_A_PERSON = "not shaped like a person"
 STACKED = "too tall and thin for one person"
+DARK = "too dark to outline"
 LYING = "lying on its side"
 LEGS_HIDDEN = "with the legs hidden"
 STANDING = "standing still"
@@ -15,7 +16,11 @@ FAR_BEHIND = "far behind a nearer walker"
 TOO_SHORT = "in too short a stretch"
 CUT_OFF = {side: f"cut off by the {side} edge" for side in ("left", "right", "top", "bottom")}
 
+#: In a dark picture, these only say that parts of the body were missed.
+MISSHAPEN = BROKEN, NOT_A_PERSON, STACKED
+
 WAYS_OUT = {
+    DARK: "The picture is dark: add light.",
     BROKEN: (
         "Nothing may hide the body, and the scene must differ from the clothes. "
         "If the picture is turned, give --rotate."

@@ -37,7 +37,7 @@ _OTHER_CLOTHES = 0.6  # the most for a difference in colours
 # Each frame moves a track's colours this share of the way to its own.
 _COLOUR_RATE = 0.2
 
-# No light changes a whole body's colours by this much, so a larger change means another person.
+# In one light, a larger change of a whole body's colours means another person.
 _NEW_CLOTHES = 0.5
 
 # Two merged bodies cover more than this many times the area of either.
@@ -61,6 +61,7 @@ class Track:
     parent: "Track | None" = None
     _merged_s: float = -np.inf
     _colours: FloatArray | None = None
+    _light: int = 0
 
     def add(self, body: Body, time_s: float) -> None:
         """Extend the track, and fit its motion anew."""
@@ -68,7 +69,10 @@ class Track:
         self.times_s.append(time_s)
         self.seen_s = time_s
         if body.colours is not None and not body.fault:
-            usual = body.colours if self._colours is None else self._colours
+            usual = self._colours
+            if usual is None or body.light != self._light:
+                usual = body.colours
+            self._light = body.light
             self._colours = usual + _COLOUR_RATE * (body.colours - usual)
         # A frame has too few numbers for NumPy to pay.
         first = bisect_left(self.times_s, time_s - _RECENT_S, max(len(self.times_s) - 60, 0))
@@ -99,7 +103,7 @@ class Track:
         # A mask may be a piece of its body, but what a person model vouches for is whole.
         is_whole = body.is_vouched and not body.fault and self._colours is not None
         away = (aside + 2 * above) / height + (0.6 if is_whole else 0.15) * min(unlike, 2)
-        if is_whole and self._colour_change(body) > _NEW_CLOTHES:
+        if is_whole and body.light == self._light and self._colour_change(body) > _NEW_CLOTHES:
             return np.inf
         return float(away / (_REACH + _REACH_PER_S * min(unseen_s, 1)))
 

@@ -11,6 +11,7 @@ from gaitdyn.segmenters.scene.morphology import dilated, eroded, oval, rectangle
 from gaitdyn.segmenters.scene.veils import unveiled
 
 #: Masks are this many times larger than the frame, so that edges fall between its pixels.
+#: csrc/flood.c does the doubling.
 ZOOM = 2
 
 # A taller patch is shrunk to this. The rules that tell a sharp rim from a soft shadow reach a few
@@ -74,12 +75,8 @@ def _zoomed(plane: ByteArray) -> ByteArray:
 
 
 def _flooded(seeds: ByteArray, relief: ByteArray) -> ByteArray:
-    # The flood overwrites the outermost pixels, where a body may meet the edge of the frame.
-    labels, heights = (
-        cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-        for image in (_zoomed(seeds), cv2.resize(relief, None, fx=ZOOM, fy=ZOOM))
-    )
-    flooded = cv2.watershed(heights, labels.astype(np.int32))
+    labels, heights = _core.flood_plain(seeds, relief)
+    flooded = cv2.watershed(heights, labels)
     return (flooded == _core.BODY).view(np.uint8)[1:-1, 1:-1]
 
 

@@ -44,7 +44,7 @@ class Exposure(NamedTuple):
     @classmethod
     def of(cls, picture: AnyArray) -> Self:
         """Measure a picture."""
-        means, spreads = cv2.meanStdDev(picture[::4])
+        means, spreads = cv2.meanStdDev(picture[::8])
         return cls(sum(means.ravel().tolist()) / len(means), max(spreads.ravel().tolist()))
 
     @property

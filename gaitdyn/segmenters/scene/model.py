@@ -8,7 +8,8 @@ import numpy as np
 
 from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, FloatArray
-from gaitdyn.segmenters.light import differs_throughout, likeness
+from gaitdyn.segmenters.light import differs_throughout, likeness, thumbnail
+from gaitdyn.segmenters.motion import softened_grey
 from gaitdyn.segmenters.scene.cutout import ZOOM, cut_out
 from gaitdyn.segmenters.scene.ghosts import guessed, is_ghost, is_in_model
 from gaitdyn.segmenters.scene.lighting import (
@@ -18,7 +19,7 @@ from gaitdyn.segmenters.scene.lighting import (
     grey_thumbnail,
     relit,
 )
-from gaitdyn.segmenters.scene.patches import Box, grown, margin_px, patches, sprawls
+from gaitdyn.segmenters.scene.patches import Box, grown, grown_patches, patches, sprawls
 from gaitdyn.segmenters.scene.pictures import (
     colour_distance,
     median_picture,
@@ -26,7 +27,7 @@ from gaitdyn.segmenters.scene.pictures import (
     softened,
     variance_of,
 )
-from gaitdyn.segmenters.scene.steadying import Steadier, moved_back, with_clean_rim
+from gaitdyn.segmenters.scene.steadying import Steadier
 
 # A changed pixel lies further from its mean than both of these.
 _DEVIATIONS = 3.5  # standard deviations
@@ -96,9 +97,12 @@ class RunningGaussian:
     def __init__(self, samples: Sequence[ByteArray], empty_scene: ByteArray | None = None) -> None:
         samples = evenly_lit(samples)
         steadier = Steadier(median_picture(np.stack(samples[: len(samples) // 2 + 1])))
-        steady = np.stack([steadier.steadied(sample) for sample in samples])
+        steady = np.stack([steadier.steadied(each, softened_grey(each)) for each in samples])
         steadier.pose = np.eye(2, 3)
-        scene = median_picture(steady) if empty_scene is None else steadier.steadied(empty_scene)
+        if empty_scene is None:
+            scene = median_picture(steady)
+        else:
+            scene = steadier.steadied(empty_scene, softened_grey(empty_scene))
         self._restart(scene, variance_of(steady, scene))
         if empty_scene is None:
             self._erase_ghosts(steady)
@@ -106,14 +110,17 @@ class RunningGaussian:
             self._restart(self.scene, variance_of(steady, self.scene))
         self._learned_s = self._tidied_s = -np.inf
         self._misfit_since_s = np.inf
-        self._last_frame = self.scene
+        self._last_grey = softened_grey(self.scene)
         # Until a frame has been seen, someone may be anywhere.
         self._last_changed = np.ones(self._covered.shape, np.uint8)
         self._is_negative = False
         self.is_lost = False
 
-    def mask(self, frame: ByteArray, time_s: float) -> ByteArray:
-        """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size."""
+    def mask(self, frame: ByteArray, grey: ByteArray, time_s: float) -> ByteArray:
+        """1 on whatever is not the scene or a shadow, at `ZOOM` times the frame's size.
+
+        `grey` is the frame's `softened_grey`.
+        """
         mask = np.zeros((ZOOM * frame.shape[0], ZOOM * frame.shape[1]), np.uint8)
         # A fade, a flash or a blackout must not be learned.
         exposure = Exposure.of(frame)
@@ -124,10 +131,10 @@ class RunningGaussian:
         if self._steadier.motion_px > _DRIFT_PX * (3 if self._covered.any() else 1):
             self._follow_camera(frame)
         pose = self._steadier.pose
-        steady, distance, changed = self._compared(frame)
-        if self._has_other_light(frame, exposure, changed) and self._follow_light(frame, pose):
-            steady, distance, changed = self._compared(frame)
-        self._last_frame, self._last_changed = frame, changed
+        steady, distance, changed = self._compared(frame, grey)
+        if self._has_other_light(grey, exposure, changed) and self._follow_light(frame, pose):
+            steady, distance, changed = self._compared(frame, grey)
+        self._last_grey, self._last_changed = grey, changed
         frame = steady
         self._covered = np.zeros(changed.shape, bool)
         regions = list(self._regions(changed))
@@ -157,24 +164,26 @@ class RunningGaussian:
         at_bottom = box[0].stop == len(frame)
         return cut_out(seen, self.scene[box], self._threshold[box], region, at_bottom)
 
-    def _compared(self, frame: ByteArray) -> tuple[ByteArray, ByteArray, ByteArray]:
+    def _compared(
+        self, frame: ByteArray, grey: ByteArray
+    ) -> tuple[ByteArray, ByteArray, ByteArray]:
         """The steadied frame, its distance from the scene, and where that is a change."""
-        steady = self._steadier.steadied(frame, self._covered)
+        steady = self._steadier.steadied(frame, grey, self._covered)
         distance = self._distance(steady)
         return steady, distance, self._changed(distance)
 
-    def _has_other_light(self, frame: ByteArray, exposure: Exposure, changed: ByteArray) -> bool:
+    def _has_other_light(self, grey: ByteArray, exposure: Exposure, changed: ByteArray) -> bool:
         """Whether the light has gone far from the model's, or has jumped so that no gain helps."""
         if not exposure.is_like(self._exposure, _SLIGHT_GAIN):
             return True
-        unexplained = np.count_nonzero(changed > self._covered) / changed.size
+        unexplained = np.count_nonzero(changed.view(bool) > self._covered) / changed.size
         return unexplained > _RELIT_SHARE and differs_throughout(
-            grey_thumbnail(frame), grey_thumbnail(self._last_frame)
+            thumbnail(grey), thumbnail(self._last_grey)
         )
 
     def _follow_light(self, frame: ByteArray, pose: FloatArray) -> bool:
         """Give the model the frame's light, and return true, if it shows this place in another."""
-        frame = moved_back(with_clean_rim(frame.copy()), pose)
+        frame = _core.move_back(frame, pose, (1, 1, 1))
         small, small_scene = grey_thumbnail(frame), grey_thumbnail(self.scene)
         if not differs_throughout(small, small_scene):
             return False
@@ -231,7 +240,11 @@ class RunningGaussian:
         for box, patch in patches((busy > 2).view(np.uint8), len(busy) // 4):
             staying = (patch & (busy[box] >= _STAYING_SHARE * len(samples))).any(axis=1)
             upright = staying.mean() > 0.4 and patch.shape[1] < 2 * patch.shape[0]
-            if upright and is_in_model(samples[:, *box], self.scene[box], patch):
+            if (
+                upright
+                and not sprawls(patch, busy)
+                and is_in_model(samples[:, *box], self.scene[box], patch)
+            ):
                 self._mean[box] = self.scene[box] = guessed(
                     samples[:, *box], self.scene[box], patch
                 )
@@ -253,11 +266,9 @@ class RunningGaussian:
     def _publish(self) -> None:
         self.scene: AnyArray = cv2.convertScaleAbs(self._mean)
         spread = cv2.sqrt(cv2.blur(self._variance, (3, 3)))
-        grey = cv2.blur(cv2.cvtColor(self.scene, cv2.COLOR_BGR2GRAY), (3, 3))
-        slope = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         self._exposure = Exposure.of(self.scene)
         floor = _LEAST_CHANGE * np.interp(self._exposure.brightness, _DUSK_LEVELS, _DUSK_SHARES)
-        least = cv2.convertScaleAbs(slope, alpha=_JITTER_PX / 2, beta=floor)
+        least = _core.edge_levels(softened_grey(self.scene), _JITTER_PX / 2, float(floor))
         self._threshold: AnyArray = cv2.max(cv2.convertScaleAbs(spread, alpha=_DEVIATIONS), least)
         self._soft_scene: AnyArray = softened(self.scene)
 
@@ -265,19 +276,18 @@ class RunningGaussian:
         return _core.colour_distance(softened(frame), self._soft_scene)
 
     def _changed(self, distance: ByteArray) -> ByteArray:
-        return np.asarray(cv2.medianBlur((distance > self._threshold).view(np.uint8), 3))
+        return _core.mostly_above(distance, self._threshold)
 
     def _regions(self, changed: ByteArray) -> Iterator[tuple[Box, BoolArray]]:
         """The patches of change that are tall enough for a body."""
-        if changed.any():
-            yield from patches(grown(changed), _LEAST_HEIGHT_PX + margin_px(changed))
+        return grown_patches(changed, _LEAST_HEIGHT_PX)
 
     def _learn(self, frame: ByteArray, distance: ByteArray) -> None:
-        free = (~self._covered).view(np.uint8)
+        covered = self._covered.view(np.uint8)
         rate = _LEARN_EVERY_S / _MEMORY_S
-        cv2.accumulateWeighted(frame, self._mean, rate, free)
-        squares = np.square(np.minimum(distance, self._threshold), dtype=np.float32)
-        cv2.accumulateWeighted(squares, self._variance, rate, free)
+        _core.learn_scene(
+            self._mean, self._variance, frame, distance, self._threshold, covered, rate
+        )
         self._publish()
 
     def _tidy(self, frame: ByteArray, regions: list[tuple[Box, BoolArray]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray
+from gaitdyn.base.arrays import AnyArray, BoolArray, ByteArray, IntArray
 from gaitdyn.segmenters.scene.morphology import dilated, rectangle
 
 # A patch of change that exceeds both of these is no person.
@@ -15,14 +15,32 @@ _SPRAWL_AREA = 0.2  # share of the frame's area
 Box = tuple[slice, slice]
 
 
-def margin_px(image: ByteArray) -> int:
+def _margin_px(image: ByteArray) -> int:
     """How far `grown` reaches up and down in a frame of this size."""
     return 2 * max(3, min(image.shape) // 60) + 1
 
 
+def _brush(image: ByteArray) -> IntArray:
+    return rectangle(_margin_px(image), _margin_px(image) // 2)
+
+
 def grown(changed: ByteArray) -> AnyArray:
     """With a margin, which also joins the pieces of one body."""
-    return dilated(changed, rectangle(margin_px(changed), margin_px(changed) // 2))
+    return dilated(changed, _brush(changed))
+
+
+def grown_patches(changed: ByteArray, least_height_px: int) -> Iterator[tuple[Box, BoolArray]]:
+    """The `patches` of what is `grown`, for the cost of only the part of the frame that has any."""
+    x, y, width, height = cv2.boundingRect(changed)
+    if not height:
+        return
+    margin = _margin_px(changed)
+    left, top = max(x - margin, 0), max(y - margin, 0)
+    part = dilated(changed[top : y + height + margin, left : x + width + margin], _brush(changed))
+    for (rows, columns), patch in patches(part, least_height_px + margin):
+        rows = slice(top + rows.start, top + rows.stop)
+        columns = slice(left + columns.start, left + columns.stop)
+        yield (rows, columns), patch
 
 
 def patches(marked: ByteArray, least_height_px: int) -> Iterator[tuple[Box, BoolArray]]:

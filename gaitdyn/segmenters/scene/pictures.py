@@ -26,9 +26,9 @@ def colour_distance(frame: ByteArray, scene: ByteArray) -> ByteArray:
     return _core.colour_distance(softened(frame), softened(scene))
 
 
-def softened(image: AnyArray) -> AnyArray:
+def softened(picture: AnyArray) -> ByteArray:
     """Without the finest noise."""
-    return cv2.GaussianBlur(image, (3, 3), 0)
+    return _core.soften(np.ascontiguousarray(picture))
 
 
 def variance_of(frames: ByteArray, scene: ByteArray) -> FloatArray:
