@@ -9,6 +9,11 @@ typedef struct {
     size_t height, width;
 } gd_size;
 
+/* Each pixel of a picture that is `small`er on both axes, as the mean of the nearest four. `line`
+ * holds a row of the image, and `columns` the small width. */
+void gd_shrink(const uint8_t *image, gd_size size, gd_size small, size_t *columns, uint8_t *line,
+               uint8_t *out);
+
 /* The next four look at each pixel's square of nine. `line` holds 3 (width + 2) numbers. */
 
 /* A plane's mean. */

@@ -16,6 +16,7 @@ cdef extern from "pictures.h" nogil:
     ctypedef struct gd_placing:
         double centre_x, top, step_x, step_y
 
+    void gd_shrink(const uint8_t *, gd_size, gd_size, size_t *, uint8_t *, uint8_t *)
     void gd_box_blur(const uint8_t *, gd_size, uint16_t *, uint8_t *)
     void gd_soften(const uint8_t *, gd_size, uint16_t *, uint8_t *)
     void gd_edge_levels(const uint8_t *, gd_size, double, double, uint16_t *, uint8_t *)
@@ -43,6 +44,20 @@ cdef _check_plane(const uint8_t[:, ::1] plane, gd_size size):
 
 cdef uint16_t[::1] _line_for(gd_size size):
     return np.empty(3 * (size.width + 2), np.uint16)
+
+
+def shrink(const uint8_t[:, :, ::1] image, size_t width, size_t height):
+    cdef gd_size size = _picture_size(image)
+    if not (0 < height < size.height and 0 < width < size.width):
+        raise ValueError("the image is no larger")
+    cdef size_t[::1] columns = np.empty(width, np.uintp)
+    cdef uint8_t[::1] line = np.empty(3 * size.width, np.uint8)
+    result = np.empty((height, width, 3), np.uint8)
+    cdef uint8_t[:, :, ::1] out = result
+    cdef gd_size small = gd_size(height, width)
+    with nogil:
+        gd_shrink(&image[0, 0, 0], size, small, &columns[0], &line[0], &out[0, 0, 0])
+    return result
 
 
 def box_blur(const uint8_t[:, ::1] plane):

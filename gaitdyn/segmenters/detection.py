@@ -9,7 +9,8 @@ from gaitdyn.base.arrays import ByteArray, FloatArray
 from gaitdyn.segmenters.person.poses import Crop
 from gaitdyn.segmenters.shots import LEAST_HEIGHT_PX, Shot
 from gaitdyn.silhouettes import SIZE, Body, find_bodies
-from gaitdyn.walk import MASKS
+from gaitdyn.silhouettes.bodies import mark_far_behind
+from gaitdyn.walk import MASKS, SCENE
 
 # In pixels of the shrunk frame. Lenses and codecs smear the outermost ones.
 _EDGE_PX = 1.5
@@ -52,6 +53,8 @@ def in_mask(shot: Shot, mask: ByteArray, segmenter: str) -> Detection:
         for body in find_bodies(mask)
         if max(body.height, body.right - body.left) >= LEAST_HEIGHT_PX * zoom
     ]
+    if segmenter == SCENE:
+        mark_far_behind(bodies)
     margin_px = _EDGE_PX * zoom
     for body in bodies:
         width = body.scene[1]

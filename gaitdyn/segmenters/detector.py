@@ -18,7 +18,7 @@ from gaitdyn.segmenters.motion import Motion
 from gaitdyn.segmenters.person import Follower, bodies_of
 from gaitdyn.segmenters.scene.model import RunningGaussian
 from gaitdyn.segmenters.scene.pictures import median_picture
-from gaitdyn.segmenters.shots import BLACK, Shot, Shots, resized
+from gaitdyn.segmenters.shots import BLACK, Shot, Shots
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
 from gaitdyn.sources.folders import is_image
 from gaitdyn.sources.images import read_image
@@ -79,7 +79,7 @@ class Detector:
         if is_other_shape and not _is_black_and_white(shot.picture):
             raise InputError("the empty scene has another shape. Take it with the same camera.")
         self._empty_scene = None
-        return resized(scene, (width, height))
+        return np.asarray(cv2.resize(scene, (width, height)))
 
 
 class _ByPerson:

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, ByteArray
 from gaitdyn.errors import InputError
 from gaitdyn.segmenters.cuts import Cuts
@@ -87,7 +87,7 @@ class Shots:
             self._clip += 1
             self._repeats = Repeats()
             self._cuts = Cuts()
-        picture = resized(image, size)
+        picture = image.copy() if size == image.shape[1::-1] else _core.shrink(image, *size)
         grey = softened_grey(picture)
         is_repeat = self._repeats.is_repeat(grey, time_s)
         if is_repeat and (mask is None or np.array_equal(mask, self._last_mask)):
@@ -110,12 +110,6 @@ class Shots:
             mask=mask,
             takes_snapshots=takes_snapshots,
         )
-
-
-def resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:
-    """A copy of an image at (width, height)."""
-    # This averages only four pixels for each, and is several times quicker than averaging all.
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
 
 
 def _working_size(image: ByteArray) -> tuple[int, int]:

@@ -33,6 +33,9 @@ _COMPANION = 0.15, 0.6
 # It reaches at least this far down.
 _ON_THE_GROUND = 0.9
 
+# Under this share of the nearest walker's height, someone is a part of the crowd behind.
+_FAR_BEHIND = 0.3
+
 _AROUND = np.ones((5, 5), np.uint8)
 
 
@@ -103,6 +106,15 @@ def as_one_frame(bodies: list[Body]) -> list[Body]:
         if any(_hides(other, body) for other in bodies if other is not body):
             body.fault = reasons.OVERLAPPING
     return bodies
+
+
+def mark_far_behind(bodies: list[Body]) -> None:
+    """Give that fault to the bodies that are much smaller than an upright one without a fault."""
+    upright = (body for body in bodies if body.height > body.right - body.left)
+    nearest = max((body.height for body in upright if body.fault == reasons.KEPT), default=0)
+    for body in bodies:
+        if body.height < _FAR_BEHIND * nearest:
+            body.fault = reasons.FAR_BEHIND
 
 
 def _of_binary(mask: ByteArray) -> list[Body]:

@@ -220,6 +220,10 @@ def _fault(
     before, during, after = map(np.median, thirds)
     nears = (during - before) * (after - during) > 0 and abs(after - before) > _CLEAR_GROWTH
     crosses = abs(course.travel()[-1]) > _TURN_DISTANCE
+    # A reflection on the floor flickers under someone who stands, as if they took small steps.
+    stays = stands and not (nears or crosses or course.is_vouched[0])
+    if stays and not plausibility.takes_strides(view):
+        return reasons.STANDING
     is_doubtful = not (is_main or course.is_vouched[0])
     if is_doubtful and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):
         return reasons.NOT_A_PERSON

@@ -34,6 +34,9 @@ _LEAST_WAIST = 0.25
 # Legs that swing by this much in time are stepping.
 _CLEAR_SWING_PX = 1.5
 
+# The flicker of clutter does not swing this far.
+_STRIDE_SWING_PX = 3.5
+
 # Legs swing less when seen head-on. The least swing, by whether the shape nears or leaves the
 # camera (True) or stays at one distance (False).
 _HEAD_ON_SWINGS_PX = {True: 0.25, False: 0.6}
@@ -82,6 +85,11 @@ def of_steps(view: Silhouettes, nears: bool) -> str:
         and constancy(view) > _HEAD_ON_CONSTANCY
     )
     return reasons.KEPT if swing_px > _CLEAR_SWING_PX or is_head_on else reasons.NOT_STEPPING
+
+
+def takes_strides(view: Silhouettes) -> bool:
+    """Whether the legs swing as wide as they do from the side."""
+    return step_rhythm(view).swing_px > _STRIDE_SWING_PX
 
 
 def constancy(view: Silhouettes) -> float:
