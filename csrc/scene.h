@@ -26,7 +26,7 @@ void gd_fit_pose(const gd_edges *edges, const uint8_t *free, const uint8_t *bord
                  float gain, double *pose);
 
 /* A frame that was taken at `pose`, in the scene's position and times a gain for each colour. Its
- * outermost line is not read, since many cameras spoil it. scratch holds 6 numbers a column. */
+ * rim is not read, since many cameras spoil it. scratch holds 6 numbers a column. */
 void gd_move_back(const uint8_t *frame, gd_size size, const double *pose, const double *gains,
                   uint16_t *scratch, uint8_t *out);
 

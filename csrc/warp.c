@@ -11,6 +11,9 @@
 /* Gains count in these parts, which limits them to 16. */
 #define UNIT_GAIN 4096
 
+/* The spoilt rim is one line, and wider in an enlarged video: another for each so many lines. */
+#define RIM_EVERY 150
+
 /* A place on one axis, and how much more than the output's own it moves at each step. */
 typedef struct {
     int64_t at, drift;
@@ -46,12 +49,12 @@ GD_INLINE void blend(const uint8_t *restrict from, size_t pitch, axis x, axis y,
     }
 }
 
-/* Keeps a place off the outermost line, and returns whether it was. */
-GD_INLINE int keep_inside(axis *along, size_t length)
+/* Keeps a place off the rim, and returns whether it was. */
+GD_INLINE int keep_inside(axis *along, size_t length, int64_t rim)
 {
-    int64_t at = along->at, last = ((int64_t)length - 2) * ONE;
-    along->at = at < ONE ? ONE : at > last ? last : at;
-    return at >= ONE && at < last;
+    int64_t at = along->at, first = rim * ONE, last = ((int64_t)length - 1 - rim) * ONE;
+    along->at = at < first ? first : at > last ? last : at;
+    return at >= first && at < last;
 }
 
 GD_CLONED void gd_move_back(const uint8_t *frame, gd_size size, const double *pose,
@@ -59,6 +62,7 @@ GD_CLONED void gd_move_back(const uint8_t *frame, gd_size size, const double *po
 {
     size_t pitch = 3 * size.width;
     int64_t width = (int64_t)size.width;
+    int64_t rim = 1 + (int64_t)(size.height < size.width ? size.height : size.width) / RIM_EVERY;
     uint16_t *steps = scratch, *factors = scratch + pitch;
     for (size_t c = 0; c < 3; c++) {
         uint16_t factor = (uint16_t)fmin(UNIT_GAIN * gains[c] + 0.5, UINT16_MAX);
@@ -75,13 +79,13 @@ GD_CLONED void gd_move_back(const uint8_t *frame, gd_size size, const double *po
             axis x = {x_first + column * (ONE + x_drift), x_drift};
             axis y = {y_first + column * y_drift, y_drift};
             count = 1;
-            if (keep_inside(&x, size.width)) {
-                int64_t to_rim = width - 2 - x.at / ONE;
+            if (keep_inside(&x, size.width, rim)) {
+                int64_t to_rim = width - 1 - rim - x.at / ONE;
                 count = steps_alike(x, to_rim < width - column ? to_rim : width - column);
             }
             /* Shifted by whole pixels, since a fraction is taken of positive places only. */
             count = steps_alike((axis){y.at % ONE + ONE, y_drift}, count);
-            if (!keep_inside(&y, size.height))
+            if (!keep_inside(&y, size.height, rim))
                 y.drift = 0;
             const uint8_t *from = frame + (size_t)(y.at / ONE) * pitch + 3 * (size_t)(x.at / ONE);
             blend(from, pitch, x, y, 3 * (size_t)count, steps, factors, out + 3 * column);

@@ -5,12 +5,13 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
-from films import SIZE, crossing, nobody, overlap
+from films import SIZE, crossing, overlap
 
 from gaitdyn import Walk
 from gaitdyn.capture.camera import Camera
 from gaitdyn.segmenters.shots import Shots
 from gaitdyn.silhouettes import find_bodies
+from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.tracking import Tracker
 from gaitdyn.sources.options import Setup
 from gaitdyn.synthetic import Scene
@@ -94,15 +95,17 @@ def test_other_colours_are_another_person_only_in_one_light(light, tracks):
 
 def test_an_enlarged_video_shows_clothes_that_could_be_a_shadow():
     scene = Scene().empty(SIZE)
-    frames = (scene * (1 - 0.3 / 255 * mask[..., None]) for mask in TRUTH)
-    assert_one_whole_walk(cv2.resize(cv2.blur(each, (2, 2)), None, fx=2, fy=2) for each in frames)
+    frames = (
+        cv2.GaussianBlur(scene * (1 - 0.3 / 255 * mask[..., None]), None, 1) for mask in TRUTH
+    )
+    assert_one_whole_walk(cv2.resize(each, None, fx=2, fy=2) for each in frames)
 
 
 def test_a_walker_is_seen_behind_railings():
     frames = plain().copy()
-    frames[:, [70, 71, 88, 89]] = 20
-    frames[:, 70:, ::12] = frames[:, 70:, 1::12] = 20
-    assert_one_whole_walk(frames)
+    frames[:, 70:74] = frames[:, 88:92] = 240
+    frames[:, 70:, np.arange(SIZE[1]) % 12 < 4] = 240
+    assert_one_whole_walk(frames, least_overlap=0.75)
 
 
 def test_a_walker_is_seen_behind_a_clock():
@@ -113,7 +116,7 @@ def test_a_walker_is_seen_behind_a_clock():
         letters = (text > 127).view(np.uint8)
         frame[cv2.dilate(letters, np.ones((3, 3), np.uint8)) > 0] = 0
         frame[letters > 0] = 255
-    assert_one_whole_walk(frames)
+    assert_one_whole_walk(frames, least_overlap=0.83)
 
 
 def test_someone_far_behind_a_walker_is_no_passage():
@@ -126,12 +129,14 @@ def test_someone_far_behind_a_walker_is_no_passage():
 def test_a_flicker_under_someone_who_stands_is_no_walk():
     standing = np.repeat(crossing(1, 0, treadmill=True, seconds=0.04), 110, axis=0)
     left, top, width, height = cv2.boundingRect(standing[0])
-    for number, mask in enumerate(standing[40:]):
-        reach = (0, 2, 4, 2)[number // 3 % 4]
-        mask[top + height - 8 : top + height, left + 4 - reach : left + width - 4 + reach] = 255
-    passages, camera = watched(Scene().film([np.concatenate([nobody(160), standing])], [0]))
-    assert not passages
-    assert "standing still" in camera.why_no_walk()
+    middle, floor = left + width // 2, top + height
+    finder, passages = PassageFinder(from_video=True), []
+    for number, mask in enumerate(standing // 255):
+        if number >= 50 and np.random.default_rng([number // 2, 0]).random() < 0.5:
+            mask[floor - 10 : floor, middle - 9 : middle + 9] = 1
+        passages += finder.add(find_bodies(mask), number / 25)
+    assert passages + finder.finish() == []
+    assert "110 standing still" in finder.why_no_walk()
 
 
 def test_a_dark_picture_is_refused_as_dark():

@@ -116,6 +116,11 @@ def test_moving_back_is_bilinear_and_leaves_the_rim_unread(right, down, roll_deg
     np.testing.assert_allclose(moved, np.minimum(gains * expected, 255), atol=3)
 
 
+def test_the_rim_of_an_enlarged_video_is_wider():
+    frame = np.pad(np.full((236, 316, 3), 90, np.uint8), ((2, 2), (2, 2), (0, 0)))
+    assert (_core.move_back(frame, np.eye(2, 3), (1, 1, 1)) == 90).all()
+
+
 def test_gains_are_medians_without_bars_and_covered_pixels():
     wanted, given = noise(9, 21, 3) | 16, noise(9, 21, 3, seed=1)
     wanted[:, :6] = 0

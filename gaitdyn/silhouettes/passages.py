@@ -221,8 +221,9 @@ def _fault(
     nears = (during - before) * (after - during) > 0 and abs(after - before) > _CLEAR_GROWTH
     crosses = abs(course.travel()[-1]) > _TURN_DISTANCE
     # A reflection on the floor flickers under someone who stands, as if they took small steps.
-    stays = stands and not (nears or crosses or course.is_vouched[0])
-    if stays and not plausibility.takes_strides(view):
+    stays = not (nears or crosses or course.is_vouched[0])
+    is_scrap = np.count_nonzero(around != reasons.KEPT) > len(view)
+    if stays and (stands or is_scrap) and not plausibility.takes_strides(view):
         return reasons.STANDING
     is_doubtful = not (is_main or course.is_vouched[0])
     if is_doubtful and not ((nears or crosses) and during >= np.log(_LEAST_SECOND_PX)):

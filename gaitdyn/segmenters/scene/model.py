@@ -93,6 +93,7 @@ class RunningGaussian:
 
     _steadier: Steadier
     _covered: BoolArray
+    _variance: FloatArray
 
     def __init__(self, samples: Sequence[ByteArray], empty_scene: ByteArray | None = None) -> None:
         samples = evenly_lit(samples)
@@ -176,7 +177,7 @@ class RunningGaussian:
         """Whether the light has gone far from the model's, or has jumped so that no gain helps."""
         if not exposure.is_like(self._exposure, _SLIGHT_GAIN):
             return True
-        unexplained = np.count_nonzero(changed.view(bool) > self._covered) / changed.size
+        unexplained = int(np.count_nonzero(changed.view(bool) > self._covered)) / changed.size
         return unexplained > _RELIT_SHARE and differs_throughout(
             thumbnail(grey), thumbnail(self._last_grey)
         )
@@ -188,7 +189,7 @@ class RunningGaussian:
         if not differs_throughout(small, small_scene):
             return False
         alike = likeness(small, small_scene)
-        free = grown(self._covered | grown(self._last_changed)) == 0
+        free = grown(self._covered.view(np.uint8) | grown(self._last_changed)) == 0
         if abs(alike) < SAME_PLACE or not free.any():
             return False
         self._is_negative ^= alike < 0
@@ -264,7 +265,7 @@ class RunningGaussian:
         self._covered = covered.view(bool)
 
     def _publish(self) -> None:
-        self.scene: AnyArray = cv2.convertScaleAbs(self._mean)
+        self.scene: ByteArray = np.asarray(cv2.convertScaleAbs(self._mean))
         spread = cv2.sqrt(cv2.blur(self._variance, (3, 3)))
         self._exposure = Exposure.of(self.scene)
         floor = _LEAST_CHANGE * np.interp(self._exposure.brightness, _DUSK_LEVELS, _DUSK_SHARES)
