@@ -18,6 +18,7 @@ from gaitdyn.segmenters.shots import Shots
 from gaitdyn.silhouettes import DroppedFrame, find_bodies
 from gaitdyn.silhouettes.finder import PassageFinder
 from gaitdyn.silhouettes.masks import label_mask
+from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.passages import Passage
 from gaitdyn.sources.bursts import LEAST_INTERVAL_S
 from gaitdyn.sources.options import Setup
@@ -50,6 +51,7 @@ class Camera:
         self._endless = endless
         self._trace = trace
         self.problems: list[GaitWarning] = []
+        self._mounting = trace.mounting if trace else Mounting(setup.rotate)
         self._empty_scene = None
         if setup.empty_scene:
             self._empty_scene = read_empty_scene(setup.empty_scene, setup)
@@ -121,6 +123,10 @@ class Camera:
             return "there are no frames."
         return self._finders[None].why_no_walk(is_dark=self._dark_lead > 0)
 
+    def new_warnings(self, source: object) -> list[GaitWarning]:
+        """What the tracks have shown to cost walks. Each cause is given once."""
+        return [GaitWarning(f"{source}: {cause}") for cause in self._mounting.new_causes()]
+
     def _followed(self, detections: Iterable[Detection], track: Hashable = None) -> list[Passage]:
         passages = []
         for seen in detections:
@@ -136,6 +142,7 @@ class Camera:
                     from_video=from_video,
                     endless=from_video or self._endless,
                     on_verdict=self._judged,
+                    mounting=self._mounting,
                 )
             passages += self._placed(self._finders[track].add(seen.bodies, seen.time_s), track)
         return passages
