@@ -148,7 +148,7 @@ def test_a_dark_picture_is_refused_as_dark():
     assert "too dark to outline" in message
     assert "add light" in message
     assert "tall and thin" not in message
-    assert "--rotate" not in message
+    assert "--region" not in message
 
 
 def test_black_bars_do_not_make_a_picture_dark():

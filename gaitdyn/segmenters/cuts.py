@@ -25,6 +25,10 @@ _JOLT = 0.08
 # Pictures with this `likeness`, or its opposite, show one place.
 _SAME_PLACE = 0.4
 
+# Another light changes this share of the picture. That is more than the scene model asks for, so
+# that it surely follows whatever is no cut.
+_RELIT_SHARE = 0.6
+
 
 class Cuts:
     """One camera's cuts. A moving camera makes none, and nor does a change of light.
@@ -58,7 +62,8 @@ class Cuts:
 
 
 def _is_relit(grey: ByteArray, before: ByteArray) -> bool:
-    return differs_throughout(grey, before) and abs(likeness(grey, before)) >= _SAME_PLACE
+    is_everywhere = differs_throughout(grey, before, _RELIT_SHARE)
+    return is_everywhere and abs(likeness(grey, before)) >= _SAME_PLACE
 
 
 def _changed_share(grey: ByteArray, before: ByteArray) -> float:

@@ -40,9 +40,9 @@ def is_dark(grey: ByteArray) -> bool:
     return cv2.mean(samples, (samples > _BAR_LEVEL).view(np.uint8))[0] < _DARK_LEVEL
 
 
-def differs_throughout(one: ByteArray, other: ByteArray) -> bool:
+def differs_throughout(one: ByteArray, other: ByteArray, share: float = 0.5) -> bool:
     """Whether most of the picture has changed, as it does with the light and not with a walker."""
-    return bool((cv2.absdiff(one, other) >= _LEAST_CHANGE).mean() > 0.5)
+    return bool((cv2.absdiff(one, other) >= _LEAST_CHANGE).mean() > share)
 
 
 def likeness(one: ByteArray, other: ByteArray) -> float:

@@ -7,6 +7,8 @@ from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.passages import MIN_WALK_S
 
+_ADD_LIGHT = "The picture is dark: add light."
+
 
 class Ledger:
     """A frame is kept if any passage has it. Otherwise its largest body gives the reason."""
@@ -48,8 +50,7 @@ class Ledger:
         causes = ", ".join(f"{count} {reason}" for reason, count in counted)
         way_out = mounting.turn or mounting.obstacle or _way_out(main, mounting, from_video)
         if is_dark:
-            add_light = reasons.WAYS_OUT[reasons.DARK]
-            way_out = add_light if main == reasons.DARK else f"{add_light} {way_out}"
+            way_out = f"{_ADD_LIGHT} {way_out}"
         return (
             f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
             f"walking for {MIN_WALK_S} s, in consecutive frames. {way_out}"

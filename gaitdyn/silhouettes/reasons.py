@@ -22,7 +22,6 @@ CUT_OFF = {side: f"cut off by the {side} edge" for side in ("left", "right", "to
 MISSHAPEN = BROKEN, NOT_A_PERSON, STACKED
 
 WAYS_OUT = {
-    DARK: "The picture is dark: add light.",
     BROKEN: "Nothing may hide the body, and the scene must differ from the clothes.",
     NOT_A_PERSON: "Leave clutter out with --region.",
     STACKED: "Film one person at a time. If the picture is squeezed, give --pixel-aspect.",
