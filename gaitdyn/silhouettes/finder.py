@@ -102,9 +102,9 @@ class PassageFinder:
         self._ledger.close_before(np.inf)
         return found
 
-    def why_no_walk(self) -> str:
+    def why_no_walk(self, is_dark: bool = False) -> str:
         """Names the stage that lost the walk, accounts for the frames, and gives a way out."""
-        return self._ledger.why_no_walk(self._from_video, self._mounting)
+        return self._ledger.why_no_walk(self._from_video, is_dark, self._mounting)
 
     def _judged(self, time_s: float, verdict: str) -> None:
         self._mounting.judged(verdict)

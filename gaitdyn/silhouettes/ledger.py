@@ -7,6 +7,8 @@ from gaitdyn.silhouettes import reasons
 from gaitdyn.silhouettes.mounting import Mounting
 from gaitdyn.silhouettes.passages import MIN_WALK_S
 
+_ADD_LIGHT = "The picture is dark: add light."
+
 
 class Ledger:
     """A frame is kept if any passage has it. Otherwise its largest body gives the reason."""
@@ -32,11 +34,11 @@ class Ledger:
             self._counts[verdict] += 1
             self._on_verdict(time_s, verdict)
 
-    def why_no_walk(self, from_video: bool, mounting: Mounting) -> str:
+    def why_no_walk(self, from_video: bool, is_dark: bool, mounting: Mounting) -> str:
         """The stage that lost the walk, the frames by reason, and a cause or the likeliest cure."""
         if not self._counts:
             return "there are no frames."
-        counted = self._counts.most_common()
+        counted = (_in_the_dark(self._counts) if is_dark else self._counts).most_common()
         main = next((reason for reason, _ in counted if reason != reasons.BLANK), reasons.BLANK)
         if main == reasons.BLANK:
             lost = "nobody stands out from the scene" if from_video else "no body"
@@ -47,10 +49,19 @@ class Ledger:
             verdict = "no walk found at the screening stage"
         causes = ", ".join(f"{count} {reason}" for reason, count in counted)
         way_out = mounting.turn or mounting.obstacle or _way_out(main, mounting, from_video)
+        if is_dark:
+            way_out = f"{_ADD_LIGHT} {way_out}"
         return (
             f"{verdict} (of {self._counts.total()} frames: {causes}). gaitdyn needs the whole body "
             f"walking for {MIN_WALK_S} s, in consecutive frames. {way_out}"
         ).rstrip()
+
+
+def _in_the_dark(counts: Counter[str]) -> Counter[str]:
+    renamed: Counter[str] = Counter()
+    for reason, count in counts.items():
+        renamed[reasons.DARK if reason in reasons.MISSHAPEN else reason] += count
+    return renamed
 
 
 def _way_out(reason: str, mounting: Mounting, from_video: bool) -> str:
