@@ -9,7 +9,7 @@ import numpy as np
 from gaitdyn.base.arrays import AnyArray, ByteArray, FloatArray
 from gaitdyn.segmenters.person.poses import ANKLES, BODY_POINTS, EYES, HIPS, Pose
 from gaitdyn.silhouettes import Body, find_bodies, reasons
-from gaitdyn.silhouettes.bodies import as_one_frame
+from gaitdyn.silhouettes.bodies import as_one_frame, mark_far_behind
 
 # Chains of landmarks.
 _BONES = [[0, 11, 23, 25, 27], [0, 12, 24, 26, 28]]  # the trunk and legs
@@ -33,9 +33,6 @@ _NEAR_EDGE = 0.02  # feet nearer than this to the lower edge may be cut off
 # The greatest widths, in a normalized frame, of a body that an edge only grazes.
 _CROWN_PX = 6.5  # of its first row
 _SOLES_PX = 22  # of its last row
-
-# Whoever is less tall than this share of the nearest whole body belongs to the crowd behind.
-_FAR_BEHIND = 0.3
 
 # Around the mask and the landmarks, in the mask's pixels. A bone this near to it counts as covered.
 _MARGIN_PX = 2
@@ -83,10 +80,7 @@ def bodies_of(
             placed.fault = _fault(placed, pose, _covered(window, pose, mask))
             bodies.append(placed)
             _paint(labels, len(bodies), mask, window, zoom=canvas[1] / scene[1])
-    nearest = max((body.height for body in bodies if body.fault == reasons.KEPT), default=0)
-    for body in bodies:
-        if body.height < _FAR_BEHIND * nearest:
-            body.fault = reasons.FAR_BEHIND
+    mark_far_behind(bodies)
     return as_one_frame(bodies), labels
 
 

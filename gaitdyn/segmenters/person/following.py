@@ -39,6 +39,7 @@ _LEAST_SIDE_PX = 40
 # As shares of a crop's side.
 _FEET = 0.4  # how far below its middle the feet are
 _HIDING = 0.3  # a body nearer than this hides the crop's own
+_ASIDE = 0.0, -0.25, 0.25  # where, in turn, someone hidden may come out
 _AT_EDGE = 0.08  # with its middle this near the frame's side, a body is cut off
 _LEAVING_PER_S = 0.25  # whoever crosses it this fast is not followed further
 
@@ -53,7 +54,7 @@ class _Followed:
     seen_s: float
     speed: FloatArray = field(default_factory=lambda: np.zeros(2))
     patience_s: float = 0.0
-    is_lost: bool = False
+    misses: int = 0
 
     def expected(self, time_s: float) -> Crop:
         x, y = self.crop[:2] + self.speed * (time_s - self.seen_s)
@@ -76,6 +77,7 @@ class _Followed:
         self.crop = Crop(*(expected + surprise).tolist())
         # A figment is soon gone, and is not waited for.
         self.patience_s = min(self.patience_s + 2 * interval_s, _LOST_S)
+        self.misses = 0
         self.pose = pose
         self.seen_s = time_s
 
@@ -94,7 +96,7 @@ class Follower:
         for each in [e for e in self._people if e.is_leaving(time_s, image.shape[1])]:
             self._people.remove(each)
             self._search.pass_over(box_in(each.pose, zoom), until_s=time_s + _LEAVING_S)
-        moving = [e for e in self._people if e.is_lost or changed[box_in(e.pose, zoom)].any()]
+        moving = [e for e in self._people if e.misses or changed[box_in(e.pose, zoom)].any()]
         resting = [e for e in self._people if e not in moving and time_s - e.seen_s < _PARKED_S]
         self._mirror = not self._mirror
         frame = _Frame(image, time_s, mirror=self._mirror)
@@ -104,10 +106,11 @@ class Follower:
             found = list(thread_map(frame.follow, row))
             for each, pose in zip(row, found, strict=True):
                 least = _STILL_THERE if each.patience_s >= _LOST_S else _FOUND
-                each.is_lost = not (pose and pose.presence >= least and frame.add(pose))
-                if pose and not each.is_lost:
+                if pose and pose.presence >= least and frame.add(pose):
                     each.update(pose, time_s)
-                elif each.patience_s >= _LOST_S and frame.hides(each.expected(time_s)):
+                    continue
+                each.misses += 1
+                if each.patience_s >= _LOST_S and frame.hides(each.expected(time_s)):
                     each.patience_s = _HIDDEN_S
         self._people = resting + [
             each for each in moving if time_s - each.seen_s <= each.patience_s
@@ -156,7 +159,10 @@ class _Frame:
         return replace(best, has_hidden_legs=best.visibility[ANKLES].max() < least)
 
     def follow(self, person: _Followed) -> Pose | None:
-        return self.look(person.expected(self.time_s), had_legs=not person.pose.has_hidden_legs)
+        crop = person.expected(self.time_s)
+        if self.hides(crop):
+            crop = crop._replace(x=crop.x + _ASIDE[person.misses % len(_ASIDE)] * crop.side)
+        return self.look(crop, had_legs=not person.pose.has_hidden_legs)
 
     def add(self, pose: Pose) -> bool:
         """False if the frame has that body already."""
