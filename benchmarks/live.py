@@ -4,6 +4,7 @@
 
 Each camera is a stream of synthetic H.264, 720p at 25 frames a second, that this script serves on
 the loopback address at the pace of filming. The person model cuts the walkers out.
+An answer is due when its walker has been gone for 3 s, and is late from then on.
 """
 
 import tempfile
@@ -24,6 +25,7 @@ from video_speed import FPS, encode
 
 import gaitdyn
 from gaitdyn.base.arrays import ByteArray
+from gaitdyn.silhouettes.tracking import PASSAGE_GAP_S
 from gaitdyn.synthetic import Camera, Person, Scene, render_walk
 
 SIZE, DRAWN = (720, 1280), (360, 640)
@@ -40,17 +42,18 @@ def alone(person: int, take: int) -> list[ByteArray]:
     return [render_walk(Person.random(person), camera, take=take, frames=4 * FPS, start_s=-0.5)]
 
 
-def crowd() -> list[ByteArray]:
-    """Two lanes, with three walkers always in each."""
+def in_lane(person: int, take: int) -> ByteArray:
+    """Someone who crosses the upper or the lower half in 6 s."""
     lane = DRAWN[0] // 2
     camera = Camera(90, (lane, DRAWN[1]), field_m=2.3)
-    walkers = []
-    for person in range(PEOPLE):
-        masks = render_walk(Person.random(person), camera, frames=6 * FPS, start_s=-1.5)
-        above = person % 2 * lane
-        placed = np.pad(masks, ((0, 0), (above, lane - above), (0, 0)))
-        walkers.append(np.roll(placed, person * FPS, axis=0))
-    return walkers
+    masks = render_walk(Person.random(person), camera, take=take, frames=6 * FPS, start_s=-1.5)
+    above = person % 2 * lane
+    return np.pad(masks, ((0, 0), (above, lane - above), (0, 0)))
+
+
+def crowd() -> list[ByteArray]:
+    """Two lanes, with three walkers always in each."""
+    return [np.roll(in_lane(person, 0), person * FPS, axis=0) for person in range(PEOPLE)]
 
 
 def filmed(path: Path, walkers: Sequence[ByteArray], outfits: Sequence[int]) -> Path:
@@ -99,7 +102,7 @@ def watched(gallery: gaitdyn.Gallery, lead: Path, loop: Path, count: int) -> lis
         for walk, found in watch:
             now_s = time.monotonic()
             if now_s - start_s < LENGTH_S:
-                delays_s.append(now_s - min(started_s) - (walk.end_s - LEAD_S))
+                delays_s.append(now_s - min(started_s) - (walk.end_s - LEAD_S) - PASSAGE_GAP_S)
                 names.append(found.name)
         busy = (time.process_time() - busy_s) / (time.monotonic() - start_s)
     shed = sum(each.dropped_frames for each in watch.health())
@@ -116,15 +119,18 @@ def main(folder: Path, counts: Sequence[int]) -> str:
     warnings.simplefilter("ignore", gaitdyn.GaitWarning)
     gallery = gaitdyn.Gallery()
     for person in range(PEOPLE):
-        known = filmed(folder / "known.mp4", alone(person, take=1), [person])
-        gallery.enroll(str(person), gaitdyn.read_walks(known, segmenter="person"))
+        for walkers in alone(person, take=1), [in_lane(person, take=1)]:
+            known = filmed(folder / "known.mp4", walkers, [person])
+            gallery.enroll_all(
+                {str(person): gaitdyn.read_walks(known, segmenter="person")}, check=False
+            )
     lead = filmed(folder / "lead.h264", [np.zeros((LEAD_S * FPS, *DRAWN), np.uint8)], [0])
     one = filmed(folder / "one.h264", alone(1, take=0), [1])
     six = filmed(folder / "six.h264", crowd(), range(PEOPLE))
     rows = [[count, 1, *watched(gallery, lead, one, count)] for count in counts]
     rows.append([1, PEOPLE, *watched(gallery, lead, six, 1)])
     header = ["Cameras", "Walkers in each", "Busy cores", "Frames shed"]
-    header += ["Seconds from the last step to the answer: median, most", "Passages named"]
+    header += ["Seconds late: median, most", "Passages named"]
     return f"{table(header, rows)}\n\nHardware: {hardware()}."
 
 

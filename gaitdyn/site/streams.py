@@ -3,11 +3,12 @@
 import math
 import threading
 import time
-import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
+
+from zlib_ng import zlib_ng
 
 from gaitdyn.base.arrays import ByteArray
 from gaitdyn.errors import InputError
@@ -218,7 +219,7 @@ class _Freezing:
 
     def is_frozen(self, image: ByteArray, time_s: float) -> bool:
         step = max(1, len(image) // 32)
-        digest = zlib.crc32(image[::step].tobytes())
+        digest = zlib_ng.crc32(image[::step].tobytes())
         if digest not in self._seen:
             self._seen.append(digest)
             self._new_s = time_s

@@ -114,9 +114,11 @@ def _run(name: str, image: AnyArray, levels: FloatArray) -> list[FloatArray]:
     if name not in _interpreters.made:
         # Read even where it is edited already, so that a missing file is always reported.
         content = read_network(name)
-        _interpreters.made[name] = _Network(
-            _landmarker().content if name == LANDMARKER else content
-        )
+        if name == LANDMARKER:
+            # Cameras that start together would each edit it, and hold each other up.
+            with _starting:
+                content = _landmarker().content
+        _interpreters.made[name] = _Network(content)
     return _interpreters.made[name].run(image, levels)
 
 
