@@ -16,8 +16,9 @@ from gaitdyn.errors import InputError
 from gaitdyn.segmenters.detection import Detection, in_mask, of_bodies
 from gaitdyn.segmenters.motion import Motion
 from gaitdyn.segmenters.person import Follower, bodies_of
-from gaitdyn.segmenters.scene.model import RunningGaussian, median_picture
-from gaitdyn.segmenters.shots import BLACK, Shot, Shots, resized
+from gaitdyn.segmenters.scene.model import RunningGaussian
+from gaitdyn.segmenters.scene.pictures import median_picture
+from gaitdyn.segmenters.shots import BLACK, Shot, Shots
 from gaitdyn.silhouettes.masks import binary_mask, is_mask
 from gaitdyn.sources.folders import is_image
 from gaitdyn.sources.images import read_image
@@ -78,7 +79,7 @@ class Detector:
         if is_other_shape and not _is_black_and_white(shot.picture):
             raise InputError("the empty scene has another shape. Take it with the same camera.")
         self._empty_scene = None
-        return resized(scene, (width, height))
+        return np.asarray(cv2.resize(scene, (width, height)))
 
 
 class _ByPerson:
@@ -118,7 +119,7 @@ class _ByScene:
         while self._held:
             shot = self._held.popleft()
             if self._scene:
-                yield in_mask(shot, self._scene.mask(shot.picture, shot.time_s), SCENE)
+                yield in_mask(shot, self._scene.mask(shot.picture, shot.grey, shot.time_s), SCENE)
             else:
                 yield _of_black_and_white(shot)
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
+from gaitdyn import _core
 from gaitdyn.base.arrays import AnyArray, ByteArray
 from gaitdyn.errors import InputError
 from gaitdyn.segmenters.cuts import Cuts
@@ -34,6 +34,8 @@ class Shot(NamedTuple):
     ----------
     clip : int
         Rises at every cut.
+    light : int
+        Changes with the light, and so do the colours of clothes.
     width : int
         At full size.
     image : uint8 ndarray or None
@@ -48,6 +50,7 @@ class Shot(NamedTuple):
 
     time_s: float
     clip: int
+    light: int
     width: int
     image: ByteArray | None
     picture: ByteArray
@@ -84,7 +87,7 @@ class Shots:
             self._clip += 1
             self._repeats = Repeats()
             self._cuts = Cuts()
-        picture = resized(image, size)
+        picture = image.copy() if size == image.shape[1::-1] else _core.shrink(image, *size)
         grey = softened_grey(picture)
         is_repeat = self._repeats.is_repeat(grey, time_s)
         if is_repeat and (mask is None or np.array_equal(mask, self._last_mask)):
@@ -99,6 +102,7 @@ class Shots:
         return Shot(
             time_s=time_s,
             clip=self._clip,
+            light=self._cuts.light,
             width=image.shape[1],
             image=image if takes_snapshots or setup.segmenter == PERSON else None,
             picture=picture,
@@ -106,12 +110,6 @@ class Shots:
             mask=mask,
             takes_snapshots=takes_snapshots,
         )
-
-
-def resized(image: ByteArray, size: tuple[int, int]) -> ByteArray:
-    """A copy of an image at (width, height)."""
-    # This averages only four pixels for each, and is several times quicker than averaging all.
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_LINEAR))
 
 
 def _working_size(image: ByteArray) -> tuple[int, int]:
