@@ -1,4 +1,4 @@
-"""Members and strangers named at the default false-name rate: the tables of docs/strangers.md.
+"""Members and strangers named at the default false-name rate.
 
     python benchmarks/strangers.py DATA WORK BACKGROUND [--table NAME] [--write]
         [--people 1-20] [--views 0 90]
