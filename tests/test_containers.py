@@ -193,3 +193,41 @@ def test_fragments_without_their_playlist_are_refused_with_the_way_out(tmp_path)
     parts = [tmp_path / "init.mp4", *sorted(tmp_path.glob("*.m4s"))]
     (tmp_path / "joined.mp4").write_bytes(b"".join(part.read_bytes() for part in parts))
     assert len(read_walks(tmp_path / "joined.mp4")) == 1
+
+
+def with_longer_sound(path, **options):
+    """It states two seconds more than it has frames for."""
+    with av.open(str(path), "w", options=options) as container:
+        picture = container.add_stream("libx264", 25, SETTINGS)
+        picture.height, picture.width = SIZE
+        sound = container.add_stream("aac", 8000, layout="mono")
+        for image in FRAMES[30:80]:
+            container.mux(picture.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
+        noise = np.random.default_rng(0).random((1, 32_000), np.float32)
+        samples = av.AudioFrame.from_ndarray(noise, "fltp", "mono")
+        samples.sample_rate, samples.pts = 8000, 0
+        container.mux([*picture.encode(), *sound.encode(samples), *sound.encode()])
+    return path
+
+
+def problems_of(path):
+    video = Video(path)
+    assert list(video.frames())
+    return [str(each) for each in video.problems]
+
+
+@pytest.mark.parametrize("kind", ["mkv", "flv", "ts"])
+@pytest.mark.parametrize("trailer", [b"", b"END1"])
+def test_zeros_after_a_whole_file_are_no_damage(tmp_path, kind, trailer):
+    video = with_longer_sound(tmp_path / f"a.{kind}")
+    video.write_bytes(video.read_bytes() + bytes(8192) + trailer)
+    assert problems_of(video) == []
+
+
+@pytest.mark.parametrize("kind", ["mkv", "flv"])
+def test_zeros_in_place_of_a_files_end_are_damage(tmp_path, kind):
+    video = record(tmp_path / f"a.{kind}", FRAMES)
+    whole = video.read_bytes()
+    video.write_bytes(whole[: len(whole) // 2].ljust(len(whole), b"\0"))
+    (problem,) = problems_of(video)
+    assert "damaged" in problem

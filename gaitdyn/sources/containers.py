@@ -54,6 +54,15 @@ _PROBED_BYTES = 2**21
 # Past its header, no compressed video has this many zeros in a row.
 _HOLE_BYTES = 4096
 
+# No part of Matroska or FLV starts with so many zeros, and none that is a file's last ends so.
+_BLANK_BYTES = 16
+_ENDING_BYTES = 4
+
+# The most that a recorder is taken to write after the padding.
+_TRAILER_BYTES = 1024
+
+_BLOCK_BYTES = 2**22
+
 # The start of a file that is not searched for holes, because a header may be padded with zeros.
 _HEADER_BYTES = 16_384
 
@@ -116,16 +125,21 @@ def has_hole(path: Path) -> bool:
     with path.open("rb") as file:
         # Where a file has parts, one must start on the zeros. Silence is zeros too.
         if walker := _WALKERS.get(kind_of(path)):
-            file.seek(walker(file, path.stat().st_size))
-            return file.read(16) == bytes(16)
+            end = walker(file, path.stat().st_size)
+            file.seek(end)
+            if file.read(_BLANK_BYTES) != bytes(_BLANK_BYTES):
+                return False
+            # Padding starts after the last part, and damage inside one.
+            file.seek(max(end - _ENDING_BYTES, 0))
+            return not any(file.read(_ENDING_BYTES)) or _goes_on(file)
         file.seek(_HEADER_BYTES)
-        # Zeros at the end are padding.
-        has_zeros = False
-        for block in iter(lambda: file.read(2**22), b""):
-            filled = block.rstrip(b"\0")
-            if bytes(_HOLE_BYTES) in filled or (has_zeros and filled):
-                return True
-            has_zeros = len(block) - len(filled) >= _HOLE_BYTES
+        ending = b""
+        for block in iter(lambda: file.read(_BLOCK_BYTES), b""):
+            searched = ending + block
+            if (place := searched.find(bytes(_HOLE_BYTES))) >= 0:
+                file.seek(place - len(searched), io.SEEK_CUR)
+                return _goes_on(file)
+            ending = block[-_HOLE_BYTES:]
         return False
 
 
@@ -161,6 +175,14 @@ def parts(file: BinaryIO, size: int, kind: str) -> Iterator[Part]:
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(400)
+
+
+def _goes_on(file: BinaryIO) -> bool:
+    """Whether more is left to read than zeros, which are padding, and a recorder's trailer."""
+    filled = 0
+    while filled <= _TRAILER_BYTES and (block := file.read(_BLOCK_BYTES)):
+        filled += len(block) - block.count(0)
+    return filled > _TRAILER_BYTES
 
 
 def _matroska_end(file: BinaryIO, size: int) -> int:
