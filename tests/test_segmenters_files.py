@@ -241,6 +241,17 @@ def test_a_line_around_the_picture_is_not_the_scene(tmp_path, width, body, scene
     np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
 
 
+@pytest.mark.parametrize("widths", [(1, 0, 1, 0), (0, 1, 0, 1), (0, 0, 2, 2), (1, 2, 3, 1)])
+def test_nor_is_a_line_along_some_edges_a_body(tmp_path, widths):
+    top, bottom, left, right = widths
+    height, width = CLEAN.shape[1:]
+    stack = np.ones_like(CLEAN)
+    inside = slice(None), slice(top, height - bottom), slice(left, width - right)
+    stack[inside] = CLEAN[inside]
+    assert_clean(save_frames(tmp_path, stack))
+    np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
+
+
 def test_raw_thermal_pictures_are_stretched(tmp_path):
     truth = crossing(0)
     raw = np.random.default_rng(0).normal(7900 + 420 * (truth / 255), 25).astype("u2")

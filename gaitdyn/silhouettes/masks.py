@@ -29,10 +29,10 @@ _MOST_LABELS = 128
 # OpenCV's background subtractors give a shadow this value, and the body 255.
 _SHADOW = 127
 
-# A line around the whole picture is at most this wide.
+# A line along an edge of the picture is at most this wide.
 _BORDER_PX = 4
 
-# The scene fills this share of the rim just inside such a line.
+# The scene fills this share of the row just inside such a line.
 _INSIDE_BORDER = 0.75
 
 # An "ignore" outline leaves the body at most this share of its edge to the scene.
@@ -74,7 +74,7 @@ def label_mask(image: AnyArray) -> ByteArray:
 
 def label_stack(planes: AnyArray) -> ByteArray:
     """`label_mask` for each of (masks, height, width), and quick where they have no labels."""
-    if _border_px(planes[0]):
+    if any(_lines_px(planes[0])):
         return np.array(list(map(label_mask, planes)))
     if planes.dtype in (np.uint8, np.bool_) and planes.view(np.uint8).max() <= 1:
         return _on_empty_scene(planes.view(np.uint8))
@@ -142,28 +142,45 @@ def _rim(image: AnyArray) -> AnyArray:
     return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
-def _border_px(image: AnyArray) -> int:
-    """The width of a line of one value around the picture, which is not the scene's."""
-    corner = image[0, 0]
-    if min(image.shape[:2]) < 8 * _BORDER_PX or np.array_equal(
-        corner, image[_BORDER_PX, _BORDER_PX]
-    ):
+def _lines_px(image: AnyArray) -> list[int]:
+    """For each of `_from_each_edge`, the width of a line along it that is not the scene's."""
+    if min(image.shape[:2]) < 8 * _BORDER_PX:
+        return []
+    # Every edge has one of these two corners.
+    inside = image[_BORDER_PX:-_BORDER_PX, _BORDER_PX:-_BORDER_PX]
+    if all(np.array_equal(image[at, at], inside[at, at]) for at in (0, -1)):
+        return []
+    scene = _scene_within_lines(image)
+    return [_line_px(side, scene) for side in _from_each_edge(image)]
+
+
+def _line_px(side: AnyArray, scene: AnyArray) -> int:
+    """Of one value, in the first rows."""
+    rows = side[: _BORDER_PX + 1, _BORDER_PX:-_BORDER_PX]
+    if np.array_equal(rows[0, 0], scene):
         return 0
-    for width in range(_BORDER_PX + 1):
-        ring = _rim(image[width : len(image) - width, width : image.shape[1] - width])
-        is_line = (ring == corner).reshape(len(ring), -1).all(axis=1)
-        if not is_line.all():
-            return width if is_line.mean() < 1 - _INSIDE_BORDER else 0
-    return 0
+    shares = (rows == rows[0, 0]).reshape(*rows.shape[:2], -1).all(axis=2).mean(axis=1)
+    width = int((shares < 1).argmax())
+    return width if shares[width] < 1 - _INSIDE_BORDER else 0
+
+
+def _from_each_edge(image: AnyArray) -> list[AnyArray]:
+    """Views whose first row is the top, the bottom, the left and the right."""
+    turned = image.swapaxes(0, 1)
+    return [image, image[::-1], turned, turned[::-1]]
+
+
+def _scene_within_lines(image: AnyArray) -> AnyArray:
+    rim = _rim(image[_BORDER_PX:-_BORDER_PX, _BORDER_PX:-_BORDER_PX])
+    return np.asarray(np.sort(rim, axis=0)[len(rim) // 2])
 
 
 def _without_border(image: AnyArray) -> AnyArray:
-    if not (width := _border_px(image)):
+    if not any(widths_px := _lines_px(image)):
         return image
-    inside = image[width:-width, width:-width]
-    cleared = np.empty_like(image)
-    cleared[:] = np.sort(rim := _rim(inside), axis=0)[len(rim) // 2]
-    cleared[width:-width, width:-width] = inside
+    cleared, scene = image.copy(), _scene_within_lines(image)
+    for side, width_px in zip(_from_each_edge(cleared), widths_px, strict=True):
+        side[:width_px] = scene
     return cleared
 
 
