@@ -274,3 +274,29 @@ def test_a_file_for_each_frame_that_is_no_image_gets_one_message(run, tmp_path, 
     gallery_of(2, "p.gait").close()
     (line,) = run("identify", "p.gait", "frames").stderr.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("{}.npz", np.savez_compressed),
+        ("{}.pkl", lambda path, mask: path.write_bytes(pickle.dumps(mask))),
+        ("{}.npy", lambda path, mask: np.save(path, [1 - mask, mask])),
+    ],
+    ids=["archives", "pickles", "a plane for each class"],
+)
+def test_any_array_for_each_frame_gets_one_message(run, tmp_path, name, write):
+    (tmp_path / "frames").mkdir()
+    for number, mask in enumerate(CLEAN[:9]):
+        write(tmp_path / "frames" / name.format(number), mask)
+    gallery_of(2, "p.gait").close()
+    (line,) = run("identify", "p.gait", "frames").stderr.splitlines()
+    assert "Stack them" in line
+
+
+def test_a_recording_of_one_frame_does_not_spoil_its_folder(run, tmp_path):
+    (tmp_path / "walks").mkdir()
+    np.save(tmp_path / "walks" / "a.npy", CLEAN[:1])
+    np.save(tmp_path / "walks" / "b.npy", CLEAN)
+    gallery_of(2, "p.gait").close()
+    assert "b.npy" in run("identify", "p.gait", "walks").stdout

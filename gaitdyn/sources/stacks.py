@@ -1,8 +1,9 @@
 """Reads a whole recording of masks from one file: NumPy's, OpenGait's pickle, or a TIFF's pages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -11,9 +12,13 @@ from gaitdyn.base.limits import check_stack_bytes
 from gaitdyn.errors import InputError
 from gaitdyn.sources.images import tiff_pages
 from gaitdyn.sources.pickles import read_pickled_array
+from gaitdyn.sources.video import VIDEO_SUFFIXES
 from gaitdyn.walk import checked_stack
 
-STACK_SUFFIXES = frozenset({".npy", ".npz", ".pickle", ".pkl", ".tif", ".tiff"})
+_ARRAY_SUFFIXES = frozenset({".npy", ".npz", ".pickle", ".pkl"})
+STACK_SUFFIXES = _ARRAY_SUFFIXES | {".tif", ".tiff"}
+
+_MOST_CHANNELS = 4
 
 ONE_IMAGE = "one image cannot show a walk. Give the folder that holds the frames."
 
@@ -27,8 +32,7 @@ def read_stack(path: Path) -> Iterable[AnyArray]:
             raise InputError(ONE_IMAGE)
         return pages
     if suffix in (".pickle", ".pkl"):
-        check_stack_bytes(path.stat().st_size)
-        return checked_stack(read_pickled_array(path.read_bytes()))
+        return checked_stack(_in_pickle(path))
     try:
         stack = np.lib.format.open_memmap(path, "r") if suffix == ".npy" else _in_archive(path)
     except InputError:
@@ -40,12 +44,36 @@ def read_stack(path: Path) -> Iterable[AnyArray]:
     return checked_stack(stack)
 
 
-def are_single_masks(entries: Iterable[Path]) -> bool:
+def are_single_masks(entries: Sequence[Path]) -> bool:
     """Whether a folder has an array for each frame, and not for each recording."""
-    arrays = [each for each in entries if each.suffix.lower() == ".npy"]
+    # Beside videos, arrays are what some program found in them.
+    if any(each.suffix.lower() in VIDEO_SUFFIXES for each in entries):
+        return False
+    arrays = [each for each in entries if each.suffix.lower() in _ARRAY_SUFFIXES]
     with suppress(Exception):  # reading it proper says what is wrong
-        return len(arrays) > 1 and np.lib.format.open_memmap(arrays[0], "r").squeeze().ndim == 2
+        return len(arrays) > 1 and _holds_one_mask(arrays[0]) and _holds_one_mask(arrays[-1])
     return False
+
+
+def _holds_one_mask(path: Path) -> bool:
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        shape = np.lib.format.open_memmap(path, "r").shape
+    elif suffix == ".npz":
+        with ZipFile(path) as archive:
+            largest = max(archive.infolist(), key=lambda member: member.file_size)
+            with archive.open(largest) as member:
+                np.lib.format.read_magic(member)
+                shape = np.lib.format.read_array_header_1_0(member)[0]
+    else:
+        shape = _in_pickle(path).shape
+    # Shorter axes are those of channels or classes.
+    return sum(length > _MOST_CHANNELS for length in shape) == 2
+
+
+def _in_pickle(path: Path) -> AnyArray:
+    check_stack_bytes(path.stat().st_size)
+    return read_pickled_array(path.read_bytes())
 
 
 def _in_archive(path: Path) -> AnyArray:
