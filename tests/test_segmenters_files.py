@@ -241,6 +241,17 @@ def test_a_line_around_the_picture_is_not_the_scene(tmp_path, width, body, scene
     np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
 
 
+@pytest.mark.parametrize("widths", [(1, 0, 1, 0), (0, 1, 0, 1), (0, 0, 2, 2), (1, 2, 3, 1)])
+def test_nor_is_a_line_along_some_edges_a_body(tmp_path, widths):
+    top, bottom, left, right = widths
+    height, width = CLEAN.shape[1:]
+    stack = np.ones_like(CLEAN)
+    inside = slice(None), slice(top, height - bottom), slice(left, width - right)
+    stack[inside] = CLEAN[inside]
+    assert_clean(save_frames(tmp_path, stack))
+    np.testing.assert_array_equal(Walk.from_masks(stack).views[""].frames, EXPECTED.frames)
+
+
 def test_raw_thermal_pictures_are_stretched(tmp_path):
     truth = crossing(0)
     raw = np.random.default_rng(0).normal(7900 + 420 * (truth / 255), 25).astype("u2")
@@ -263,3 +274,29 @@ def test_a_file_for_each_frame_that_is_no_image_gets_one_message(run, tmp_path, 
     gallery_of(2, "p.gait").close()
     (line,) = run("identify", "p.gait", "frames").stderr.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("{}.npz", np.savez_compressed),
+        ("{}.pkl", lambda path, mask: path.write_bytes(pickle.dumps(mask))),
+        ("{}.npy", lambda path, mask: np.save(path, [1 - mask, mask])),
+    ],
+    ids=["archives", "pickles", "a plane for each class"],
+)
+def test_any_array_for_each_frame_gets_one_message(run, tmp_path, name, write):
+    (tmp_path / "frames").mkdir()
+    for number, mask in enumerate(CLEAN[:9]):
+        write(tmp_path / "frames" / name.format(number), mask)
+    gallery_of(2, "p.gait").close()
+    (line,) = run("identify", "p.gait", "frames").stderr.splitlines()
+    assert "Stack them" in line
+
+
+def test_a_recording_of_one_frame_does_not_spoil_its_folder(run, tmp_path):
+    (tmp_path / "walks").mkdir()
+    np.save(tmp_path / "walks" / "a.npy", CLEAN[:1])
+    np.save(tmp_path / "walks" / "b.npy", CLEAN)
+    gallery_of(2, "p.gait").close()
+    assert "b.npy" in run("identify", "p.gait", "walks").stdout
