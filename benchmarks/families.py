@@ -114,7 +114,7 @@ def draw(panels: Panels, path: Path) -> None:
                 across = np.arange(len(levels)) + 0.08 * (place - 1)
                 style = {"marker": "os^"[place], "markersize": 4, "elinewidth": 0.5}
                 axes.errorbar(across, percent, spread, label=f"{family}: {method}", **style)
-            axes.set_xticks(range(len(levels)), list(levels))
+            axes.set_xticks(range(len(levels)), list(levels), fontsize=7.5)
             axes.set_xlabel(panel)
             axes.grid(alpha=0.25)
         figure.supylabel("Rank-1 (%), with 95% interval", fontsize=9)

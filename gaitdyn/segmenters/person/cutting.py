@@ -31,7 +31,7 @@ _LEAST_LEGS = 0.25  # from the hips to the ankles, even seen from above
 _NEAR_EDGE = 0.02  # feet nearer than this to the lower edge may be cut off
 
 # The greatest widths, in a normalized frame, of a body that an edge only grazes.
-_CROWN_PX = 6.5  # of its first row
+_CROWN_PX = 7.5  # of its first row
 _SOLES_PX = 22  # of its last row
 
 # Around the mask and the landmarks, in the mask's pixels. A bone this near to it counts as covered.

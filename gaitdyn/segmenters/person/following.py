@@ -39,7 +39,7 @@ _LEAST_SIDE_PX = 40
 # As shares of a crop's side.
 _FEET = 0.4  # how far below its middle the feet are
 _HIDING = 0.3  # a body nearer than this hides the crop's own
-_ASIDE = 0.0, -0.25, 0.25  # where, in turn, someone hidden may come out
+_ASIDE = 0.0, 0.0, -0.25, 0.25  # where, in turn, someone hidden may come out
 _AT_EDGE = 0.08  # with its middle this near the frame's side, a body is cut off
 _LEAVING_PER_S = 0.25  # whoever crosses it this fast is not followed further
 
