@@ -75,6 +75,15 @@ class Part(NamedTuple):
     end: int
 
 
+class Element(NamedTuple):
+    """The header of a part of Matroska. One that is not `is_sized` has the greatest `length`."""
+
+    name: int
+    header_bytes: int
+    length: int
+    is_sized: bool
+
+
 def kind_of(path: Path) -> str:
     """By its start: "mp4", "ts", one of `_STARTS`, or "". "bare" is H.264 or HEVC."""
     head = _head(path)
@@ -172,6 +181,17 @@ def parts(file: BinaryIO, size: int, kind: str) -> Iterator[Part]:
         start += length
 
 
+def element_at(header: bytes) -> Element | None:
+    """The element that twelve or more bytes of Matroska start, if they can start one."""
+    name_end = 9 - header[0].bit_length()
+    if name_end > 4:
+        return None
+    width = min(9 - header[name_end].bit_length(), 8)
+    greatest = 2 ** (7 * width) - 1
+    length = int.from_bytes(header[name_end : name_end + width]) & greatest
+    return Element(int.from_bytes(header[:name_end]), name_end + width, length, length < greatest)
+
+
 def _head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(400)
@@ -191,18 +211,16 @@ def _matroska_end(file: BinaryIO, size: int) -> int:
     for _ in range(_MOST_PARTS):
         file.seek(min(end, size))
         header = file.read(12).ljust(12, b"\0")
-        start = 9 - header[0].bit_length()
-        if end >= size or start > 4 or (whole_at and end >= whole_at):
+        element = element_at(header)
+        if end >= size or element is None or (whole_at and end >= whole_at):
             break
-        width = min(9 - header[start].bit_length(), 8)
-        unknown = 2 ** (7 * width) - 1
-        length = int.from_bytes(header[start : start + width]) & unknown
-        inside = end + start + width
+        inside = end + element.header_bytes
+        length = element.length if element.is_sized else 0
         if header.startswith(_SEGMENT):
-            whole_at = inside + length if 0 < length < unknown else 0
+            whole_at = inside + length if length else 0
             end = inside
-        elif inside + length % unknown <= size or header.startswith(_MATROSKA_PARTS):
-            end = inside + length % unknown
+        elif inside + length <= size or header.startswith(_MATROSKA_PARTS):
+            end = inside + length
         else:
             break  # bytes that trail the video
     return whole_at if whole_at > size else end

@@ -154,12 +154,8 @@ def _elements(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
     for _ in range(_PROBED_PARTS):
         file.seek(min(start, size))
         header = file.read(20).ljust(20, b"\0")
-        name_end = 9 - header[0].bit_length()
-        if name_end > 4:
+        if (element := containers.element_at(header)) is None:
             return
-        width = min(9 - header[name_end].bit_length(), 8)
-        inside = name_end + width
-        length = int.from_bytes(header[name_end:inside]) % 2 ** (7 * width)
-        name = int.from_bytes(header[:name_end])
+        name, inside, length, _ = element
         yield name, header[inside : inside + length]
         start += inside if name in _NESTING_ELEMENTS else inside + length

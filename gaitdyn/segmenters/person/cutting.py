@@ -43,7 +43,6 @@ class _Window:
     """The part of a pose's mask that holds its body and bones. Nothing else needs any work."""
 
     def __init__(self, pose: Pose) -> None:
-        self._pose = pose
         x, y, width, height = cv2.boundingRect(pose.mask)
         points = pose.to_pixels(pose.points[:BODY_POINTS])
         corners = np.vstack([points, [[x, y], [x + width, y + height]]]).astype(int)
